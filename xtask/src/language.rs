@@ -1,0 +1,30 @@
+//! What each language offers to the chores. Every method does its own set-up, and is quick
+//! when there is nothing to rebuild.
+
+use std::process::Command;
+
+use anyhow::Result;
+use xshell::Shell;
+
+use crate::tally::Tally;
+
+pub trait Language {
+    /// The word that selects it on the command line.
+    fn name(&self) -> &'static str;
+
+    /// Writes its release package to `dist/`.
+    fn dist(&self, sh: &Shell) -> Result<()>;
+
+    /// Runs its linters and type checkers.
+    fn lint(&self, sh: &Shell) -> Result<()>;
+
+    /// Installs what `dist` built, and runs its tests against that.
+    fn test(&self, sh: &Shell, tally: &mut Tally) -> Result<()>;
+
+    /// Runs its benchmark and returns the lines that it printed.
+    fn bench(&self, sh: &Shell) -> Result<String>;
+
+    /// Builds its program of `examples/shared-pool`, and returns the command without arguments.
+    /// The command is the minting process itself, so a signal reaches it.
+    fn minter(&self, sh: &Shell) -> Result<Command>;
+}

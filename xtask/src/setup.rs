@@ -1,0 +1,55 @@
+//! Where things go, and how missing system programs are installed.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use xshell::{Shell, cmd};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the workspace")
+}
+
+/// Cargo's output folder, which also holds every language's tools.
+pub fn target() -> PathBuf {
+    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+pub fn dist() -> PathBuf {
+    root().join("dist")
+}
+
+/// A shell at the workspace root.
+pub fn shell() -> Result<Shell> {
+    let sh = Shell::new()?;
+    sh.change_dir(root());
+    Ok(sh)
+}
+
+pub fn progress(step: &str) {
+    eprintln!("==> {step}");
+}
+
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    let path = std::env::var_os("PATH")?;
+    std::env::split_paths(&path).map(|dir| dir.join(name)).find(|file| file.is_file())
+}
+
+/// Finds `program`, or installs its Debian package when run as root.
+/// The error gives the install line, for a loud skip.
+pub fn system_program(sh: &Shell, program: &str, package: &str) -> Result<PathBuf> {
+    let can_install = || {
+        find_program("apt-get").is_some() && cmd!(sh, "id -u").read().is_ok_and(|id| id == "0")
+    };
+    if find_program(program).is_none() && can_install() {
+        progress(&format!("installing {package}"));
+        let _quiet = sh.push_env("DEBIAN_FRONTEND", "noninteractive");
+        cmd!(sh, "apt-get update -qq").run()?;
+        cmd!(sh, "apt-get install -y -qq --no-install-recommends {package}").ignore_stdout().run()?;
+    }
+    match find_program(program) {
+        Some(path) => Ok(path),
+        None => bail!("`{program}` is missing; install it with: sudo apt-get install {package}"),
+    }
+}
