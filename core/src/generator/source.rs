@@ -1,0 +1,187 @@
+//! From a leaser string, or a user's leaser, to what a generator runs on.
+//!
+//! No message quotes a leaser string, which may hold a password.
+
+use super::driver::Driver;
+use crate::error::{Error, Result, bail, error};
+use crate::lease::{CUSTOM, Fixed, Leaser, Terms};
+#[cfg(not(target_family = "wasm"))]
+use crate::store::{FileStore, Store, StoreLeaser};
+use crate::text::{check_length, digits, nearest};
+
+pub(crate) const LEASER_FORMS: &str = r#""local", "file:///dir", "fixed:7""#;
+
+const NETWORK_SCHEMES: [&str; 9] =
+    ["etcd", "etcds", "postgres", "postgresql", "redis", "rediss", "zookeeper", "http", "https"];
+
+/// Long enough to ride out a coordinator's outage.
+const DEFAULT_TTL_MS: u64 = 5 * 60 * 1000;
+
+const FIXED_HAZARD: &str = "parent and child would share one `fixed:` worker; use `local`, or open \
+                            a generator with its own number in each child";
+const CUSTOM_HAZARD: &str = "a copy of its leaser might grant the same span again; declare the \
+                             leaser `fork_safe` if it cannot, or open a generator in each child";
+
+/// What a generator can be opened on: a leaser string, or any [`Leaser`].
+pub trait IntoLeaser: sealed::Sealed {}
+
+impl<T: sealed::Sealed> IntoLeaser for T {}
+
+mod sealed {
+    use super::{Leaser, Source};
+
+    pub trait Sealed {
+        fn into_source(self) -> Source;
+    }
+
+    impl<L: Leaser> Sealed for L {
+        fn into_source(self) -> Source {
+            Source::Custom(Box::new(self))
+        }
+    }
+
+    macro_rules! texts {
+        ($($text:ty),*) => {$(
+            impl Sealed for $text {
+                fn into_source(self) -> Source {
+                    Source::Text(self.into())
+                }
+            }
+        )*};
+    }
+
+    texts!(&str, String, &String);
+}
+
+pub enum Source {
+    Text(String),
+    Custom(Box<dyn Leaser>),
+    /// A user's leaser that only its host can call.
+    Hosted,
+}
+
+pub(super) struct Resolved {
+    pub(super) driver: Driver,
+    pub(super) name: String,
+    /// Why a forked child must not lease, with the remedy.
+    pub(super) fork_hazard: Option<&'static str>,
+    pub(super) default_ttl_ms: u64,
+}
+
+impl Source {
+    /// Touches no store.
+    pub(super) fn resolve(self, terms: &Terms, restart_guard_ms: Option<u64>) -> Result<Resolved> {
+        let text = match self {
+            Self::Text(text) => text,
+            Self::Custom(leaser) => return Ok(Resolved::of(leaser)),
+            Self::Hosted => {
+                return Ok(Resolved {
+                    driver: Driver::Hosted,
+                    name: CUSTOM.to_owned(),
+                    fork_hazard: Some(CUSTOM_HAZARD),
+                    default_ttl_ms: DEFAULT_TTL_MS,
+                });
+            }
+        };
+        match split(&text)? {
+            (scheme, number) if scheme == "fixed" => {
+                let worker = fixed_worker(number.unwrap_or_default(), terms)?;
+                let leaser = Fixed { layout: terms.layout, worker, restart_guard_ms };
+                Ok(Resolved {
+                    name: leaser.describe(),
+                    driver: Driver::Inline(Box::new(leaser)),
+                    fork_hazard: Some(FIXED_HAZARD),
+                    default_ttl_ms: DEFAULT_TTL_MS,
+                })
+            }
+            _ => on_store(&text, terms),
+        }
+    }
+}
+
+impl Resolved {
+    fn of(leaser: Box<dyn Leaser>) -> Self {
+        Self {
+            name: leaser.describe(),
+            fork_hazard: (!leaser.fork_safe()).then_some(CUSTOM_HAZARD),
+            driver: Driver::for_blocking(leaser),
+            default_ttl_ms: DEFAULT_TTL_MS,
+        }
+    }
+}
+
+/// The scheme in lower case, and what follows its colon.
+fn split(text: &str) -> Result<(String, Option<&str>)> {
+    check_length("the leaser", text)?;
+    let text = text.trim();
+    let (scheme, rest) = text.split_once(':').unzip();
+    Ok((scheme.unwrap_or(text).to_ascii_lowercase(), rest))
+}
+
+fn fixed_worker(number: &str, terms: &Terms) -> Result<u64> {
+    let max = terms.layout.max_worker();
+    let Some(worker) = digits(number.trim()).filter(|worker| *worker <= max) else {
+        bail!(
+            InvalidArgument,
+            "the worker after `fixed:` does not fit this layout; use 0 to {max}"
+        );
+    };
+    if !terms.workers.contains(worker) {
+        bail!(
+            InvalidArgument,
+            "fixed:{worker} is not among the allowed workers {}; change one of the two",
+            terms.workers
+        );
+    }
+    Ok(worker)
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn on_store(text: &str, terms: &Terms) -> Result<Resolved> {
+    /// A folder has no outage to ride out, and a short span frees a dead process's worker soon.
+    const FILE_TTL_MS: u64 = 3000;
+
+    let leaser = StoreLeaser::new(open_store(text)?, &terms.namespace, terms.layout);
+    Ok(Resolved { default_ttl_ms: FILE_TTL_MS, ..Resolved::of(Box::new(leaser)) })
+}
+
+#[cfg(not(target_family = "wasm"))]
+pub(crate) fn open_store(text: &str) -> Result<Box<dyn Store>> {
+    let (scheme, rest) = split(text)?;
+    Ok(Box::new(match (scheme.as_str(), rest) {
+        ("local", None) => FileStore::local()?,
+        ("file", url) => FileStore::from_url(url.unwrap_or_default())?,
+        ("fixed", _) => {
+            bail!(InvalidArgument, "`fixed:` stores no leases; name `local` or file:///dir")
+        }
+        _ => return Err(unknown(&scheme)),
+    }))
+}
+
+#[cfg(target_family = "wasm")]
+fn on_store(text: &str, _: &Terms) -> Result<Resolved> {
+    let (scheme, rest) = split(text)?;
+    match (scheme.as_str(), rest) {
+        ("local", None) | ("file", _) => bail!(
+            Unsupported,
+            "the wasm engine has no files; use `fixed:` or your own leaser. Under Node, mark the \
+             snowmint package external, because bundlers pick wasm"
+        ),
+        _ => Err(unknown(&scheme)),
+    }
+}
+
+fn unknown(scheme: &str) -> Error {
+    if NETWORK_SCHEMES.contains(&scheme) {
+        return error!(
+            Unsupported,
+            "this build has no {scheme}:// leaser; use {LEASER_FORMS} or your own leaser"
+        );
+    }
+    error!(
+        InvalidArgument,
+        "the leaser string is unknown, and the nearest is `{}`; use {LEASER_FORMS} or your own \
+         leaser",
+        nearest(scheme, ["fixed", "file", "local"])
+    )
+}

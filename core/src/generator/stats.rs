@@ -1,0 +1,70 @@
+//! A generator's health and counters.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::keeper::Keeper;
+
+/// A snapshot from [`Snowflake::stats`](crate::Snowflake::stats).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The leaser, resolved and without secrets.
+    pub leaser: String,
+    /// The leased worker.
+    pub worker: Option<u64>,
+    /// Whether minting would succeed. An unused lazy generator counts as healthy.
+    pub healthy: bool,
+    /// IDs minted.
+    pub ids: u64,
+    /// Times that a call found its tick full.
+    pub sequence_waits: u64,
+    /// Steps back of the clock that were absorbed.
+    pub clock_steps: u64,
+    /// Calls that failed with `clock_moved_backwards`.
+    pub clock_errors: u64,
+    /// Renewals that succeeded.
+    pub renewals: u64,
+    /// Renewals that failed, or found the lease lost.
+    pub renewal_failures: u64,
+    /// The time left in the span.
+    pub lease_remaining_ms: u64,
+    /// The time left until `time_exhausted`.
+    pub layout_remaining_ms: u64,
+}
+
+impl Stats {
+    pub(super) fn of(keeper: &Keeper) -> Self {
+        let settings = &keeper.settings;
+        let layout = settings.terms.layout;
+        let highest_ms = keeper.sequencer.highest_ms();
+        // A user's clock is not called after the close.
+        let may_read = settings.clock.is_system() || !keeper.is_closed();
+        let reading = may_read.then(|| settings.clock.exact_ms().ok()).flatten();
+        let is_clock_sound = reading.is_some_and(|now_ms| {
+            now_ms + settings.max_clock_step_ms >= highest_ms && layout.check_clock(now_ms).is_ok()
+        });
+        let now_ms = reading.unwrap_or(highest_ms);
+
+        let renewal = &keeper.lock().renewal;
+        let permit = renewal.permit().map(|(permit, _)| permit);
+        let has_span = permit.is_some_and(|permit| {
+            layout.first_ms(permit.first_tick) <= now_ms + settings.start_delay_ms()
+                && now_ms <= layout.last_ms(permit.last_tick)
+        });
+        let span_end_ms = permit.map_or(0, |permit| layout.last_ms(permit.last_tick));
+        let is_usable = keeper.check_usable().is_ok();
+        Self {
+            leaser: settings.leaser_name.clone(),
+            worker: permit.map(|permit| permit.worker),
+            healthy: is_usable && is_clock_sound && (has_span || !renewal.is_wanted()),
+            ids: keeper.sequencer.count(),
+            sequence_waits: keeper.sequence_waits.load(Relaxed),
+            clock_steps: keeper.watch.steps.load(Relaxed),
+            clock_errors: keeper.watch.errors.load(Relaxed),
+            renewals: renewal.renewals,
+            renewal_failures: renewal.renewal_failures,
+            lease_remaining_ms: span_end_ms.saturating_sub(now_ms),
+            layout_remaining_ms: layout.end_ms().saturating_sub(now_ms),
+        }
+    }
+}

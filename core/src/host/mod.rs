@@ -1,0 +1,75 @@
+//! What snowmint's own bindings build on, so that they hold no rule themselves.
+//!
+//! **Not for other programs**: anything here may change in any release.
+
+mod options;
+mod value;
+
+pub use self::options::{Naming, OPTIONS, set_option};
+pub use self::value::{
+    Value, count, decode, instant, layout, not_a_leaser, timestamp, uuid, whole,
+};
+pub use crate::error::guard;
+use crate::generator::Source;
+pub use crate::generator::{Pause, Poll, Waiter};
+pub use crate::lease::{Call, Step};
+pub use crate::sequencer::Run;
+#[cfg(not(target_family = "wasm"))]
+pub use crate::store::{Pool, PoolEntry, Released};
+pub use crate::uuids::hyphenated;
+use crate::{BoxError, Builder, IntoLeaser, Lease, Result, Snowflake};
+
+/// Checks the options without waiting for anything. [`poll_open`] does the rest.
+pub fn start(builder: Builder, leaser: impl IntoLeaser) -> Result<Snowflake> {
+    builder.start(leaser.into_source())
+}
+
+/// As [`start`], for a leaser that the host runs through [`step`] and [`reply`].
+pub fn start_hosted(builder: Builder) -> Result<Snowflake> {
+    builder.start(Source::Hosted)
+}
+
+/// One try to finish opening.
+pub fn poll_open(ids: &Snowflake, waiter: &mut Waiter) -> Result<Poll<()>> {
+    waiter.poll_open(ids.keeper())
+}
+
+/// One try for 1 to `want` IDs.
+#[inline]
+pub fn poll(ids: &Snowflake, want: usize, waiter: &mut Waiter) -> Result<Poll<Run>> {
+    ids.poll(want, waiter)
+}
+
+/// Blocks for `pause`, or less if the lease arrives.
+pub fn wait(ids: &Snowflake, pause: Pause) {
+    ids.keeper().wait(pause);
+}
+
+/// Ends minting, and starts the release without waiting for it.
+pub fn begin_close(ids: &Snowflake) {
+    ids.keeper().begin_close();
+}
+
+/// Whether [`Snowflake::close`] would have nothing to wait for.
+pub fn is_released(ids: &Snowflake) -> bool {
+    ids.keeper().is_released()
+}
+
+/// What a hosted leaser is to do next.
+pub fn step(ids: &Snowflake) -> Step {
+    ids.keeper().step()
+}
+
+/// The outcome of the last [`Step::Call`].
+pub fn reply(ids: &Snowflake, reply: Result<Option<Lease>, BoxError>) {
+    ids.keeper().reply(reply);
+}
+
+#[cfg(not(target_family = "wasm"))]
+impl Pool {
+    /// A namespace of the store that a leaser string names. Creates nothing.
+    pub fn open(leaser: &str, namespace: &str) -> Result<Self> {
+        crate::lease::check_namespace(namespace)?;
+        Ok(Self::new(crate::generator::open_store(leaser)?, namespace))
+    }
+}

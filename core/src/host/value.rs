@@ -1,0 +1,142 @@
+//! Judges the values of languages that check no types.
+
+use std::fmt;
+
+use crate::error::{Error, Result, bail, error};
+use crate::generator::LEASER_FORMS;
+use crate::text::quoted;
+use crate::timestamp::{MAX_MS, fraction_error};
+use crate::{Decoded, Layout, SnowflakeId, Timestamp, Uuid, uuids};
+
+/// The most IDs for which one call allocates.
+const MAX_COUNT: u64 = 10_000_000;
+
+/// An argument as its language gave it.
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    /// True or false.
+    Bool(bool),
+    /// An exact integer. A wider one saturates.
+    Integer(i128),
+    /// A floating-point number, which may have lost digits.
+    Number(f64),
+    /// A string.
+    Text(&'a str),
+    /// The name of any other type.
+    Other(&'a str),
+}
+
+/// Names only the type, since the value may be a secret.
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bool(_) => f.write_str("a boolean"),
+            Self::Integer(_) => f.write_str("an integer"),
+            Self::Number(_) => f.write_str("a number"),
+            Self::Text(_) => f.write_str("a string"),
+            Self::Other(name) => f.write_str(quoted(name).trim_matches('"')),
+        }
+    }
+}
+
+/// A whole number that is not negative. `name` is for the message.
+pub fn whole(name: &str, value: Value<'_>) -> Result<u64> {
+    let found = match value {
+        Value::Integer(integer) => match u64::try_from(integer) {
+            Ok(whole) => return Ok(whole),
+            Err(_) if integer < 0 => "a negative one".to_owned(),
+            Err(_) => "one wider than 64 bits".to_owned(),
+        },
+        Value::Number(number)
+            if number.fract() == 0.0 && (0.0..=MAX_MS as f64).contains(&number) =>
+        {
+            return Ok(number as u64);
+        }
+        Value::Number(number) if number.abs() < 1e21 => number.to_string(),
+        Value::Number(number) => format!("{number:e}"),
+        other => other.to_string(),
+    };
+    bail!(InvalidArgument, "{name} must be a whole number from 0 up, not {found}")
+}
+
+/// How many IDs a call is to allocate.
+pub fn count(value: Value<'_>) -> Result<usize> {
+    match whole("the count", value)? {
+        count @ ..=MAX_COUNT => Ok(count as usize),
+        count => bail!(
+            InvalidArgument,
+            "the count is {count}; ask for at most 10,000,000 IDs in one call"
+        ),
+    }
+}
+
+/// Whole Unix milliseconds, or a time as text.
+pub fn timestamp(value: Value<'_>) -> Result<Timestamp> {
+    match value {
+        Value::Integer(unix_ms) => Timestamp::from_number(unix_ms),
+        Value::Number(unix_ms) if unix_ms.fract() == 0.0 => Timestamp::from_number(unix_ms as i128),
+        Value::Number(unix_ms) if unix_ms.is_finite() => Err(fraction_error()),
+        Value::Number(_) => {
+            bail!(InvalidArgument, "the time is not finite; pass Unix milliseconds")
+        }
+        Value::Text(text) => text.parse(),
+        other => bail!(InvalidArgument, "{other} is not a time; pass Unix milliseconds or a date"),
+    }
+}
+
+/// The time of a language's own date type, whose unit is not in doubt.
+pub fn instant(unix_ms: i128) -> Result<Timestamp> {
+    Timestamp::from_instant(unix_ms)
+}
+
+/// A preset or a spec string.
+pub fn layout(value: Value<'_>) -> Result<Layout> {
+    match value {
+        Value::Text(spec) => spec.parse(),
+        other => bail!(InvalidArgument, "{other} is not a layout; pass a preset or a spec string"),
+    }
+}
+
+/// Takes apart an ID of either kind.
+pub fn decode(value: Value<'_>, layout: &Layout) -> Result<Decoded> {
+    match value {
+        Value::Text(text) => crate::decode(text, layout),
+        other => layout.decode(snowflake_id(other)?),
+    }
+}
+
+pub(super) fn snowflake_id(value: Value<'_>) -> Result<SnowflakeId> {
+    match value {
+        Value::Integer(id) => SnowflakeId::from_integer(id),
+        Value::Text(text) => text.parse(),
+        Value::Number(_) => bail!(
+            InvalidId,
+            "a floating-point number may already have lost digits of the ID; pass a string or \
+             bigint (in Python, an int)"
+        ),
+        other => {
+            bail!(InvalidId, "{other} is not an ID; pass a string or bigint (in Python, an int)")
+        }
+    }
+}
+
+/// A UUID as people paste it.
+pub fn uuid(value: Value<'_>) -> Result<Uuid> {
+    let found = match value {
+        Value::Text(text) => match uuids::parse(text) {
+            Some(uuid) => return Ok(uuid),
+            None => quoted(text),
+        },
+        other => other.to_string(),
+    };
+    bail!(InvalidId, "{found} is not a UUID; pass its 32 hex digits, with or without hyphens")
+}
+
+/// The error for a first argument that is neither a string nor a leaser.
+pub fn not_a_leaser(value: Value<'_>) -> Error {
+    error!(
+        InvalidArgument,
+        "the leaser is required, and {value} is not one; pass {LEASER_FORMS}, or an object with \
+         acquire, renew and release"
+    )
+}

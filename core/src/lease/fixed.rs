@@ -1,0 +1,101 @@
+//! `fixed:7`: a worker that the user vouches for. Nothing is stored, so its only guards are what
+//! this process remembers, and a late start.
+
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU64};
+use std::{iter, ptr};
+
+use super::{Lease, LeaseRequest, Leaser};
+use crate::Layout;
+use crate::error::{BoxError, error};
+use crate::platform::fork;
+
+const NOBODY: u64 = 0;
+
+/// A list that only grows. It has no lock, which a forked child could inherit locked.
+static SEATS: AtomicPtr<Seat> = AtomicPtr::new(ptr::null_mut());
+
+/// What this process knows of one layout and worker.
+struct Seat {
+    key: (Layout, u64),
+    /// The fork generation of the generator that has it.
+    holder: AtomicU64,
+    last_used_ms: AtomicU64,
+    next: *const Seat,
+}
+
+impl Seat {
+    fn of(key: (Layout, u64)) -> &'static Self {
+        // SAFETY: a published seat is never changed, but for its atomics, and never freed.
+        let follow = |seat: *const Self| unsafe { seat.as_ref() };
+        loop {
+            let head = SEATS.load(Acquire);
+            let mut seats = iter::successors(follow(head), |seat| follow(seat.next));
+            if let Some(seat) = seats.find(|seat| seat.key == key) {
+                return seat;
+            }
+            let (holder, last_used_ms) = (AtomicU64::new(NOBODY), AtomicU64::new(0));
+            let seat = Box::into_raw(Box::new(Self { key, holder, last_used_ms, next: head }));
+            if SEATS.compare_exchange(head, seat, AcqRel, Acquire).is_err() {
+                // SAFETY: it came from a box just above, and was never published.
+                drop(unsafe { Box::from_raw(seat) });
+            }
+        }
+    }
+}
+
+pub(crate) struct Fixed {
+    pub(crate) layout: Layout,
+    pub(crate) worker: u64,
+    /// How far the clock may have stepped back over a restart. `None` on an injected clock,
+    /// whose times say nothing about those of other generators.
+    pub(crate) restart_guard_ms: Option<u64>,
+}
+
+impl Fixed {
+    fn seat(&self) -> &'static Seat {
+        Seat::of((self.layout.identity(), self.worker))
+    }
+}
+
+impl Leaser for Fixed {
+    fn acquire(&self, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
+        let Self { layout, worker, .. } = *self;
+        let (seat, generation) = (self.seat(), fork::generation());
+        match seat.holder.compare_exchange(NOBODY, generation, AcqRel, Acquire) {
+            Ok(_) => {}
+            Err(holder) if holder == generation => Err(error!(
+                InvalidArgument,
+                "fixed:{worker} is already open in this process, and two would repeat IDs; share \
+                 that generator, or close it first"
+            ))?,
+            Err(_) => Err(error!(
+                Forked,
+                "the parent process had fixed:{worker} open at the fork; give each child its own \
+                 number, or use `local`"
+            ))?,
+        }
+        let not_before_ms = self.restart_guard_ms.map_or(layout.epoch_ms(), |guard_ms| {
+            let guarded_ms = layout.last_ms(layout.tick_at(request.now_ms)) + guard_ms;
+            guarded_ms.max(seat.last_used_ms.load(Acquire)) + 1
+        });
+        Ok(Some(Lease::new(worker, not_before_ms, layout.end_ms())))
+    }
+
+    fn renew(&self, lease: &Lease, _: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
+        Ok(Some(lease.clone()))
+    }
+
+    fn release(&self, _: &Lease, last_used_ms: u64) -> Result<(), BoxError> {
+        let seat = self.seat();
+        if self.restart_guard_ms.is_some() {
+            seat.last_used_ms.fetch_max(last_used_ms, AcqRel);
+        }
+        seat.holder.store(NOBODY, Release);
+        Ok(())
+    }
+
+    fn describe(&self) -> String {
+        format!("fixed:{}", self.worker)
+    }
+}

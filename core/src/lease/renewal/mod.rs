@@ -1,0 +1,340 @@
+//! Gets a lease, keeps it, and gives it back. Reads no clock and does no I/O: time and replies go
+//! in, and [`Step`]s come out, so a thread, an event loop and a test all drive the same code.
+//!
+//! A span can be used only once its reply has arrived (rule 3), and the sequencer is sealed before
+//! a span changes or is given up (rule 4).
+
+use std::mem;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::schedule::{Due, Pacing};
+use super::{Call, Lease, Now, Step, Terms};
+use crate::error::{BoxError, Code, Error, Result};
+use crate::sequencer::{Permit, Sequencer};
+
+/// The longest pauses between tries: while callers wait, while they fail, and while they mint.
+const SEARCH_RETRY: Duration = Duration::from_millis(250);
+const OUTAGE_RETRY: Duration = Duration::from_secs(1);
+const MIN_RENEWAL_RETRY_MS: u64 = 20;
+const MAX_RENEWAL_RETRY_MS: u64 = 10_000;
+
+/// What a reply meant, for the log.
+#[derive(Debug)]
+pub(crate) enum Event {
+    Leased { worker: u64 },
+    Lost { worker: u64 },
+    Failed(Error),
+    NotReleased { worker: u64, error: Error },
+}
+
+struct Held {
+    lease: Lease,
+    /// Later than every tick that the generator used under another lease.
+    floor_tick: u64,
+    ticks: (u64, u64),
+    acquired_at: Duration,
+    asked_ms: u64,
+}
+
+pub(crate) struct Renewal {
+    terms: Arc<Terms>,
+    floor_tick: u64,
+    held: Option<Held>,
+    in_flight: Option<(Call, Now)>,
+    releases: Vec<Call>,
+    /// `None` when the span reaches the layout's end.
+    due: Option<Due>,
+    pacing: Pacing,
+    searching_since: Option<Duration>,
+    /// The span has ended and could not be renewed, so the next call asks for any worker.
+    tries_another: bool,
+    /// Keeps a leaser that is slower than its spans from holding an event loop for ever.
+    rests: bool,
+    /// Why the last attempt failed.
+    failure: Option<Error>,
+    is_wanted: bool,
+    has_held: bool,
+    is_closed: bool,
+    pub(crate) renewals: u64,
+    pub(crate) renewal_failures: u64,
+}
+
+impl Renewal {
+    /// A machine that asks for nothing until [`Self::want`], and permits no tick below `floor_tick`.
+    pub(crate) fn new(terms: Arc<Terms>, floor_tick: u64, jitter_seed: u64) -> Self {
+        Self {
+            terms,
+            floor_tick,
+            held: None,
+            in_flight: None,
+            releases: Vec::new(),
+            due: Some(Due::AT_ONCE),
+            pacing: Pacing::new(jitter_seed),
+            searching_since: None,
+            tries_another: false,
+            rests: false,
+            failure: None,
+            is_wanted: false,
+            has_held: false,
+            is_closed: false,
+            renewals: 0,
+            renewal_failures: 0,
+        }
+    }
+
+    pub(crate) fn want(&mut self) {
+        self.is_wanted = true;
+    }
+
+    pub(crate) fn is_wanted(&self) -> bool {
+        self.is_wanted
+    }
+
+    pub(crate) fn has_held(&self) -> bool {
+        self.has_held
+    }
+
+    pub(crate) fn failure(&self) -> Option<&Error> {
+        self.failure.as_ref()
+    }
+
+    /// The ticks that may be stamped, and the clock's reading when they were asked for.
+    pub(crate) fn permit(&self) -> Option<(Permit, u64)> {
+        let held = self.held.as_ref().filter(|_| !self.is_closed)?;
+        let permit = Permit {
+            worker: held.lease.worker,
+            first_tick: held.ticks.0.max(held.floor_tick),
+            last_tick: held.ticks.1,
+            review_tick: self.terms.layout.tick_at(self.due.map_or(u64::MAX, |due| due.wall_ms)),
+        };
+        Some((permit, held.asked_ms))
+    }
+
+    /// Whether a driver that asked now would be given a call.
+    pub(crate) fn is_due(&self, now: Now) -> bool {
+        let is_time = self.due.is_some_and(|due| due.remaining(now).is_zero());
+        self.in_flight.is_none() && self.is_wanted && !self.is_closed && is_time
+    }
+
+    /// The next step, where it does not depend on the time. Then the clock need not be read.
+    pub(crate) fn untimed_step(&mut self, sequencer: &Sequencer) -> Option<Step> {
+        if self.in_flight.is_some() {
+            return Some(Step::Idle);
+        }
+        if self.is_closed {
+            self.give_up(sequencer);
+        }
+        if let Some(release) = self.releases.pop() {
+            return Some(self.send(release, Now { wall_ms: 0, monotonic: Duration::ZERO }));
+        }
+        if self.is_closed {
+            return Some(Step::Done);
+        }
+        (!self.is_wanted || self.due.is_none()).then_some(Step::Idle)
+    }
+
+    /// The next step, given a reading of the generator's clock and of real time.
+    pub(crate) fn step(
+        &mut self,
+        sequencer: &Sequencer,
+        wall_ms: Result<u64>,
+        monotonic: Duration,
+    ) -> Step {
+        if let Some(step) = self.untimed_step(sequencer) {
+            return step;
+        }
+        let now = match wall_ms.and_then(|ms| self.terms.layout.check_clock(ms).map(|()| ms)) {
+            Ok(wall_ms) => Now { wall_ms, monotonic },
+            // The call stays due, so it is made as soon as the clock is sound again.
+            Err(_) => return Step::Sleep(OUTAGE_RETRY),
+        };
+        let remaining = self.due.map_or(Duration::MAX, |due| due.remaining(now));
+        if mem::take(&mut self.rests) || !remaining.is_zero() {
+            return Step::Sleep(remaining);
+        }
+        let call = match self.held.as_ref().filter(|_| !self.tries_another) {
+            Some(held) => {
+                let age = monotonic.saturating_sub(held.acquired_at);
+                Call::Renew(held.lease.clone(), self.terms.request(now.wall_ms, age))
+            }
+            None => Call::Acquire(self.terms.request(now.wall_ms, Duration::ZERO)),
+        };
+        self.send(call, now)
+    }
+
+    /// Takes the reply to the last [`Step::Call`], which arrived at `monotonic`.
+    pub(crate) fn reply(
+        &mut self,
+        sequencer: &Sequencer,
+        reply: Result<Option<Lease>, BoxError>,
+        monotonic: Duration,
+    ) -> Option<Event> {
+        let (call, asked) = self.in_flight.take()?;
+        let reply = reply.map_err(|error| {
+            let message = "the leaser failed; see the cause, and check its store";
+            Error::from_callback(error, Code::StoreUnavailable, message)
+        });
+        let took_ms = monotonic.saturating_sub(asked.monotonic).as_millis() as u64;
+        let now = Now { wall_ms: asked.wall_ms + took_ms, monotonic };
+        match call {
+            Call::Acquire(_) => self.on_acquire(sequencer, reply, asked, now),
+            Call::Renew(lease, _) => self.on_renew(sequencer, lease.worker, reply, asked, now),
+            Call::Release(Lease { worker, .. }, _) => {
+                reply.err().map(|error| Event::NotReleased { worker, error })
+            }
+        }
+    }
+
+    /// Ends minting for good. The steps that follow release whatever is or will be held.
+    pub(crate) fn close(&mut self, sequencer: &Sequencer) {
+        sequencer.seal();
+        self.is_closed = true;
+    }
+
+    /// After [`Self::close`]: makes no more calls, and leaves any lease to expire.
+    pub(crate) fn abandon(&mut self) {
+        (self.held, self.in_flight) = (None, None);
+        self.releases.clear();
+    }
+
+    pub(crate) fn is_done(&self) -> bool {
+        let is_clear = self.held.is_none() && self.in_flight.is_none() && self.releases.is_empty();
+        self.is_closed && is_clear
+    }
+
+    fn send(&mut self, call: Call, now: Now) -> Step {
+        self.in_flight = Some((call.clone(), now));
+        Step::Call(call)
+    }
+
+    fn on_acquire(
+        &mut self,
+        sequencer: &Sequencer,
+        reply: Result<Option<Lease>>,
+        asked: Now,
+        now: Now,
+    ) -> Option<Event> {
+        self.tries_another = false;
+        let lease = match reply {
+            Ok(Some(lease)) => lease,
+            Ok(None) => return self.keep_searching(None, asked, now),
+            Err(full) if full.retry_after_ms().is_some() => {
+                return self.keep_searching(Some(full), asked, now);
+            }
+            Err(error) => return Some(self.fail(error, now)),
+        };
+        let worker = lease.worker;
+        let ticks = self.terms.usable_ticks(&lease, asked.wall_ms);
+        if self.held.as_ref().is_some_and(|old| old.lease.worker == worker) {
+            // The new span supersedes the old one, whose release might cut it short.
+            self.held = None;
+        }
+        self.give_up(sequencer);
+        let floor_tick = self.floor_tick.max(sequencer.seal().map_or(0, |last| last + 1));
+        let (acquired_at, asked_ms) = (asked.monotonic, asked.wall_ms);
+        self.held = Some(Held { lease, floor_tick, ticks: NO_TICKS, acquired_at, asked_ms });
+        Some(self.accept(sequencer, ticks, asked, now).unwrap_or(Event::Leased { worker }))
+    }
+
+    fn on_renew(
+        &mut self,
+        sequencer: &Sequencer,
+        worker: u64,
+        reply: Result<Option<Lease>>,
+        asked: Now,
+        now: Now,
+    ) -> Option<Event> {
+        let event = match reply {
+            Ok(Some(lease)) if lease.worker == worker => {
+                sequencer.seal();
+                let ticks = self.terms.usable_ticks(&lease, asked.wall_ms);
+                self.held.as_mut()?.lease = lease;
+                self.accept(sequencer, ticks, asked, now)
+            }
+            Ok(_) => {
+                sequencer.seal();
+                (self.held, self.due) = (None, Some(Due::AT_ONCE));
+                Some(Event::Lost { worker })
+            }
+            Err(error) if self.span_end_after(now).is_some() => Some(self.fail(error, now)),
+            Err(error) => {
+                (self.tries_another, self.due) = (true, Some(Due::AT_ONCE));
+                Some(Event::Failed(error))
+            }
+        };
+        *if event.is_none() { &mut self.renewals } else { &mut self.renewal_failures } += 1;
+        event
+    }
+
+    /// Opens the held lease's span, or gives the lease up if that cannot be used.
+    fn accept(
+        &mut self,
+        sequencer: &Sequencer,
+        ticks: Result<(u64, u64)>,
+        asked: Now,
+        now: Now,
+    ) -> Option<Event> {
+        let ticks = match ticks {
+            Ok(ticks) => ticks,
+            Err(error) => {
+                self.give_up(sequencer);
+                return Some(self.fail(error, now));
+            }
+        };
+        let held = self.held.as_mut()?;
+        (held.ticks, held.asked_ms) = (ticks, asked.wall_ms);
+        let not_after_ms = held.lease.not_after_ms;
+        let is_final = not_after_ms >= self.terms.layout.end_ms();
+        self.due = (!is_final).then(|| self.pacing.renewal(asked, not_after_ms));
+        (self.failure, self.searching_since) = (None, None);
+        (self.has_held, self.rests) = (true, true);
+        None
+    }
+
+    /// Seals, and plans the release of the held lease with the value of rule 5.
+    fn give_up(&mut self, sequencer: &Sequencer) {
+        let Some(Held { lease, .. }) = self.held.take() else { return };
+        // The last tick may be an earlier lease's. It can be of this same worker, so it counts.
+        let last_ms = sequencer.seal().map_or(0, |tick| self.terms.layout.last_ms(tick));
+        let last_used_ms = last_ms.max(lease.not_before_ms);
+        self.releases.push(Call::Release(lease, last_used_ms));
+    }
+
+    fn keep_searching(&mut self, detail: Option<Error>, asked: Now, now: Now) -> Option<Event> {
+        let since = *self.searching_since.get_or_insert(asked.monotonic);
+        let (waited, timeout) = (now.monotonic.saturating_sub(since), self.terms.acquire_timeout);
+        let frees_in = detail.as_ref().and_then(Error::retry_after_ms).map(Duration::from_millis);
+        if waited >= timeout || frees_in.is_some_and(|frees_in| frees_in > timeout) {
+            return Some(self.fail(self.terms.no_free_worker(waited, detail.as_ref()), now));
+        }
+        // Sooner than the store expects, too: a holder may release early.
+        let delay = self.pacing.retry(SEARCH_RETRY).min(frees_in.unwrap_or(Duration::MAX));
+        self.due = Some(Due::after(now.monotonic, delay.min(timeout - waited), u64::MAX));
+        None
+    }
+
+    fn fail(&mut self, error: Error, now: Now) -> Event {
+        let span_end_ms = self.span_end_after(now);
+        let longest = span_end_ms.map_or(OUTAGE_RETRY, |end_ms| {
+            let quarter_ms = (end_ms - now.wall_ms) / 4;
+            Duration::from_millis(quarter_ms.clamp(MIN_RENEWAL_RETRY_MS, MAX_RENEWAL_RETRY_MS))
+        });
+        let delay = self.pacing.retry(longest);
+        self.due = Some(Due::after(now.monotonic, delay, span_end_ms.unwrap_or(u64::MAX)));
+        self.failure = Some(error.clone());
+        Event::Failed(error)
+    }
+
+    /// The first millisecond after the held span, if that is still to come.
+    fn span_end_after(&self, now: Now) -> Option<u64> {
+        let end_ms = self.terms.layout.last_ms(self.held.as_ref()?.ticks.1) + 1;
+        (end_ms > now.wall_ms).then_some(end_ms)
+    }
+}
+
+/// A range that holds no tick.
+const NO_TICKS: (u64, u64) = (1, 0);
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,101 @@
+//! What a generator asks for, and what it accepts. Reads no clock and does no I/O.
+
+use std::time::Duration;
+
+use super::{Lease, LeaseRequest, WorkerSet};
+use crate::error::{Error, Result, bail, error};
+use crate::text::quoted;
+use crate::{Layout, Timestamp};
+
+/// A new holder asks for little, so that a crash loop cannot drain the pool.
+const FIRST_SPAN_MS: u64 = 10_000;
+
+/// Either end of a span may cut a tick, and a renewal needs time to arrive.
+const MIN_SPAN_TICKS: u64 = 4;
+
+/// Escaped, a namespace this long still fits a file name.
+const MAX_NAMESPACE_BYTES: usize = 80;
+
+#[derive(Debug)]
+pub(crate) struct Terms {
+    pub(crate) layout: Layout,
+    pub(crate) namespace: String,
+    pub(crate) workers: WorkerSet,
+    pub(crate) ttl_ms: u64,
+    pub(crate) permanent: bool,
+    pub(crate) acquire_timeout: Duration,
+    pub(crate) max_clock_skew_ms: u64,
+}
+
+impl Terms {
+    /// The request of a generator that has held its worker for `age`.
+    pub(super) fn request(&self, now_ms: u64, age: Duration) -> LeaseRequest {
+        let grown_ms = FIRST_SPAN_MS + age.as_millis() as u64;
+        let span_ms = grown_ms.min(self.ttl_ms).max(MIN_SPAN_TICKS * self.layout.tick_ms());
+        let end_ms = self.layout.end_ms();
+        LeaseRequest {
+            workers: self.workers.ranges().to_vec(),
+            now_ms,
+            until_ms: if self.permanent { end_ms } else { end_ms.min(now_ms + span_ms) },
+            namespace: self.namespace.clone(),
+            layout: self.layout.to_string(),
+            max_clock_skew_ms: self.max_clock_skew_ms,
+        }
+    }
+
+    /// The first and last tick of a lease that was asked for at `asked_ms`, if it can be used.
+    pub(super) fn usable_ticks(&self, lease: &Lease, asked_ms: u64) -> Result<(u64, u64)> {
+        let Lease { worker, not_before_ms, not_after_ms, .. } = *lease;
+        if !self.workers.contains(worker) {
+            bail!(
+                InvalidArgument,
+                "the leaser granted worker {worker}, which is not among the requested {}; \
+                 make it choose from those",
+                self.workers
+            );
+        }
+        let ticks = self.layout.ticks_within(not_before_ms, not_after_ms);
+        let Some(ticks) = ticks.filter(|(_, last)| *last >= self.layout.tick_at(asked_ms)) else {
+            bail!(
+                InvalidArgument,
+                "the leaser's span, {not_before_ms} to {not_after_ms}, is too short: it holds no \
+                 whole tick from {asked_ms} on; grant Unix milliseconds up to the request's end"
+            );
+        };
+        if self.permanent && not_after_ms < self.layout.end_ms() {
+            bail!(
+                Unsupported,
+                "`permanent` needs a span to the layout's end, and this leaser granted one until \
+                 {}; drop the option, or use another leaser",
+                Timestamp(not_after_ms)
+            );
+        }
+        Ok(ticks)
+    }
+
+    /// `detail` is the store's account of the pool, if it gave one.
+    pub(super) fn no_free_worker(&self, waited: Duration, detail: Option<&Error>) -> Error {
+        let detail = detail.map(|detail| format!(" ({})", detail.message())).unwrap_or_default();
+        error!(
+            NoFreeWorker,
+            "workers {} of namespace {} were all still leased after {} ms{detail}; widen \
+             `workers`, or run `snowmint leases list` to see who holds them",
+            self.workers,
+            quoted(&self.namespace),
+            waited.as_millis()
+        )
+    }
+}
+
+pub(crate) fn check_namespace(namespace: &str) -> Result<()> {
+    let fits = (1..=MAX_NAMESPACE_BYTES).contains(&namespace.len());
+    if !fits || namespace.contains(char::is_control) {
+        bail!(
+            InvalidArgument,
+            "the namespace {} cannot be used; give it 1 to {MAX_NAMESPACE_BYTES} bytes and no \
+             control characters",
+            quoted(namespace)
+        );
+    }
+    Ok(())
+}

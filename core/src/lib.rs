@@ -1,0 +1,54 @@
+//! Snowflake IDs and UUIDv7 that stay unique across forks, restarts and clock steps.
+//!
+//! ```no_run
+//! let ids = snowmint::Snowflake::open("local")?;
+//! let id: u64 = ids.next_id()?.into();
+//! let key: snowmint::Uuid = snowmint::uuid7();
+//! # Ok::<(), snowmint::Error>(())
+//! ```
+//!
+//! Uniqueness rests on one invariant. A [`Lease`] is a worker number and a span of time. Spans of
+//! one worker never overlap, and a [`Snowflake`] stamps an ID only with a tick that lies wholly
+//! inside its span. A wrong clock, a pause, a crash or a fork can therefore cost availability,
+//! but never a duplicate.
+//!
+//! That promise has four limits:
+//! 1. The store loses a write that it acknowledged, or your own [`Leaser`] grants spans that overlap.
+//! 2. A running process is cloned whole, and both copies mint inside the remaining span.
+//! 3. Two pools that do not know each other feed one column.
+//! 4. An operator forces the release of a worker whose holder lives, or had stamped future IDs.
+
+#![warn(missing_docs)]
+
+mod clock;
+mod decode;
+mod entropy;
+mod error;
+mod generator;
+#[doc(hidden)]
+pub mod host;
+mod id;
+mod layout;
+mod lease;
+mod platform;
+mod sequencer;
+#[cfg(not(target_family = "wasm"))]
+mod store;
+mod text;
+mod timestamp;
+mod uuids;
+
+pub use uuid::Uuid;
+
+pub use self::clock::Clock;
+pub use self::decode::{Decoded, Id, decode};
+pub use self::error::{BoxError, Code, Error, Result};
+pub use self::generator::{Builder, IntoLeaser, Snowflake, Stats};
+pub use self::id::SnowflakeId;
+pub use self::layout::{Layout, Order};
+pub use self::lease::{Lease, LeaseRequest, Leaser};
+pub use self::timestamp::{IntoTimestamp, Timestamp};
+pub use self::uuids::{
+    Uuid7Generator, try_uuid4, try_uuid7, uuid4, uuid7, uuid7_at, uuid7_bounds, uuid7_fill,
+    uuid7_timestamp_ms,
+};

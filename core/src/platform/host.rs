@@ -1,0 +1,66 @@
+//! What the machine calls itself, and where it keeps a user's state.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Result, error};
+
+pub(crate) const STATE_DIR_VARIABLE: &str = "SNOWMINT_STATE_DIR";
+
+/// The folder of the `local` pool, as an absolute path. Never a temporary one: a cleaner would
+/// take the restart guard with it.
+pub(crate) fn state_dir() -> Result<PathBuf> {
+    let dir = variable(STATE_DIR_VARIABLE).or_else(|| Some(user_state_dir()?.join("snowmint")));
+    dir.and_then(|dir| std::path::absolute(dir).ok()).ok_or_else(|| {
+        error!(
+            StoreUnavailable,
+            "this user has no state folder; set {STATE_DIR_VARIABLE} to a lasting, writable one"
+        )
+    })
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+fn user_state_dir() -> Option<PathBuf> {
+    let absolute = |dir: Option<PathBuf>| dir.filter(|dir| dir.is_absolute());
+    if cfg!(windows) {
+        return absolute(variable("LOCALAPPDATA"));
+    }
+    let in_home =
+        if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" };
+    absolute(variable("XDG_STATE_HOME"))
+        .or_else(|| Some(absolute(std::env::home_dir())?.join(in_home)))
+}
+
+/// Makes the names in `dir` durable.
+pub(crate) fn sync_dir(dir: &Path) -> std::io::Result<()> {
+    // Windows cannot open a folder this way, and journals its renames.
+    if cfg!(windows) { Ok(()) } else { std::fs::File::open(dir)?.sync_all() }
+}
+
+#[cfg(unix)]
+pub(crate) fn name() -> String {
+    let mut buffer = [0u8; 256];
+    // SAFETY: the length passed is less than the buffer's.
+    unsafe { libc::gethostname(buffer.as_mut_ptr().cast(), buffer.len() - 1) };
+    let name = buffer.split(|byte| *byte == 0).next().unwrap_or_default();
+    String::from_utf8_lossy(name).into_owned()
+}
+
+#[cfg(not(unix))]
+pub(crate) fn name() -> String {
+    std::env::var("COMPUTERNAME").unwrap_or_default()
+}
+
+/// The path of a `file:` URL, from its decoded bytes.
+#[cfg(unix)]
+pub(crate) fn path_from_url(bytes: Vec<u8>) -> PathBuf {
+    <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into()
+}
+
+/// The path of a `file:` URL, whose first slash comes before the drive.
+#[cfg(not(unix))]
+pub(crate) fn path_from_url(bytes: Vec<u8>) -> PathBuf {
+    String::from_utf8_lossy(bytes.strip_prefix(b"/").unwrap_or(&bytes)).into_owned().into()
+}

@@ -1,0 +1,19 @@
+//! Everything that differs between systems. No other module asks which one it runs on, beyond
+//! whether it has files and threads.
+
+#[cfg(target_arch = "x86_64")]
+pub(crate) mod cycles;
+pub(crate) mod fork;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) mod host;
+#[cfg(not(target_family = "wasm"))]
+mod native;
+#[cfg(target_family = "wasm")]
+mod wasm;
+
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use native::{monotonic, sleep, spawn_without_signals, wall, wall_ms};
+#[cfg(target_family = "wasm")]
+pub(crate) use wasm::{monotonic, sleep, spawn_without_signals, wall, wall_ms};
+
+pub(crate) const HAS_THREADS: bool = cfg!(not(target_family = "wasm"));

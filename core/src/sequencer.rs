@@ -1,0 +1,237 @@
+//! Hands out increasing IDs from one atomic word. Reads no clock, does no I/O and never sleeps.
+//!
+//! The word is the last ID minted. Minted IDs never have the sign bit, so that bit is the seal:
+//! while it is set, only a caller with a [`Permit`] may mint. A sealed word opens only by
+//! becoming a greater ID, so a thread that read it before the seal can never swap it after.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+
+use crate::error::Result;
+use crate::{Layout, entropy};
+
+const SEALED: u64 = 1 << 63;
+
+/// A busy thread that was not scheduled for a few ticks is still busy.
+const BUSY_FOR_TICKS: u64 = 16;
+
+/// The ticks that a worker may stamp. Both ends are inclusive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Permit {
+    pub(crate) worker: u64,
+    pub(crate) first_tick: u64,
+    pub(crate) last_tick: u64,
+    /// Later ticks need the permit shown again, which lets the caller see that a renewal is due.
+    pub(crate) review_tick: u64,
+}
+
+/// Increasing IDs of one tick, claimed in one step. Never empty when it is handed out.
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    next: u64,
+    stride: u64,
+    left: usize,
+}
+
+impl Run {
+    /// The first ID that has not been taken from the run.
+    #[inline]
+    pub fn first(&self) -> u64 {
+        self.next
+    }
+
+    /// Writes the run to the start of `ids`, and returns the rest of them.
+    #[inline]
+    pub(crate) fn write(self, ids: &mut [u64]) -> &mut [u64] {
+        let (mine, rest) = ids.split_at_mut(self.left);
+        for (offset, id) in (0..).zip(mine) {
+            *id = self.next + offset * self.stride;
+        }
+        rest
+    }
+}
+
+impl Iterator for Run {
+    type Item = u64;
+
+    #[inline]
+    fn next(&mut self) -> Option<u64> {
+        self.left = self.left.checked_sub(1)?;
+        let id = self.next;
+        self.next += self.stride;
+        Some(id)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.left, Some(self.left))
+    }
+}
+
+impl ExactSizeIterator for Run {}
+
+#[derive(Debug)]
+pub(crate) enum Claim {
+    Minted(Run),
+    /// The tick is full. The next one begins at `until_ms`.
+    Full {
+        until_ms: u64,
+    },
+    /// The permit's first tick begins at `until_ms`.
+    Early {
+        until_ms: u64,
+    },
+    /// The tick is not known to be ours.
+    NeedsPermit,
+}
+
+#[repr(align(128))]
+pub(crate) struct Sequencer {
+    word: AtomicU64,
+    /// The highest clock reading that led to an ID. Raised after the word, and read before it,
+    /// so the word's tick is never older.
+    highest_ms: AtomicU64,
+    /// The last tick that an open word may enter.
+    review_tick: AtomicU64,
+    /// With the word's sequence, the number of IDs. Counting each one would cost a second atomic.
+    banked: AtomicU64,
+    /// The sequence at which the word's tick began. Only a hint, for [`Self::is_busy`].
+    tick_start: AtomicU64,
+    layout: Layout,
+    random_start: bool,
+}
+
+impl Sequencer {
+    pub(crate) fn new(layout: Layout, random_start: bool) -> Self {
+        Self {
+            word: AtomicU64::new(SEALED),
+            highest_ms: AtomicU64::new(0),
+            review_tick: AtomicU64::new(0),
+            banked: AtomicU64::new(0),
+            tick_start: AtomicU64::new(0),
+            layout,
+            random_start,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn highest_ms(&self) -> u64 {
+        self.highest_ms.load(Acquire)
+    }
+
+    /// The fast path, for a clock that still reads [`Self::highest_ms`]. The open word's tick
+    /// has been checked against the span, so there is nothing more to check.
+    #[inline]
+    pub(crate) fn continue_tick(&self, want: usize) -> Option<Run> {
+        let last = self.word.load(Acquire);
+        let run = self.run_after(last, want).filter(|_| last & SEALED == 0)?;
+        let word = last + run.left as u64 * run.stride;
+        self.word.compare_exchange(last, word, AcqRel, Relaxed).ok().map(|_| run)
+    }
+
+    /// Claims up to `want` IDs at `now_ms`, or in the last tick if the clock is behind that.
+    ///
+    /// Callers that pass a permit must exclude each other and [`Self::seal`].
+    pub(crate) fn claim(&self, now_ms: u64, want: usize, permit: Option<&Permit>) -> Result<Claim> {
+        let layout = &self.layout;
+        loop {
+            let word = self.word.load(Acquire);
+            if word & SEALED != 0 && permit.is_none() {
+                return Ok(Claim::NeedsPermit);
+            }
+            let last = self.last_id(word);
+            let tick = layout.tick_at(now_ms).max(last.map_or(0, |last| layout.tick_of(last)));
+            let worker = match permit {
+                Some(permit) if tick < permit.first_tick => {
+                    return Ok(Claim::Early { until_ms: layout.first_ms(permit.first_tick) });
+                }
+                Some(permit) if tick <= permit.last_tick => permit.worker,
+                // Read after the word: if it is another permit's, the swap below fails.
+                None if tick <= self.review_tick.load(Acquire) => layout.worker_of(word),
+                _ => return Ok(Claim::NeedsPermit),
+            };
+            let continued = last.filter(|last| layout.tick_of(*last) == tick);
+            let run = match continued {
+                Some(last) => {
+                    assert_eq!(layout.worker_of(last), worker, "a new worker needs a new tick");
+                    match self.run_after(last, want) {
+                        Some(run) => run,
+                        None => return Ok(Claim::Full { until_ms: layout.last_ms(tick) + 1 }),
+                    }
+                }
+                None => self.run_starting(tick, worker, last, want)?,
+            };
+            if let Some(permit) = permit {
+                self.review_tick.store(permit.review_tick.min(permit.last_tick), Release);
+            }
+            let minted = run.next + (run.left as u64 - 1) * run.stride;
+            if self.word.compare_exchange(word, minted, AcqRel, Acquire).is_ok() {
+                if continued.is_none() {
+                    self.bank(last, run.next);
+                }
+                self.highest_ms.fetch_max(now_ms.max(1), AcqRel);
+                return Ok(Claim::Minted(run));
+            }
+        }
+    }
+
+    /// Stops all minting without a permit, and gives the last tick used, in one atomic step.
+    pub(crate) fn seal(&self) -> Option<u64> {
+        self.last_id(self.word.fetch_or(SEALED, AcqRel)).map(|last| self.layout.tick_of(last))
+    }
+
+    pub(crate) fn last_tick(&self) -> Option<u64> {
+        self.last_id(self.word.load(Acquire)).map(|last| self.layout.tick_of(last))
+    }
+
+    /// How many IDs were minted. It may be a tick out while another thread begins one.
+    pub(crate) fn count(&self) -> u64 {
+        let in_tick = self.in_tick(self.last_id(self.word.load(Acquire)));
+        let count = self.banked.load(Acquire).wrapping_add(in_tick);
+        (count as i64).max(0) as u64
+    }
+
+    /// 0 is a valid ID, so the clock's mark tells a sealed 0 from a word that was never used.
+    fn last_id(&self, word: u64) -> Option<u64> {
+        (word != SEALED || self.highest_ms() != 0).then_some(word & !SEALED)
+    }
+
+    fn in_tick(&self, last: Option<u64>) -> u64 {
+        last.map_or(0, |last| self.layout.sequence_of(last) + 1)
+    }
+
+    fn bank(&self, last: Option<u64>, first: u64) {
+        let skipped = self.layout.sequence_of(first);
+        self.banked.fetch_add(self.in_tick(last).wrapping_sub(skipped), AcqRel);
+        self.tick_start.store(skipped, Relaxed);
+    }
+
+    #[inline]
+    fn run_after(&self, last: u64, want: usize) -> Option<Run> {
+        let room = self.layout.max_sequence() - self.layout.sequence_of(last);
+        let (stride, left) = (self.layout.stride(), room.min(want as u64) as usize);
+        (left > 0).then(|| Run { next: last.wrapping_add(stride), stride, left })
+    }
+
+    fn run_starting(&self, tick: u64, worker: u64, last: Option<u64>, want: usize) -> Result<Run> {
+        let layout = &self.layout;
+        let capacity = layout.max_sequence() + 1;
+        let start = if self.random_start && !self.is_busy(tick, last, want) {
+            entropy::random_below(capacity / 2)?
+        } else {
+            0
+        };
+        let left = (capacity - start).min(want as u64) as usize;
+        Ok(Run { next: layout.pack(tick, worker, start), stride: layout.stride(), left })
+    }
+
+    /// Whether a random start, which costs up to half of the tick, might make a caller wait.
+    fn is_busy(&self, tick: u64, last: Option<u64>, want: usize) -> bool {
+        let capacity = self.layout.max_sequence() + 1;
+        let was_busy = last.is_some_and(|last| {
+            let minted = self.in_tick(Some(last)).saturating_sub(self.tick_start.load(Relaxed));
+            tick - self.layout.tick_of(last) <= BUSY_FOR_TICKS && minted > capacity / 4
+        });
+        was_busy || want as u64 > capacity / 2
+    }
+}

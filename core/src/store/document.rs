@@ -1,0 +1,79 @@
+//! The envelope of everything stored: `key=value` lines, a format version and a checksum.
+
+use std::fmt::{Display, Write};
+
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+
+use crate::text::digits;
+
+/// The version that this release writes, and the newest that it reads.
+pub(super) const FORMAT: u64 = 1;
+
+const CHECKSUM_KEY: &str = "crc32=";
+const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
+
+/// Why stored bytes cannot be used.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Flaw {
+    Corrupt(&'static str),
+    NewerFormat(u64),
+}
+
+pub(super) fn encode(kind: &str, fields: &[(&str, &dyn Display)]) -> Vec<u8> {
+    let mut text = format!("snowmint={kind}\nformat={FORMAT}\n");
+    for (key, value) in fields {
+        let _ = writeln!(text, "{key}={}", utf8_percent_encode(&value.to_string(), ESCAPED));
+    }
+    (text.clone() + &checksum_line(&text)).into_bytes()
+}
+
+fn checksum_line(body: &str) -> String {
+    format!("{CHECKSUM_KEY}{:08x}\n", crc32fast::hash(body.as_bytes()))
+}
+
+/// Stored text whose checksum, kind and version are sound. Unknown keys are ignored.
+pub(super) struct Document<'a>(&'a str);
+
+impl<'a> Document<'a> {
+    pub(super) fn parse(kind: &str, bytes: &'a [u8]) -> Result<Self, Flaw> {
+        let text = str::from_utf8(bytes).map_err(|_| Flaw::Corrupt("it is not text"))?;
+        let start = text.rfind(CHECKSUM_KEY).ok_or(Flaw::Corrupt("it has no checksum"))?;
+        let (body, checksum) = text.split_at(start);
+        // Before the version, so that a garbled digit is not taken for a newer format.
+        if checksum != checksum_line(body) {
+            return Err(Flaw::Corrupt("its checksum is wrong"));
+        }
+        let document = Self(body);
+        match document.number("format")? {
+            format if format > FORMAT => Err(Flaw::NewerFormat(format)),
+            FORMAT if document.text("snowmint")? == kind => Ok(document),
+            _ => Err(Flaw::Corrupt("it is of another kind")),
+        }
+    }
+
+    pub(super) fn text(&self, key: &str) -> Result<String, Flaw> {
+        let value = self.0.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='));
+        let value = value.ok_or(Flaw::Corrupt("a field is missing"))?;
+        Ok(percent_decode_str(value).decode_utf8_lossy().into_owned())
+    }
+
+    /// At most 2^53 - 1, so that sums of stored numbers cannot overflow.
+    pub(super) fn number(&self, key: &str) -> Result<u64, Flaw> {
+        let number = digits(&self.text(key)?).filter(|number| *number <= crate::timestamp::MAX_MS);
+        number.ok_or(Flaw::Corrupt("a field is not a number"))
+    }
+}
+
+impl Flaw {
+    /// `what` is the damaged thing, and `remedy` repairs it.
+    pub(super) fn into_error(self, what: &str, remedy: &str) -> crate::Error {
+        use crate::error::error;
+        match self {
+            Self::Corrupt(why) => error!(StoreCorrupt, "{what} is damaged: {why}; {remedy}"),
+            Self::NewerFormat(format) => error!(
+                Unsupported,
+                "{what} has format {format}, and this release reads up to {FORMAT}; upgrade snowmint"
+            ),
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! A store in a folder. It keeps no descriptor or lock between calls, so a daemon may close them
+//! all. Its names and its locking are part of the stored format.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
+
+use super::{Key, Name, Store};
+use crate::error::{Error, Result, bail, error};
+use crate::platform::{self, host};
+
+/// Far above any record. A longer file is cut here, and then fails its checksum.
+const MAX_RECORD_BYTES: u64 = 64 * 1024;
+
+/// A process that was stopped while it wrote blocks one worker, and nobody for long.
+const LOCK_DEADLINE: Duration = Duration::from_millis(250);
+const LOCK_RETRY: Duration = Duration::from_millis(1);
+
+const ESCAPED_IN_URL: &AsciiSet = &CONTROLS.add(b'%').add(b'?');
+
+pub(crate) struct FileStore {
+    root: PathBuf,
+    /// How the user would choose another folder.
+    choose_another: String,
+}
+
+impl FileStore {
+    pub(crate) fn local() -> Result<Self> {
+        let choose_another = format!("set {} to another", host::STATE_DIR_VARIABLE);
+        Ok(Self { root: host::state_dir()?, choose_another })
+    }
+
+    /// From what follows `file:` in a URL.
+    pub(crate) fn from_url(url: &str) -> Result<Self> {
+        let path = url.strip_prefix("//").unwrap_or(url);
+        let path =
+            path.strip_prefix("localhost").filter(|path| path.starts_with('/')).unwrap_or(path);
+        let root = host::path_from_url(percent_decode_str(path).collect());
+        let is_plain = !path.contains('?') && !root.as_os_str().as_encoded_bytes().contains(&0);
+        if !root.is_absolute() || !is_plain {
+            bail!(
+                InvalidArgument,
+                "a file leaser needs an absolute folder and takes no options; write \
+                 file:///var/lib/ids, with three slashes, and %3F for a question mark"
+            );
+        }
+        Ok(Self { root, choose_another: "name another".to_owned() })
+    }
+
+    /// Capitals are escaped too, since some file systems ignore case.
+    fn folder(&self, namespace: &str) -> PathBuf {
+        let escape = |byte: u8| match byte {
+            b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-' => char::from(byte).to_string(),
+            _ => format!("%{byte:02X}"),
+        };
+        self.root.join(format!("ns-{}", namespace.bytes().map(escape).collect::<String>()))
+    }
+
+    fn path(&self, key: Key<'_>) -> PathBuf {
+        self.folder(key.namespace).join(key.name.to_string())
+    }
+
+    fn failure(&self, action: &str, path: &Path, cause: io::Error) -> Error {
+        let remedy = match cause.kind() {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "free some space for the folder",
+            _ => "make the folder readable and writable",
+        };
+        error!(
+            StoreUnavailable,
+            "cannot {action} {path:?}: {cause}; {remedy}, or {}", self.choose_another
+        )
+        .with_source(cause)
+    }
+}
+
+impl Store for FileStore {
+    fn read(&self, key: Key<'_>) -> Result<Option<Vec<u8>>> {
+        let path = self.path(key);
+        read(&path).map_err(|cause| self.failure("read", &path, cause))
+    }
+
+    fn list(&self, namespace: &str) -> Result<Vec<(u64, Result<Vec<u8>>)>> {
+        let folder = self.folder(namespace);
+        let workers = workers_in(&folder).map_err(|cause| self.failure("list", &folder, cause))?;
+        let read = |worker| self.read(Key { namespace, name: Name::Worker(worker) }).transpose();
+        Ok(workers.into_iter().filter_map(|worker| Some((worker, read(worker)?))).collect())
+    }
+
+    fn compare_and_swap(
+        &self,
+        key: Key<'_>,
+        expected: Option<&[u8]>,
+        value: &[u8],
+    ) -> Result<bool> {
+        let (folder, path) = (self.folder(key.namespace), self.path(key));
+        if key.name == Name::Marker {
+            create_durably(&folder).map_err(|cause| self.failure("create", &folder, cause))?;
+        }
+        swap(&folder, &path, expected, value).map_err(|cause| self.failure("write", &path, cause))
+    }
+
+    fn now_ms(&self) -> Result<Option<u64>> {
+        Ok(Some(platform::wall_ms()))
+    }
+
+    fn describe(&self) -> String {
+        let path = self.root.as_os_str().as_encoded_bytes();
+        format!("file://{}", percent_encode(path, ESCAPED_IN_URL))
+    }
+}
+
+fn absent_as_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// Needs no lock, since a record is replaced in one step.
+fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let Some(file) = absent_as_none(File::open(path))? else { return Ok(None) };
+    let mut bytes = Vec::new();
+    file.take(MAX_RECORD_BYTES).read_to_end(&mut bytes)?;
+    Ok(Some(bytes))
+}
+
+fn workers_in(folder: &Path) -> io::Result<Vec<u64>> {
+    let mut workers = Vec::new();
+    for entry in absent_as_none(fs::read_dir(folder))?.into_iter().flatten() {
+        workers.extend(entry?.file_name().to_str().and_then(Name::parse_worker));
+    }
+    Ok(workers)
+}
+
+/// A record is only as durable as the names of the folders above it.
+fn create_durably(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    folder.ancestors().skip(1).try_for_each(|parent| match host::sync_dir(parent) {
+        // We did not create a name in a folder that we cannot open, or that takes no writes.
+        Err(error) if is_not_ours(error.kind()) => Ok(()),
+        result => result,
+    })
+}
+
+fn is_not_ours(kind: ErrorKind) -> bool {
+    use ErrorKind::{InvalidInput, PermissionDenied, ReadOnlyFilesystem, Unsupported};
+    matches!(kind, InvalidInput | PermissionDenied | ReadOnlyFilesystem | Unsupported)
+}
+
+fn swap(folder: &Path, path: &Path, expected: Option<&[u8]>, value: &[u8]) -> io::Result<bool> {
+    let Some(_lock) = Lock::take(&path.with_extension("lock"))? else { return Ok(false) };
+    if read(path)?.as_deref() != expected {
+        return Ok(false);
+    }
+    let draft = path.with_extension("tmp");
+    write_new(&draft, value).and_then(|()| fs::rename(&draft, path)).inspect_err(|_| {
+        let _ = fs::remove_file(&draft);
+    })?;
+    host::sync_dir(folder)?;
+    Ok(true)
+}
+
+/// Never writes through what a crash, or another user, left at `path`.
+fn write_new(path: &Path, value: &[u8]) -> io::Result<()> {
+    absent_as_none(fs::remove_file(path))?;
+    let mut file = File::create_new(path)?;
+    file.write_all(value)?;
+    file.sync_all()
+}
+
+/// An `flock` on a file that is never renamed or deleted.
+struct Lock(File);
+
+impl Lock {
+    fn take(path: &Path) -> io::Result<Option<Self>> {
+        let file = match File::options().write(true).create(true).truncate(false).open(path) {
+            // Another user's lock file can be locked through a descriptor for reading.
+            Err(denied) if denied.kind() == ErrorKind::PermissionDenied => {
+                File::open(path).map_err(|_| denied)?
+            }
+            opened => opened?,
+        };
+        let deadline = platform::monotonic() + LOCK_DEADLINE;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(Some(Self(file))),
+                Err(TryLockError::Error(error)) => return Err(error),
+                Err(TryLockError::WouldBlock) if platform::monotonic() > deadline => {
+                    return Ok(None);
+                }
+                Err(TryLockError::WouldBlock) => platform::sleep(LOCK_RETRY),
+            }
+        }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough: a child that was forked meanwhile shares the descriptor.
+        let _ = self.0.unlock();
+    }
+}

@@ -1,0 +1,72 @@
+//! The durable record of one worker.
+
+use super::document::{self, Document, Flaw};
+use super::fresh_name;
+use crate::error::Result;
+use crate::platform::host;
+
+const KIND: &str = "lease";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Record {
+    pub(super) worker: u64,
+    /// Random for each acquisition. `None` once released.
+    pub(super) holder: Option<String>,
+    pub(super) span_start_ms: u64,
+    pub(super) reserved_until_ms: u64,
+    /// By the writer's clock, so that an operator can see one that is wrong.
+    pub(super) written_at_ms: u64,
+    /// The holder's host and process.
+    pub(super) label: String,
+}
+
+impl Record {
+    pub(super) fn label_of_this_process() -> String {
+        format!("{}:{}", host::name(), std::process::id())
+    }
+
+    /// No two results are equal, so a late compare-and-swap cannot match a later record.
+    pub(super) fn encode(&self) -> Result<Vec<u8>> {
+        Ok(document::encode(
+            KIND,
+            &[
+                ("worker", &self.worker),
+                ("holder", &self.holder.as_deref().unwrap_or_default()),
+                ("span_start_ms", &self.span_start_ms),
+                ("reserved_until_ms", &self.reserved_until_ms),
+                ("written_at_ms", &self.written_at_ms),
+                ("label", &self.label),
+                ("nonce", &fresh_name()?),
+            ],
+        ))
+    }
+
+    pub(super) fn decode(worker: u64, bytes: &[u8]) -> Result<Self> {
+        Self::parse(worker, bytes).map_err(|flaw| {
+            let remedy = format!(
+                "once its holder has ended, run `snowmint leases release {worker} --force`"
+            );
+            flaw.into_error(&format!("the record of worker {worker}"), &remedy)
+        })
+    }
+
+    fn parse(worker: u64, bytes: &[u8]) -> Result<Self, Flaw> {
+        let document = Document::parse(KIND, bytes)?;
+        if document.number("worker")? != worker {
+            return Err(Flaw::Corrupt("it is another worker's"));
+        }
+        Ok(Self {
+            worker,
+            holder: Some(document.text("holder")?).filter(|holder| !holder.is_empty()),
+            span_start_ms: document.number("span_start_ms")?,
+            reserved_until_ms: document.number("reserved_until_ms")?,
+            written_at_ms: document.number("written_at_ms")?,
+            label: document.text("label")?,
+        })
+    }
+
+    /// Rule 7.
+    pub(super) fn is_free_at(&self, now_ms: u64) -> bool {
+        self.reserved_until_ms < now_ms
+    }
+}

@@ -1,0 +1,49 @@
+//! Users' text: how it is read as a number, and how it is shown in a message.
+
+/// The longest spec, leaser string or worker set that is parsed. Far above real use.
+const MAX_SETTING_BYTES: usize = 64 * 1024;
+
+const MAX_QUOTED_CHARS: usize = 80;
+
+/// `text` in quotes, cut short and escaped, so that it cannot forge a line of a log.
+pub(crate) fn quoted(text: &str) -> String {
+    let mut shown = String::from('"');
+    let mut chars = text.chars();
+    for c in chars.by_ref().take(MAX_QUOTED_CHARS) {
+        if c.is_control() || matches!(c, '"' | '\\' | '\u{2028}'..='\u{202e}') {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown.push_str(if chars.next().is_some() { "…\"" } else { "\"" });
+    shown
+}
+
+/// The known name that `text` is most like.
+pub(crate) fn nearest<'a>(text: &str, known: impl IntoIterator<Item = &'a str>) -> &'a str {
+    let text: String = text.chars().take(MAX_QUOTED_CHARS).collect();
+    let text = text.to_ascii_lowercase();
+    let likeness = |name: &str| strsim::jaro_winkler(&text, &name.to_ascii_lowercase());
+    known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+}
+
+pub(crate) fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Decimal digits alone: no sign, space or separator.
+pub(crate) fn digits(text: &str) -> Option<u64> {
+    is_digits(text).then(|| text.parse().ok()).flatten()
+}
+
+pub(crate) fn check_length(what: &str, text: &str) -> crate::Result<()> {
+    if text.len() > MAX_SETTING_BYTES {
+        crate::error::bail!(
+            InvalidArgument,
+            "{what} is {} bytes long; shorten it to {MAX_SETTING_BYTES} at most",
+            text.len()
+        );
+    }
+    Ok(())
+}
