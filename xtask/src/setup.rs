@@ -39,17 +39,27 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
 /// Finds `program`, or installs its Debian package when run as root.
 /// The error gives the install line, for a loud skip.
 pub fn system_program(sh: &Shell, program: &str, package: &str) -> Result<PathBuf> {
-    let can_install = || {
-        find_program("apt-get").is_some() && cmd!(sh, "id -u").read().is_ok_and(|id| id == "0")
-    };
+    let can_install =
+        || find_program("apt-get").is_some() && cmd!(sh, "id -u").read().is_ok_and(|id| id == "0");
     if find_program(program).is_none() && can_install() {
         progress(&format!("installing {package}"));
         let _quiet = sh.push_env("DEBIAN_FRONTEND", "noninteractive");
         cmd!(sh, "apt-get update -qq").run()?;
-        cmd!(sh, "apt-get install -y -qq --no-install-recommends {package}").ignore_stdout().run()?;
+        cmd!(sh, "apt-get install -y -qq --no-install-recommends {package}")
+            .ignore_stdout()
+            .run()?;
     }
     match find_program(program) {
         Some(path) => Ok(path),
         None => bail!("`{program}` is missing; install it with: sudo apt-get install {package}"),
     }
+}
+
+/// Installs the standard library of a Rust target, unless it is there.
+pub fn rust_target(sh: &Shell, target: &str) -> Result<()> {
+    let library = cmd!(sh, "rustc --print target-libdir --target {target}").read()?;
+    if !sh.path_exists(library) {
+        cmd!(sh, "rustup target add {target}").run()?;
+    }
+    Ok(())
 }

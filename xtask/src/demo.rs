@@ -1,0 +1,87 @@
+//! Every language mints at once from one pool, one is killed and restarted, and no ID repeats.
+
+use std::path::Path;
+use std::process::Command;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Shell, cmd};
+
+use crate::language::Language;
+use crate::ledger::Ledger;
+use crate::minter::{Harvest, Kind, Minter, Pool};
+use crate::setup::progress;
+use crate::table::{self, grouped};
+use crate::{node, rust};
+
+const RUN_MS: u64 = 4000;
+const KILL_AFTER_MS: u64 = 1500;
+const VICTIM: &str = "python";
+
+pub fn run(sh: &Shell, languages: &[&dyn Language]) -> Result<()> {
+    let steps = languages.len() + 1;
+    let mut programs = Vec::new();
+    for (language, step) in languages.iter().zip(1..) {
+        progress(&format!("[{step}/{steps}] building for {}", language.name()));
+        programs.push((language.name(), language.minter(sh)?));
+    }
+    progress(&format!("[{steps}/{steps}] building for wasm"));
+    let wasm = node::wasm_minter(sh)?;
+    let cli = rust::cli(sh)?;
+
+    let folder = tempfile::tempdir()?;
+    let pool = Pool { folder: folder.path(), workers: "0-31", lease_ttl_ms: 3000 };
+    let harvests = mint(&programs, &wasm, &pool)?;
+
+    progress("checking for repeats");
+    Ledger::check_distinct(harvests.iter().map(|harvest| &harvest.ledger))?;
+    let rows: Result<Vec<_>> = harvests.iter().map(|harvest| row(sh, &cli, harvest)).collect();
+    let header = ["language", "worker", "sample ID", "decoded time", "IDs a second"];
+    println!("\n{}", table::markdown(header, &rows?));
+    let ids = grouped(harvests.iter().map(|harvest| harvest.count).sum());
+    let cores = thread::available_parallelism()?;
+    println!("No ID repeated among {ids}. The programs shared {cores} cores.");
+    Ok(())
+}
+
+fn mint(programs: &[(&str, Command)], wasm: &Command, pool: &Pool) -> Result<Vec<Harvest>> {
+    progress("minting in every language at once, from one `local` pool");
+    let mut minters = Vec::new();
+    for (name, program) in programs {
+        minters.push(Minter::snowflakes(name, program, pool, RUN_MS)?);
+    }
+    minters.push(Minter::uuids("wasm (UUIDv7)", wasm, RUN_MS)?);
+    minters.iter_mut().try_for_each(Minter::wait_until_minting)?;
+    thread::sleep(Duration::from_millis(KILL_AFTER_MS));
+
+    progress(&format!("killing {VICTIM} with SIGKILL, and starting it again"));
+    let at = programs.iter().position(|(name, _)| *name == VICTIM).context("no victim")?;
+    let mut victim = minters.remove(at);
+    ensure!(!victim.has_ended()?, "{VICTIM} ended before it could be killed");
+    let killed = Harvest { name: format!("{VICTIM} (killed)"), ..victim.kill()? };
+    let name = format!("{VICTIM} (restarted)");
+    minters.insert(at, Minter::snowflakes(&name, &programs[at].1, pool, RUN_MS - KILL_AFTER_MS)?);
+
+    let mut harvests = minters.into_iter().map(Minter::finish).collect::<Result<Vec<_>>>()?;
+    harvests.insert(at, killed);
+    Ok(harvests)
+}
+
+fn row(sh: &Shell, cli: &Path, harvest: &Harvest) -> Result<[String; 5]> {
+    let id = harvest.last.with_context(|| format!("{} minted nothing", harvest.name))?;
+    let id = match harvest.kind {
+        Kind::Snowflake => id.to_string(),
+        Kind::Uuid => format!("{id:032x}"),
+    };
+    let json = cmd!(sh, "{cli} decode --json --layout default {id}").read()?;
+    let fields: serde_json::Value = serde_json::from_str(&json)?;
+    let text = |name| fields[name].as_str().with_context(|| format!("no {name} in {json}"));
+    Ok([
+        harvest.name.clone(),
+        fields["worker"].as_u64().map_or("-".into(), |worker| worker.to_string()),
+        text("id")?.into(),
+        text("time")?.into(),
+        grouped(harvest.ids_per_second as u64),
+    ])
+}

@@ -1,0 +1,89 @@
+//! The project's chores: `cargo xtask help` lists them.
+
+mod bench;
+mod c;
+mod demo;
+mod kill_test;
+mod language;
+mod ledger;
+mod minter;
+mod node;
+mod node_checks;
+mod python;
+mod rust;
+mod setup;
+mod table;
+mod tally;
+
+use anyhow::{Context, Result, bail};
+use xshell::Shell;
+
+use crate::language::Language;
+use crate::tally::Tally;
+
+const LANGUAGES: [&dyn Language; 4] = [&rust::Rust, &c::C, &python::Python, &node::Node];
+
+const HELP: &str = "\
+usage: cargo xtask CHORE
+
+  demo               mint from one pool in every language, kill one, and check for repeats
+  test [LANGUAGE]    run the tests; with no language, `test shared-pool` too
+  test shared-pool   kill minters of every language at random, then run the demo
+  lint [LANGUAGE]    run the formatters' checks, the linters and the type checkers
+  dist [LANGUAGE]    write the release packages to dist/
+  bench [LANGUAGE]   measure against other libraries, and fail if a target is missed
+  help               show this text
+
+LANGUAGE is rust, c, python or node (which includes wasm). Each chore does its own set-up.";
+
+fn main() -> Result<()> {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    let sh = &setup::shell()?;
+    match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["demo"] => demo::run(sh, &LANGUAGES),
+        ["test"] => test(sh, &LANGUAGES, true),
+        ["test", "shared-pool"] => test(sh, &[], true),
+        ["test", ref name @ ..] => test(sh, &select(name)?, false),
+        ["lint", ref name @ ..] => each(name, "linting", |language| language.lint(sh)),
+        ["dist", ref name @ ..] => each(name, "packaging", |language| language.dist(sh)),
+        ["bench", ref name @ ..] => bench::run(sh, &select(name)?),
+        [] | ["help" | "--help" | "-h"] => {
+            println!("{HELP}");
+            Ok(())
+        }
+        _ => bail!("`{}` is not a chore\n\n{HELP}", args.join(" ")),
+    }
+}
+
+/// The named language, or all of them.
+fn select(name: &[&str]) -> Result<Vec<&'static dyn Language>> {
+    let is_selected = |language: &&dyn Language| name.is_empty() || name == [language.name()];
+    let selected: Vec<_> = LANGUAGES.into_iter().filter(is_selected).collect();
+    if selected.is_empty() {
+        bail!("`{}` is not a language\n\n{HELP}", name.join(" "));
+    }
+    Ok(selected)
+}
+
+fn each(name: &[&str], doing: &str, chore: impl Fn(&dyn Language) -> Result<()>) -> Result<()> {
+    select(name)?.into_iter().try_for_each(|language| {
+        let step = format!("{doing} {}", language.name());
+        setup::progress(&step);
+        chore(language).with_context(|| format!("{step} failed"))
+    })
+}
+
+fn test(sh: &Shell, languages: &[&dyn Language], shared_pool: bool) -> Result<()> {
+    let mut tally = Tally::default();
+    for language in languages {
+        setup::progress(&format!("testing {}", language.name()));
+        if let Err(error) = language.test(sh, &mut tally) {
+            tally.check(&format!("{} set-up", language.name()), Err(error));
+        }
+    }
+    if shared_pool {
+        tally.check("kill test", kill_test::run(sh, &LANGUAGES));
+        tally.check("demo", demo::run(sh, &LANGUAGES));
+    }
+    tally.finish()
+}
