@@ -1,0 +1,68 @@
+//! The `snowmint` command. It parses arguments and prints; every rule lives in the core.
+
+mod decode;
+mod layout;
+mod leases;
+mod lines;
+mod new;
+mod options;
+mod report;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use clap_complete::Shell;
+
+use crate::report::Outcome;
+
+/// Mint and inspect Snowflake IDs and UUIDs
+#[derive(Parser)]
+#[command(name = "snowmint", version, max_term_width = 100)]
+enum Command {
+    /// Mint IDs, one a line
+    New(new::New),
+    /// Show the fields of Snowflake IDs or UUIDv7s
+    Decode(decode::Decode),
+    /// Show the least and the greatest Snowflake ID of an instant
+    Bounds(layout::Bounds),
+    /// Show a layout's fields and limits
+    Layout(layout::Describe),
+    /// Inspect or repair a pool of workers
+    #[command(subcommand)]
+    Leases(leases::Leases),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell that will read the script
+        #[arg(ignore_case = true)]
+        shell: Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    report::show_warnings();
+    let command = match Command::try_parse() {
+        Ok(command) => command,
+        Err(error) => return report::usage(&error),
+    };
+    let mut out = BufWriter::new(io::stdout().lock());
+    let outcome = run(command, &mut out);
+    let flushed = out.flush();
+    report::finish(outcome.and_then(|()| Ok(flushed?)))
+}
+
+fn run(command: Command, out: &mut impl Write) -> Outcome {
+    match command {
+        Command::New(new) => new.run(out),
+        Command::Decode(decode) => decode.run(out),
+        Command::Bounds(bounds) => bounds.run(out),
+        Command::Layout(describe) => describe.run(out),
+        Command::Leases(leases) => leases.run(out),
+        Command::Completions { shell } => {
+            // Buffered, because `generate` panics when a write fails.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "snowmint", &mut script);
+            Ok(out.write_all(&script)?)
+        }
+    }
+}

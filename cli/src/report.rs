@@ -1,0 +1,100 @@
+//! Everything that goes to standard error, and the exit status.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use log::{Level, Log, Metadata, Record};
+use snowmint::Code;
+
+const USAGE_STATUS: u8 = 2;
+
+pub type Outcome = Result<(), Failure>;
+
+pub enum Failure {
+    Core(snowmint::Error),
+    Input(io::Error),
+    Output(io::Error),
+    /// The errors have been shown, and only the status is left to give.
+    Reported,
+}
+
+impl From<snowmint::Error> for Failure {
+    fn from(error: snowmint::Error) -> Self {
+        Self::Core(error)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Output(error)
+    }
+}
+
+pub fn finish(outcome: Outcome) -> ExitCode {
+    // When standard error fails as well, the status is all that we can give.
+    let _ = match outcome {
+        Ok(()) => return ExitCode::SUCCESS,
+        // The reader has all that it wants, as in `snowmint new -n 1000000 | head`.
+        Err(Failure::Output(error)) if error.kind() == ErrorKind::BrokenPipe => {
+            return ExitCode::SUCCESS;
+        }
+        Err(Failure::Output(error)) => {
+            say("io_error", format_args!("cannot write output: {error}"))
+        }
+        Err(Failure::Input(error)) => say("io_error", format_args!("cannot read input: {error}")),
+        Err(Failure::Core(error)) => say(error.code(), error.message()),
+        Err(Failure::Reported) => Ok(()),
+    };
+    ExitCode::FAILURE
+}
+
+/// Shows help or the version, or a mistake in the arguments in the form of our other errors.
+pub fn usage(error: &clap::Error) -> ExitCode {
+    let _ = match error.to_string().strip_prefix("error: ") {
+        Some(mistake) => write!(io::stderr(), "snowmint: {}: {mistake}", Code::InvalidArgument),
+        None => error.print(),
+    };
+    if error.use_stderr() { USAGE_STATUS.into() } else { ExitCode::SUCCESS }
+}
+
+/// Writes `snowmint: kind: message` as one line.
+pub fn say(kind: impl Display, message: impl Display) -> io::Result<()> {
+    let line = format!("snowmint: {kind}: {}\n", printable(&message.to_string()));
+    io::stderr().write_all(line.as_bytes())
+}
+
+/// Escapes what could drive a terminal or forge a line, for text from a store or an input file.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '"' | '\'' | '\\' => shown.push(character),
+            _ => shown.extend(character.escape_debug()),
+        }
+    }
+    shown
+}
+
+/// Sends the warnings of the `log` facade to standard error.
+pub fn show_warnings() {
+    if log::set_logger(&Warnings).is_ok() {
+        log::set_max_level(Level::Warn.to_level_filter());
+    }
+}
+
+struct Warnings;
+
+impl Log for Warnings {
+    fn enabled(&self, metadata: &Metadata) -> bool {
+        metadata.level() <= Level::Warn
+    }
+
+    fn log(&self, record: &Record) {
+        if self.enabled(record.metadata()) {
+            let _ = say("warning", record.args());
+        }
+    }
+
+    fn flush(&self) {}
+}

@@ -1,0 +1,9 @@
+//! Runs the real binary, each test on a state folder of its own.
+
+mod decode;
+mod layout;
+mod leases;
+mod manual;
+mod new;
+mod support;
+mod usage;

@@ -1,0 +1,103 @@
+use std::collections::HashSet;
+
+use snowmint::{Uuid, host};
+
+use crate::support::{User, run, spawn};
+
+#[test]
+fn exactly_the_count_is_minted_in_increasing_order() {
+    let user = User::new();
+    assert_eq!(user.run("new").ids().len(), 1);
+    for count in [0, 4096, 10_000] {
+        let ids = user.run(&format!("new -n {count}")).ids();
+        assert_eq!(ids.len(), count);
+        assert!(ids.is_sorted_by(|a, b| a < b));
+    }
+}
+
+#[test]
+fn each_run_releases_its_worker_to_the_next() {
+    let user = User::new();
+    // Were it not released, a permanent lease would refuse the next run.
+    let ids: Vec<_> = (0..20).flat_map(|_| user.run("new --workers 7 --permanent").ids()).collect();
+    assert!(ids.len() == 20 && ids.is_sorted_by(|a, b| a < b), "{ids:?}");
+}
+
+#[test]
+fn a_closed_pipe_releases_the_lease() {
+    let user = User::new();
+    let mut child = spawn(&mut user.command("new -n 999999999999 --workers 7 --permanent"));
+    drop(child.stdout.take());
+    assert!(child.wait().unwrap().success());
+    assert_eq!(user.run("new --workers 7").ids().len(), 1);
+}
+
+#[test]
+fn runs_at_the_same_time_get_different_workers_until_the_pool_is_full() {
+    let user = User::new();
+    let holders = [(); 2].map(|()| user.holder("--workers 0-1 --permanent"));
+    let workers = holders.each_ref().map(|holder| user.worker_of(&holder.first_id.to_string()));
+    assert_eq!(HashSet::from(workers), HashSet::from([0, 1]));
+    user.run("new --workers 0-1 --acquire-timeout-ms 2000").fails("no_free_worker", &[]);
+}
+
+#[test]
+fn uuids_have_their_version_and_need_no_state() {
+    let user = User::new();
+    for (kind, version) in [("uuid7", 7), ("opaque", 4)] {
+        let ran = user.run(&format!("new -n 5000 --type {kind}"));
+        let uuids: HashSet<Uuid> = ran.ok().lines().map(|line| line.parse().unwrap()).collect();
+        assert_eq!(uuids.len(), 5000);
+        assert!(uuids.iter().all(|uuid| uuid.get_version_num() == version));
+        assert_eq!(ran.ok().lines().is_sorted(), version == 7);
+    }
+    assert_eq!(user.state.path().read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn a_generator_flag_is_refused_for_a_uuid_but_a_variable_is_not() {
+    let user = User::new();
+    user.run("new --type uuid7 --layout twitter").fails("invalid_argument", &["--layout"]);
+    let ran = run(user.command("new --type uuid7").env("SNOWMINT_LAYOUT", "twitter"));
+    assert_eq!(ran.ok().len(), 37);
+}
+
+#[test]
+fn a_flag_wins_over_its_variable() {
+    let user = User::new();
+    for (args, worker) in [("new", 3), ("new --workers 4", 4), ("new --leaser fixed:3", 3)] {
+        let ran = run(user.command(args).env("SNOWMINT_WORKERS", "3"));
+        assert_eq!(user.worker_of(ran.ok()), worker);
+    }
+}
+
+#[test]
+fn every_option_of_the_core_has_a_flag_and_a_variable() {
+    let help = User::new().run("new --help");
+    for option in host::OPTIONS.iter().filter(|&&option| option != "clock") {
+        assert!(help.ok().contains(&format!("--{}", option.replace('_', "-"))), "{option}");
+        assert!(help.ok().contains(&format!("SNOWMINT_{}", option.to_uppercase())), "{option}");
+    }
+}
+
+#[test]
+fn bad_options_are_refused_with_their_cause() {
+    for (args, cause) in [
+        ("--leaser fixed:1024", "0 to 1023"),
+        ("--layout epoch=1401277473", "seconds"),
+        ("--lease-ttl-ms -5", "lease_ttl_ms"),
+        ("--permanent=perhaps", "permanent"),
+        ("--namspace orders", "--namespace"),
+        ("--type sequential", "sortable"),
+        ("-n -1", "--count"),
+    ] {
+        User::new().run(&format!("new {args}")).fails("invalid_argument", &[cause]);
+    }
+}
+
+#[test]
+fn a_pool_refuses_another_layout() {
+    let user = User::new();
+    user.run("new").ok();
+    user.run("new --layout twitter").fails("layout_mismatch", &[]);
+}
