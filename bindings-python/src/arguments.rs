@@ -1,0 +1,81 @@
+//! Turns Python arguments into the core's values. The core judges them.
+
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyFloat, PyString};
+use pyo3::{ffi, intern};
+use snowmint::Timestamp;
+use snowmint::host::{self, Value};
+
+use crate::error::Outcome;
+
+pub fn type_name(object: &Bound<'_, PyAny>) -> String {
+    object.get_type().name().map_or_else(|_| "object".to_owned(), |name| name.to_string())
+}
+
+/// Shows `object` to one of the core's checks.
+pub fn check<T>(
+    object: &Bound<'_, PyAny>,
+    rule: impl FnOnce(Value<'_>) -> snowmint::Result<T>,
+) -> Outcome<T> {
+    Ok(if let Ok(flag) = object.cast::<PyBool>() {
+        rule(Value::Bool(flag.is_true()))
+    } else if let Ok(text) = object.cast::<PyString>() {
+        rule(Value::Text(&text.to_string_lossy()))
+    } else if let Ok(number) = object.cast::<PyFloat>() {
+        rule(Value::Number(number.value()))
+    } else if let Some(integer) = integer(object) {
+        rule(Value::Integer(integer))
+    } else {
+        rule(Value::Other(&type_name(object)))
+    }?)
+}
+
+/// Like [`check`], where a `uuid.UUID` may stand for its text.
+pub fn check_id<T>(
+    object: &Bound<'_, PyAny>,
+    rule: impl FnOnce(Value<'_>) -> snowmint::Result<T>,
+) -> Outcome<T> {
+    if is_plain(object) || !crate::objects::is_uuid(object)? {
+        return check(object, rule);
+    }
+    check(object.str()?.as_any(), rule)
+}
+
+/// Reads Unix milliseconds, text, a `datetime` or a `date`.
+pub fn timestamp(object: &Bound<'_, PyAny>) -> Outcome<Timestamp> {
+    if is_plain(object) {
+        return check(object, host::timestamp);
+    }
+    let py = object.py();
+    let datetime = py.import(intern!(py, "datetime"))?;
+    if !object.is_instance(&datetime.getattr("date")?)? {
+        return check(object, host::timestamp);
+    }
+    let class = datetime.getattr("datetime")?;
+    if !object.is_instance(&class)? || object.call_method0("utcoffset")?.is_none() {
+        return check(&object.call_method0("isoformat")?, host::timestamp);
+    }
+    // In whole numbers, since `datetime.timestamp()` rounds through a float.
+    let epoch = class.call_method1("fromtimestamp", (0, datetime.getattr("UTC")?))?;
+    let millisecond = datetime.getattr("timedelta")?.call1((0, 0, 1000))?;
+    Ok(host::instant(object.sub(epoch)?.floor_div(millisecond)?.extract()?)?)
+}
+
+/// Whether `object` is known for what it is without importing a module.
+fn is_plain(object: &Bound<'_, PyAny>) -> bool {
+    object.is_instance_of::<PyString>() || has_index(object)
+}
+
+fn has_index(object: &Bound<'_, PyAny>) -> bool {
+    // SAFETY: the pointer is to a live object, and the thread is attached.
+    unsafe { ffi::PyIndex_Check(object.as_ptr()) != 0 }
+}
+
+/// Reads whatever Python takes as an integer, NumPy's included. A huge one saturates.
+fn integer(object: &Bound<'_, PyAny>) -> Option<i128> {
+    if let Ok(small) = has_index(object).then(|| object.extract::<i64>())? {
+        return Some(small.into());
+    }
+    let large = object.call_method0("__index__").ok()?;
+    large.extract().ok().or_else(|| Some(if large.lt(0).ok()? { i128::MIN } else { i128::MAX }))
+}

@@ -1,0 +1,50 @@
+//! `snowmint._native`: converts between Python and the core, and waits without the GIL.
+//! The classes that hold only data are written in Python, in `python/snowmint`.
+
+mod arguments;
+mod buffer;
+mod callback;
+mod error;
+mod layout;
+mod leaser;
+mod lifecycle;
+mod objects;
+mod snowflake;
+mod uuid;
+
+use pyo3::prelude::*;
+
+#[pymodule(gil_used = false)]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        layout::{Layout, bounds, compose, decode},
+        snowflake::Snowflake,
+        uuid::{
+            Uuid7Generator, uuid4, uuid7, uuid7_at, uuid7_batch, uuid7_bounds, uuid7_bytes,
+            uuid7_str, uuid7_str_batch, uuid7_timestamp_ms,
+        },
+    };
+
+    /// Panics inside the boundary, so that a test can see what arrives.
+    #[cfg(feature = "test-hooks")]
+    #[pyfunction]
+    fn force_panic(py: Python<'_>) -> PyResult<()> {
+        crate::error::boundary(py, || panic!("forced by a test"))
+    }
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        // Now, because an error may have to be raised when importing no longer works.
+        crate::error::class(module.py())?;
+        // Django's migrations and pickle write this name down, so it must be the public one.
+        for (_, member) in module.dict() {
+            if member.is_instance_of::<pyo3::types::PyCFunction>() {
+                member.setattr("__module__", "snowmint")?;
+            }
+        }
+        Ok(())
+    }
+}

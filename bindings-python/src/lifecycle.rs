@@ -1,0 +1,74 @@
+//! Releases leases when a generator is collected, and when the interpreter exits.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use pyo3::prelude::*;
+use snowmint::{Snowflake, host};
+
+use crate::error::{Outcome, boundary};
+use crate::objects::support;
+
+static GENERATORS: Mutex<Vec<Weak<Snowflake>>> = Mutex::new(Vec::new());
+static HOOK_SET: AtomicBool = AtomicBool::new(false);
+static EXITED: AtomicBool = AtomicBool::new(false);
+
+/// Held only while attached and never across Python code, so `os.fork` cannot copy it locked.
+fn generators(_attached: Python<'_>) -> MutexGuard<'static, Vec<Weak<Snowflake>>> {
+    GENERATORS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn allows_callbacks() -> bool {
+    !EXITED.load(Ordering::Acquire)
+}
+
+/// Closes without the GIL, which a Python leaser needs in order to release.
+pub fn close(py: Python<'_>, generator: &Snowflake) {
+    py.detach(|| generator.close());
+}
+
+pub fn close_at_exit(py: Python<'_>, generator: &Arc<Snowflake>) -> Outcome<()> {
+    if !HOOK_SET.swap(true, Ordering::Relaxed) {
+        py.import("atexit")?.call_method1("register", (wrap_pyfunction!(exit_hook, py)?,))?;
+    }
+    let mut generators = generators(py);
+    generators.retain(|generator| generator.strong_count() > 0);
+    generators.push(Arc::downgrade(generator));
+    Ok(())
+}
+
+#[pyfunction]
+fn exit_hook(py: Python<'_>) -> PyResult<()> {
+    boundary(py, || {
+        let open: Vec<_> = generators(py).iter().filter_map(Weak::upgrade).collect();
+        py.detach(move || {
+            open.iter().for_each(|generator| host::begin_close(generator));
+            open.iter().for_each(|generator| generator.close());
+        });
+        EXITED.store(true, Ordering::Release);
+        Ok(())
+    })
+}
+
+/// An object that closes `generator` as soon as its owner is found to be garbage.
+///
+/// In a cycle, `Drop` comes too late: the collector may have emptied the leaser by then.
+/// `__del__` runs before that, and only a Python class can have one.
+pub fn finalizer(py: Python<'_>, generator: &Arc<Snowflake>) -> PyResult<Py<PyAny>> {
+    support(py, "Finalizer", (Closer(Arc::downgrade(generator)),)).map(Bound::unbind)
+}
+
+#[pyclass(frozen, module = "snowmint._native")]
+struct Closer(Weak<Snowflake>);
+
+#[pymethods]
+impl Closer {
+    fn __call__(&self, py: Python<'_>) -> PyResult<()> {
+        boundary(py, || {
+            if let Some(generator) = self.0.upgrade() {
+                close(py, &generator);
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,288 @@
+//! The `Snowflake` class, and how its calls wait.
+
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyString, PyTuple};
+use pyo3::{PyTraverseError, PyVisit};
+use snowmint::host::{self, Naming, Pause, Poll, Run, Waiter};
+use snowmint::{Builder, Code, Error};
+
+use crate::arguments::check;
+use crate::buffer::IdBuffer;
+use crate::callback::{Callback, PythonClock};
+use crate::error::{Outcome, boundary};
+use crate::layout::Layout;
+use crate::leaser::{LeaserOwner, PythonLeaser};
+use crate::lifecycle;
+use crate::objects::{self, STATS, record};
+
+/// A generator of strictly increasing 64-bit IDs, on a worker number from `leaser`.
+///
+/// `leaser` is a string such as "local", or an object that implements `Leaser`. Threads may
+/// share one generator, and a forked child leases a worker of its own.
+#[pyclass(frozen, weakref, module = "snowmint")]
+pub struct Snowflake {
+    core: Arc<snowmint::Snowflake>,
+    leaser: Option<LeaserOwner>,
+    clock: Option<Callback>,
+    finalizer: Option<Py<PyAny>>,
+}
+
+#[pymethods]
+impl Snowflake {
+    #[new]
+    #[pyo3(signature = (leaser = None, **options), text_signature = "(leaser, **options)")]
+    fn new(
+        py: Python<'_>,
+        leaser: Option<Bound<'_, PyAny>>,
+        options: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<Self> {
+        boundary(py, || {
+            let (builder, clock) = read_options(options)?;
+            let (core, leaser) =
+                start(builder, &leaser.unwrap_or_else(|| py.None().into_bound(py)))?;
+            // From here on, an error drops the generator, which closes it.
+            let mut ids = Self { core: Arc::new(core), leaser, clock, finalizer: None };
+            lifecycle::close_at_exit(py, &ids.core)?;
+            if ids.leaser.is_some() || ids.clock.is_some() {
+                ids.finalizer = Some(lifecycle::finalizer(py, &ids.core)?);
+            }
+            ids.block_on(py, |waiter| host::poll_open(&ids.core, waiter))?;
+            Ok(ids)
+        })
+    }
+
+    /// Mints one ID. Waits, without the GIL, for the next tick or for a lease.
+    fn next(&self, py: Python<'_>) -> PyResult<u64> {
+        boundary(py, || self.mint(py))
+    }
+
+    /// Mints one ID as decimal text, which survives JSON.
+    fn next_str<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        boundary(py, || Ok(objects::decimal_text(py, self.mint(py)?)?))
+    }
+
+    /// Mints one ID, or returns None where `next` would wait.
+    fn try_next(&self, py: Python<'_>) -> PyResult<Option<u64>> {
+        boundary(py, || Ok(self.core.try_next_id()?.map(u64::from)))
+    }
+
+    /// Returns a coroutine that mints one ID, and waits with `asyncio.sleep`.
+    fn next_async(this: Bound<'_, Self>) -> PyResult<Bound<'_, PyAny>> {
+        let py = this.py();
+        boundary(py, || {
+            let attempt = Attempt { ids: this.unbind(), waiter: Waiter::patient() };
+            Ok(objects::support(py, "next_async", (attempt,))?)
+        })
+    }
+
+    /// Mints `count` IDs, at most 10,000,000.
+    fn batch<'py>(&self, count: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
+        let py = count.py();
+        boundary(py, || {
+            let list = PyList::empty(py);
+            self.mint_runs(py, check(count, host::count)?, |mut run| {
+                run.try_for_each(|id| list.append(id))
+            })?;
+            Ok(list)
+        })
+    }
+
+    /// Overwrites a buffer of 64-bit integers, such as `array.array("q")`, with new IDs.
+    fn fill(&self, buffer: &Bound<'_, PyAny>) -> PyResult<()> {
+        let py = buffer.py();
+        boundary(py, || {
+            let mut buffer = IdBuffer::of(buffer)?;
+            self.mint_runs(py, buffer.capacity(), |run| {
+                buffer.extend(run);
+                Ok(())
+            })
+        })
+    }
+
+    /// The layout of this generator's IDs.
+    #[getter]
+    fn layout(&self) -> Layout {
+        Layout(self.core.layout())
+    }
+
+    /// A snapshot of the generator's health and counters.
+    fn stats<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        boundary(py, || {
+            let stats = self.core.stats();
+            Ok(record!(STATS, py, {
+                leaser: stats.leaser,
+                worker: stats.worker,
+                healthy: stats.healthy,
+                ids: stats.ids,
+                sequence_waits: stats.sequence_waits,
+                clock_steps: stats.clock_steps,
+                clock_errors: stats.clock_errors,
+                renewals: stats.renewals,
+                renewal_failures: stats.renewal_failures,
+                lease_remaining_ms: stats.lease_remaining_ms,
+                layout_remaining_ms: stats.layout_remaining_ms,
+            })?)
+        })
+    }
+
+    /// Stops minting and releases the lease. Closing again does nothing.
+    fn close(&self, py: Python<'_>) -> PyResult<()> {
+        boundary(py, || {
+            lifecycle::close(py, &self.core);
+            Ok(())
+        })
+    }
+
+    fn __enter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
+        this
+    }
+
+    #[pyo3(signature = (*_exception))]
+    fn __exit__(&self, _exception: &Bound<'_, PyTuple>) -> PyResult<()> {
+        self.close(_exception.py())
+    }
+
+    fn __iter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
+        this
+    }
+
+    fn __next__(&self, py: Python<'_>) -> PyResult<u64> {
+        self.next(py)
+    }
+
+    fn __reduce__(&self, py: Python<'_>) -> PyResult<()> {
+        let message = "a Snowflake cannot be pickled or copied, because a copy would repeat its \
+                       IDs; open one in each process";
+        boundary(py, || Err(Error::new(Code::Unsupported, message).into()))
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        self.leaser.iter().try_for_each(|leaser| leaser.traverse(&visit))?;
+        self.clock.iter().try_for_each(|clock| clock.traverse(&visit))?;
+        visit.call(&self.finalizer)
+    }
+}
+
+impl Snowflake {
+    #[inline(always)]
+    fn mint(&self, py: Python<'_>) -> Outcome<u64> {
+        self.block_on(py, |waiter| host::poll(&self.core, 1, waiter)).map(|run| run.first())
+    }
+
+    fn mint_runs(
+        &self,
+        py: Python<'_>,
+        mut count: usize,
+        mut take: impl FnMut(Run) -> PyResult<()>,
+    ) -> Outcome<()> {
+        let mut waiter = Waiter::patient();
+        while count > 0 {
+            match host::poll(&self.core, count, &mut waiter)? {
+                Poll::Ready(run) => {
+                    count -= run.len();
+                    take(run)?;
+                    py.check_signals()?;
+                }
+                Poll::Wait(pause) => self.wait(py, pause)?,
+                Poll::Drive => never_hosted(),
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn block_on<T>(
+        &self,
+        py: Python<'_>,
+        poll: impl Fn(&mut Waiter) -> snowmint::Result<Poll<T>>,
+    ) -> Outcome<T> {
+        let mut waiter = Waiter::patient();
+        loop {
+            match poll(&mut waiter)? {
+                Poll::Ready(value) => return Ok(value),
+                Poll::Wait(pause) => self.wait(py, pause)?,
+                Poll::Drive => never_hosted(),
+            }
+        }
+    }
+
+    #[cold]
+    fn wait(&self, py: Python<'_>, pause: Pause) -> PyResult<()> {
+        py.detach(|| host::wait(&self.core, pause));
+        py.check_signals()
+    }
+}
+
+impl Drop for Snowflake {
+    fn drop(&mut self) {
+        // SAFETY: only `new` and Python's deallocator drop this, and both are attached.
+        // `Python::attach` would refuse once the interpreter is finalizing.
+        lifecycle::close(unsafe { Python::assume_attached() }, &self.core);
+    }
+}
+
+#[cold]
+fn never_hosted() -> ! {
+    unreachable!("Python's generators renew on the core's own thread")
+}
+
+fn read_options(options: Option<&Bound<'_, PyDict>>) -> Outcome<(Builder, Option<Callback>)> {
+    let mut builder = Builder::default();
+    let mut callback = None;
+    for (name, value) in options.into_iter().flatten() {
+        let name = name.str()?;
+        match (&*name.to_string_lossy(), value.cast::<Layout>()) {
+            (name, _) if value.is_none() && host::OPTIONS.contains(&name) => {}
+            ("layout", Ok(layout)) => builder = builder.layout(layout.get().0),
+            ("clock", _) => {
+                let (clock, owner) = PythonClock::new(&value)?;
+                (builder, callback) = (builder.clock(clock), Some(owner));
+            }
+            (name, _) => {
+                check(&value, |value| host::set_option(&mut builder, name, value, Naming::Snake))?;
+            }
+        }
+    }
+    Ok((builder, callback))
+}
+
+fn start(
+    builder: Builder,
+    leaser: &Bound<'_, PyAny>,
+) -> Outcome<(snowmint::Snowflake, Option<LeaserOwner>)> {
+    if let Ok(text) = leaser.cast::<PyString>() {
+        return Ok((host::start(builder, &*text.to_string_lossy())?, None));
+    }
+    let (leaser, owner) = PythonLeaser::new(leaser)?;
+    Ok((host::start(builder, leaser)?, Some(owner)))
+}
+
+/// The polls of one `next_async`. Each gives the ID, or the seconds to sleep first.
+#[pyclass(module = "snowmint._native")]
+struct Attempt {
+    ids: Py<Snowflake>,
+    waiter: Waiter,
+}
+
+#[derive(IntoPyObject)]
+enum Progress {
+    Id(u64),
+    Sleep(f64),
+}
+
+#[pymethods]
+impl Attempt {
+    fn __call__(&mut self, py: Python<'_>) -> PyResult<Progress> {
+        boundary(py, || match host::poll(&self.ids.get().core, 1, &mut self.waiter)? {
+            Poll::Ready(run) => Ok(Progress::Id(run.first())),
+            Poll::Wait(pause) => Ok(Progress::Sleep(pause.duration().as_secs_f64())),
+            Poll::Drive => never_hosted(),
+        })
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.ids)
+    }
+}

@@ -1,0 +1,124 @@
+//! The UUID functions, and the generator on an injected clock.
+
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyList};
+use pyo3::{PyTraverseError, PyVisit};
+use snowmint::{Uuid, host};
+
+use crate::arguments::{check, check_id, timestamp};
+use crate::callback::{Callback, PythonClock};
+use crate::error::boundary;
+use crate::objects;
+
+/// How many UUIDs a batch claims at a time: few enough to stay in the processor's cache.
+const CHUNK: usize = 256;
+
+/// A UUIDv7, greater than every earlier one of this process.
+#[pyfunction]
+pub fn uuid7(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+    boundary(py, || Ok(objects::uuid(py, snowmint::try_uuid7()?)?))
+}
+
+/// A UUIDv7 as lower-case text with hyphens.
+#[pyfunction]
+pub fn uuid7_str(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+    boundary(py, || Ok(objects::uuid_text(py, snowmint::try_uuid7()?)?))
+}
+
+/// A UUIDv7 as its 16 bytes.
+#[pyfunction]
+pub fn uuid7_bytes(py: Python<'_>) -> PyResult<Bound<'_, PyBytes>> {
+    boundary(py, || Ok(PyBytes::new(py, snowmint::try_uuid7()?.as_bytes())))
+}
+
+/// `count` increasing UUIDv7, at most 10,000,000.
+#[pyfunction]
+pub fn uuid7_batch<'py>(count: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
+    batch(count, objects::uuid)
+}
+
+/// `count` increasing UUIDv7 as text, at most 10,000,000.
+#[pyfunction]
+pub fn uuid7_str_batch<'py>(count: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
+    batch(count, objects::uuid_text)
+}
+
+fn batch<'py>(
+    count: &Bound<'py, PyAny>,
+    convert: impl Fn(Python<'py>, Uuid) -> PyResult<Bound<'py, PyAny>>,
+) -> PyResult<Bound<'py, PyList>> {
+    let py = count.py();
+    boundary(py, || {
+        let count = check(count, host::count)?;
+        let list = PyList::empty(py);
+        let mut chunk = [Uuid::nil(); CHUNK];
+        for done in (0..count).step_by(CHUNK) {
+            let ids = &mut chunk[..CHUNK.min(count - done)];
+            snowmint::uuid7_fill(ids)?;
+            ids.iter().try_for_each(|&id| list.append(convert(py, id)?))?;
+            py.check_signals()?;
+        }
+        Ok(list)
+    })
+}
+
+/// A random UUIDv7 that carries `time`, for backfills. It does not affect `uuid7`.
+#[pyfunction]
+pub fn uuid7_at<'py>(time: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let py = time.py();
+    boundary(py, || Ok(objects::uuid(py, snowmint::uuid7_at(timestamp(time)?)?)?))
+}
+
+/// The Unix milliseconds that a UUIDv7 carries.
+#[pyfunction]
+pub fn uuid7_timestamp_ms(id: &Bound<'_, PyAny>) -> PyResult<u64> {
+    boundary(id.py(), || Ok(snowmint::uuid7_timestamp_ms(check_id(id, host::uuid)?)?))
+}
+
+/// The least and the greatest UUIDv7 of an instant, for range scans.
+#[pyfunction]
+pub fn uuid7_bounds<'py>(
+    time: &Bound<'py, PyAny>,
+) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
+    let py = time.py();
+    boundary(py, || {
+        let (least, greatest) = snowmint::uuid7_bounds(timestamp(time)?)?;
+        Ok((objects::uuid(py, least)?, objects::uuid(py, greatest)?))
+    })
+}
+
+/// A random UUID, which reveals neither time nor order.
+#[pyfunction]
+pub fn uuid4(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+    boundary(py, || Ok(objects::uuid(py, snowmint::try_uuid4()?)?))
+}
+
+/// A UUIDv7 sequence of its own. `clock` returns Unix milliseconds, for tests.
+#[pyclass(frozen, weakref, module = "snowmint")]
+pub struct Uuid7Generator {
+    core: snowmint::Uuid7Generator,
+    clock: Option<Callback>,
+}
+
+#[pymethods]
+impl Uuid7Generator {
+    #[new]
+    #[pyo3(signature = (*, clock = None))]
+    fn new(py: Python<'_>, clock: Option<&Bound<'_, PyAny>>) -> PyResult<Self> {
+        boundary(py, || {
+            let (clock, owner) = clock.map(PythonClock::new).transpose()?.unzip();
+            let core = clock
+                .map_or_else(snowmint::Uuid7Generator::new, snowmint::Uuid7Generator::with_clock);
+            Ok(Self { core, clock: owner })
+        })
+    }
+
+    /// The next UUIDv7 of this sequence.
+    fn next<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        boundary(py, || Ok(objects::uuid(py, self.core.next_uuid()?)?))
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        self.clock.iter().try_for_each(|clock| clock.traverse(&visit))
+    }
+}

@@ -1,0 +1,45 @@
+import pickle
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+import snowmint
+from support import fails, run
+
+
+def test_the_installed_package_is_under_test_and_ships_its_types():
+    folder = Path(snowmint.__file__).parent
+    assert folder.parent.samefile(sysconfig.get_path("platlib"))
+    assert {"py.typed", "_native.pyi"} <= {file.name for file in folder.iterdir()}
+
+
+@pytest.mark.parametrize("name", snowmint.__all__)
+def test_a_public_name_is_written_down_as_public(name):
+    value = getattr(snowmint, name)
+    assert (value.__module__, value.__qualname__) == ("snowmint", name)
+    assert pickle.loads(pickle.dumps(value)) is value
+
+
+def test_nothing_else_is_public():
+    assert [name for name in dir(snowmint) if not name.startswith("_")] == sorted(snowmint.__all__)
+    assert not hasattr(snowmint, "uuid8")
+
+
+@pytest.mark.shipped
+def test_the_shipped_wheel_has_no_test_hook():
+    assert not hasattr(snowmint._native, "force_panic")
+
+
+@pytest.mark.test_hooks
+def test_a_panic_arrives_as_internal_and_the_host_lives_on():
+    with fails("internal", "forced by a test"):
+        snowmint._native.force_panic()
+    assert snowmint.uuid7().version == 7
+
+
+@pytest.mark.free_threaded
+def test_importing_leaves_the_gil_off():
+    assert not sys._is_gil_enabled()
+    assert run("import sys, snowmint; print(sys._is_gil_enabled())") == "False"
