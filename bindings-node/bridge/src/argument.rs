@@ -1,0 +1,46 @@
+//! A JavaScript value of any type, as `js/bridge.ts` describes it. The core judges it.
+
+use serde::Deserialize;
+use snowmint::host::{self, Value};
+use snowmint::{Layout, Result, Timestamp};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Argument {
+    Boolean(bool),
+    /// In digits, as JSON has no such integers.
+    Bigint(String),
+    /// As text, as JSON has no `NaN` or `Infinity`.
+    Number(String),
+    String(String),
+    Date(i64),
+    /// The name of any other type.
+    Other(String),
+}
+
+impl Argument {
+    pub fn value(&self) -> Value<'_> {
+        match self {
+            Self::Boolean(flag) => Value::Bool(*flag),
+            Self::Bigint(digits) => {
+                let saturated = if digits.starts_with('-') { i128::MIN } else { i128::MAX };
+                Value::Integer(digits.parse().unwrap_or(saturated))
+            }
+            Self::Number(text) => Value::Number(text.parse().unwrap_or(f64::NAN)),
+            Self::String(text) => Value::Text(text),
+            Self::Date(_) => Value::Other("Date"),
+            Self::Other(name) => Value::Other(name),
+        }
+    }
+
+    pub fn timestamp(&self) -> Result<Timestamp> {
+        match self {
+            Self::Date(ms) => host::instant((*ms).into()),
+            other => host::timestamp(other.value()),
+        }
+    }
+}
+
+pub fn layout_or_default(layout: Option<Argument>) -> Result<Layout> {
+    layout.map_or_else(|| Ok(Layout::default()), |layout| host::layout(layout.value()))
+}

@@ -1,0 +1,24 @@
+//! What the two JavaScript engines share: every conversion between the core and JavaScript.
+//!
+//! Minting is called directly ([`next`], [`fill`]). Everything else is one JSON request and its
+//! answer ([`call`]), so that an engine exports a handful of functions and repeats nothing.
+//! Rust never calls JavaScript: clock readings and a leaser's replies are handed in.
+
+mod argument;
+mod clock;
+mod failure;
+mod leaser;
+mod minting;
+mod objects;
+mod request;
+
+pub use minting::{fill, next};
+pub use objects::drop_all;
+pub use request::call;
+
+/// Panics in a build for tests, to show that a panic does not cross into JavaScript.
+pub fn test_hook() {
+    if cfg!(feature = "test-hooks") {
+        panic!("forced by the test-hooks feature");
+    }
+}

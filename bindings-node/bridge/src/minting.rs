@@ -1,0 +1,119 @@
+//! Attempts to open and to mint. An attempt that cannot finish leaves a [`Stall`], so that
+//! JavaScript can read its clock, run its leaser or yield, and then resume the same call.
+
+use serde_json::{Value as Json, json};
+use snowmint::host::{self, Pause, Poll, Waiter};
+use snowmint::{Result, Snowflake};
+
+use crate::objects::{self, Objects, unknown_handle};
+
+// A ticket starts a call in one of three manners, or resumes a parked one. See `js/engine.ts`.
+const BRIEF: u32 = 0;
+const BLOCKING: u32 = 1;
+const ASYNC: u32 = 2;
+const FIRST_PARKED: u32 = 3;
+
+/// The state of one call, kept between its attempts.
+pub struct Waiting {
+    waiter: Waiter,
+    blocks: bool,
+}
+
+pub struct Stall {
+    waiting: Waiting,
+    /// None if only the JavaScript leaser has to run.
+    pause: Option<Pause>,
+}
+
+/// The first attempt of a synchronous call for one ID.
+#[inline]
+pub fn next(handle: u32) -> Option<u64> {
+    let mut id = None;
+    attempt(handle, BRIEF, |ids, waiter| {
+        Ok(match host::poll(ids, 1, waiter)? {
+            Poll::Ready(run) => {
+                id = Some(run.first());
+                Poll::Ready(())
+            }
+            Poll::Wait(pause) => Poll::Wait(pause),
+            Poll::Drive => Poll::Drive,
+        })
+    });
+    id
+}
+
+/// Fills as much of `out` as needs no waiting, and returns how many IDs that was.
+pub fn fill(handle: u32, ticket: u32, out: &mut [u64]) -> u32 {
+    let mut filled = 0;
+    attempt(handle, ticket, |ids, waiter| {
+        while filled < out.len() {
+            match host::poll(ids, out.len() - filled, waiter)? {
+                Poll::Ready(run) => {
+                    for id in run {
+                        out[filled] = id;
+                        filled += 1;
+                    }
+                }
+                Poll::Wait(pause) => return Ok(Poll::Wait(pause)),
+                Poll::Drive => return Ok(Poll::Drive),
+            }
+        }
+        Ok(Poll::Ready(()))
+    });
+    filled as u32
+}
+
+/// Whether the generator is open.
+pub fn open(handle: u32, ticket: u32) -> bool {
+    attempt(handle, ticket, host::poll_open)
+}
+
+/// Gives the error of the last attempt, or else parks its call. A synchronous call pauses here;
+/// any other is told for how long to pause.
+pub fn park(objects: &mut Objects, handle: u32) -> Result<Json> {
+    let Stall { waiting, pause } = take_stall(objects)?;
+    let pause_ms = match pause {
+        Some(pause) if waiting.blocks => {
+            host::wait(&objects.generator(handle)?.ids, pause);
+            None
+        }
+        pause => pause.map(|pause| pause.duration().as_secs_f64() * 1e3),
+    };
+    let ticket = FIRST_PARKED as usize + objects.parked.insert(waiting);
+    Ok(json!({ "ticket": ticket, "pauseMs": pause_ms }))
+}
+
+pub fn take_stall(objects: &mut Objects) -> Result<Stall> {
+    objects.stall.take().ok_or_else(unknown_handle)?
+}
+
+#[inline]
+fn attempt(
+    handle: u32,
+    ticket: u32,
+    poll: impl FnOnce(&Snowflake, &mut Waiter) -> Result<Poll<()>>,
+) -> bool {
+    objects::with(|objects| {
+        let outcome = host::guard(|| {
+            let mut waiting = start_or_resume(objects, ticket)?;
+            Ok(match poll(&objects.generator(handle)?.ids, &mut waiting.waiter)? {
+                Poll::Ready(()) => None,
+                Poll::Wait(pause) => Some(Stall { waiting, pause: Some(pause) }),
+                Poll::Drive => Some(Stall { waiting, pause: None }),
+            })
+        });
+        let Some(stall) = outcome.transpose() else { return true };
+        objects.stall = Some(stall);
+        false
+    })
+}
+
+#[inline]
+fn start_or_resume(objects: &mut Objects, ticket: u32) -> Result<Waiting> {
+    match ticket {
+        BRIEF => Ok(Waiting { waiter: Waiter::brief(), blocks: true }),
+        BLOCKING => Ok(Waiting { waiter: Waiter::patient(), blocks: true }),
+        ASYNC => Ok(Waiting { waiter: Waiter::patient(), blocks: false }),
+        _ => objects.parked.try_remove((ticket - FIRST_PARKED) as usize).ok_or_else(unknown_handle),
+    }
+}

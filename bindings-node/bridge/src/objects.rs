@@ -1,0 +1,61 @@
+//! The Rust values that JavaScript refers to by number. Each JavaScript thread has its own.
+
+use std::cell::RefCell;
+use std::mem::{self, ManuallyDrop};
+
+use slab::Slab;
+use snowmint::{Code, Error, Result, Snowflake, Uuid7Generator};
+
+use crate::clock::LastReading;
+use crate::minting::{Stall, Waiting};
+
+pub struct Generator {
+    pub ids: Snowflake,
+    pub clock: Option<LastReading>,
+}
+
+pub struct Objects {
+    pub generators: Slab<Generator>,
+    pub uuid_generators: Slab<(Uuid7Generator, LastReading)>,
+    /// Calls that JavaScript will resume.
+    pub parked: Slab<Waiting>,
+    /// Why the last attempt stopped short.
+    pub stall: Option<Result<Stall>>,
+}
+
+impl Objects {
+    const fn new() -> Self {
+        Self {
+            generators: Slab::new(),
+            uuid_generators: Slab::new(),
+            parked: Slab::new(),
+            stall: None,
+        }
+    }
+
+    #[inline]
+    pub fn generator(&self, handle: u32) -> Result<&Generator> {
+        self.generators.get(handle as usize).ok_or_else(unknown_handle)
+    }
+}
+
+thread_local! {
+    // No destructor: closing a generator may need other thread-locals, which could be gone by then.
+    static OBJECTS: ManuallyDrop<RefCell<Objects>> =
+        const { ManuallyDrop::new(RefCell::new(Objects::new())) };
+}
+
+#[inline]
+pub fn with<T>(action: impl FnOnce(&mut Objects) -> T) -> T {
+    OBJECTS.with(|objects| action(&mut objects.borrow_mut()))
+}
+
+/// Closes and frees everything, for a thread that ends without running more JavaScript.
+pub fn drop_all() {
+    drop(with(|objects| mem::replace(objects, Objects::new())));
+}
+
+#[cold]
+pub fn unknown_handle() -> Error {
+    Error::new(Code::Internal, "the engine was given an unknown handle; please report this bug")
+}

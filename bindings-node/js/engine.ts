@@ -1,0 +1,44 @@
+// What the surface needs from an engine. The build chooses `#engine` for each runtime.
+
+import { load } from "#engine";
+
+/** @internal */
+export interface UuidEngine {
+  uuid7(): string;
+  uuid7Bytes(): Uint8Array;
+  uuid4(): string;
+}
+
+/** @internal */
+export interface Engine extends UuidEngine {
+  readonly name: "native" | "wasm";
+  /** Answers a JSON request. */
+  call(request: string): string;
+  /** Starts a `BRIEF` call for one ID. Null means that it stalled. */
+  next(handle: number): bigint | null;
+  /** Gives how many IDs it wrote. Fewer than fit means that it stalled. */
+  fill(handle: number, ticket: number, out: BigUint64Array): number;
+  /** The timer behind a wait that a caller awaits. */
+  setTimeout(action: () => void, ms: number): void;
+}
+
+// A ticket starts a call in one of these manners. Any greater one resumes a call that stalled.
+/** @internal Blocks for a tick, but never for a lease. */
+export const BRIEF = 0;
+/** @internal Blocks for as long as it takes. */
+export const BLOCKING = 1;
+/** @internal Never blocks. */
+export const ASYNC = 2;
+
+let loaded: Engine | undefined;
+
+/** @internal Loads the engine on first use, so that importing does nothing. */
+export function current(): Engine {
+  loaded ??= load();
+  return loaded;
+}
+
+/** Which engine mints: Node's addon, or WebAssembly. */
+export function engine(): "native" | "wasm" {
+  return current().name;
+}

@@ -1,0 +1,23 @@
+// Modules that only exist during the build, which points each name at a file.
+
+/** The JavaScript that wasm-bindgen writes. The small module has only the UUID functions. */
+declare module "#glue" {
+  export function initSync(options: { module: WebAssembly.Module }): { memory: WebAssembly.Memory };
+  export function call(request: Uint16Array): Uint16Array;
+  export function next(handle: number): bigint;
+  export function fill(handle: number, ticket: number, out: BigUint64Array): number;
+  export function uuid7_text(): number;
+  export function uuid4_text(): number;
+  export function uuid7_bytes(): number;
+  export function uuid_failure(): Uint16Array;
+}
+
+/** The `.wasm` file, as workerd imports it. */
+declare module "#wasm" {
+  const module: WebAssembly.Module;
+  export default module;
+}
+
+declare function require(id: "#wasm"): Uint8Array<ArrayBuffer>;
+declare function require(id: "node:timers"): { setTimeout: typeof setTimeout };
+declare function require(id: "./snowmint.node"): import("./native.js").Addon;

@@ -1,0 +1,44 @@
+// The engine for Node: the addon, or WebAssembly where that is missing or does not load.
+
+import type { Engine } from "../engine.js";
+import { parseError } from "../error.js";
+import { load as loadWasm } from "./wasm.js";
+
+/** `src/lib.rs`. The UUID functions throw "code: message". */
+export interface Addon extends Pick<Engine, "call" | "next" | "fill" | "uuid7" | "uuid4"> {
+  uuid7Into(out: Uint8Array): void;
+}
+
+export function load(): Engine {
+  let addon: Addon;
+  try {
+    addon = require("./snowmint.node");
+  } catch {
+    return loadWasm();
+  }
+  const { call, next, fill, uuid7, uuid4, uuid7Into } = addon;
+  // Reused, because V8 must move a small new array off its heap before an addon can write to it.
+  const bytes = new Uint8Array(16);
+  return {
+    name: "native",
+    call,
+    next,
+    fill,
+    uuid7: () => coded(uuid7),
+    uuid4: () => coded(uuid4),
+    uuid7Bytes() {
+      coded(() => uuid7Into(bytes));
+      return bytes.slice();
+    },
+    // Not the global: the core waits on real time, which a test's fake timers do not move.
+    setTimeout: require("node:timers").setTimeout,
+  };
+}
+
+function coded<T>(action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    throw parseError((error as Error).message);
+  }
+}

@@ -1,0 +1,16 @@
+export { engine } from "./engine.js";
+export { type ErrorCode, SnowmintError } from "./error.js";
+export { bounds, compose, type Decoded, decode, Layout } from "./layout.js";
+export type { Lease, LeaseRequest, Leaser } from "./leaser.js";
+export { Snowflake } from "./snowflake.js";
+export type { Clock, SnowflakeOptions, Stats, Time } from "./types.js";
+export { Uuid7Generator, type Uuid7GeneratorOptions } from "./uuid7-generator.js";
+export {
+  uuid4,
+  uuid7,
+  uuid7At,
+  uuid7Batch,
+  uuid7Bounds,
+  uuid7Bytes,
+  uuid7TimestampMs,
+} from "./uuids.js";

@@ -1,0 +1,73 @@
+import { type Argument, argument, call } from "./bridge.js";
+import type { Time } from "./types.js";
+
+/** An ID's fields. A UUIDv7 has only its time, and only some layouts split the worker. */
+export interface Decoded {
+  readonly timestampMs: number;
+  readonly worker: number | null;
+  readonly sequence: number | null;
+  readonly datacenter: number | null;
+  readonly machine: number | null;
+}
+
+/** How the bits of a Snowflake ID are shared out. */
+export class Layout {
+  declare readonly epochMs: number;
+  declare readonly tickMs: number;
+  declare readonly timeBits: number;
+  declare readonly workerBits: number;
+  declare readonly sequenceBits: number;
+  /** How many of the worker's top bits name a datacenter. 0 if there is no split. */
+  declare readonly datacenterBits: number;
+  declare readonly order: "worker-sequence" | "sequence-worker";
+  /** The last Unix millisecond in which an ID can be minted. */
+  declare readonly endMs: number;
+  declare readonly maxWorker: number;
+  declare readonly maxSequence: number;
+  readonly #spec: string;
+
+  /** From a preset's name, or a spec string such as `"twitter,worker=8,sequence=14"`. */
+  constructor(spec?: Layout | string) {
+    const { spec: canonical, ...fields } = call("layout", { layout: layoutArgument(spec) });
+    this.#spec = canonical;
+    Object.freeze(Object.assign(this, fields));
+  }
+
+  /** The canonical spec string. */
+  toString(): string {
+    return this.#spec;
+  }
+}
+
+/** @internal */
+export type LayoutFields = Omit<Layout, "toString">;
+
+/** @internal Null stands for the default layout. */
+export function layoutArgument(layout: unknown): Argument | null {
+  return layout == null ? null : argument(layout instanceof Layout ? String(layout) : layout);
+}
+
+/** The fields of a Snowflake ID or a UUIDv7. A number is refused: it has already lost digits. */
+export function decode(id: bigint | string, layout?: Layout | string): Decoded {
+  return call("decode", { id: argument(id), layout: layoutArgument(layout) });
+}
+
+/** The ID that has these fields. Nothing makes it unique. */
+export function compose(
+  time: Time,
+  worker: number,
+  sequence: number,
+  layout?: Layout | string,
+): bigint {
+  const fields = { time: argument(time), worker: argument(worker), sequence: argument(sequence) };
+  return BigInt(call("compose", { ...fields, layout: layoutArgument(layout) }));
+}
+
+/** The least and the greatest ID of an instant, for range scans. */
+export function bounds(time: Time, layout?: Layout | string): [bigint, bigint] {
+  const [least, greatest] = call("bounds", {
+    time: argument(time),
+    layout: layoutArgument(layout),
+  });
+  return [BigInt(least), BigInt(greatest)];
+}

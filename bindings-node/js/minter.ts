@@ -1,0 +1,96 @@
+// Draws IDs from a session. Every method of a `Snowflake` refers to its minter, so the minter is
+// collected only when no method is left, detached or not.
+
+import { argument, call, typeName, wrongType } from "./bridge.js";
+import { ASYNC, BRIEF, current } from "./engine.js";
+import { whenCollected } from "./lifetime.js";
+import type { Attempt, Session } from "./session.js";
+
+/** Batches go in chunks well below a tick, so converting them uses time otherwise spent waiting. */
+const CHUNK = 1024;
+
+export class Minter {
+  readonly session: Session;
+  readonly #engine = current();
+  readonly #one = new BigUint64Array(new ArrayBuffer(8));
+
+  constructor(session: Session) {
+    this.session = session;
+    whenCollected(this, session.discard.bind(session));
+  }
+
+  next(): bigint {
+    this.session.readClock();
+    return this.#engine.next(this.session.handle) ?? this.#resumeNext();
+  }
+
+  tryNext(): bigint | null {
+    this.session.readClock();
+    if (this.#engine.fill(this.session.handle, ASYNC, this.#one) === 1) return this.#one[0];
+    this.session.giveUp();
+    return null;
+  }
+
+  async nextAsync(): Promise<bigint> {
+    let id = 0n;
+    await this.session.completeAsync((ticket) => {
+      const done = this.#engine.fill(this.session.handle, ticket, this.#one) === 1;
+      // Read now: another call may reuse the array before this one continues.
+      id = this.#one[0];
+      return done;
+    });
+    return id;
+  }
+
+  batch<T>(count: number, convert: (id: bigint) => T): T[] {
+    const ids = new Array<T>(call("count", { count: argument(count) }));
+    for (const [chunk, offset] of chunks(ids.length)) {
+      this.session.complete(this.#filling(chunk), BRIEF);
+      for (let index = 0; index < chunk.length; index++)
+        ids[offset + index] = convert(chunk[index]);
+    }
+    return ids;
+  }
+
+  async batchAsync(count: number): Promise<bigint[]> {
+    const ids = new Array<bigint>(call("count", { count: argument(count) }));
+    for (const [chunk, offset] of chunks(ids.length)) {
+      await this.session.completeAsync(this.#filling(chunk));
+      for (let index = 0; index < chunk.length; index++) ids[offset + index] = chunk[index];
+    }
+    return ids;
+  }
+
+  fill(target: BigInt64Array | BigUint64Array): void {
+    if (!["BigInt64Array", "BigUint64Array"].includes(typeName(target))) {
+      throw wrongType("the array to fill", "a BigInt64Array or a BigUint64Array", target);
+    }
+    for (const [chunk, offset] of chunks(target.length)) {
+      this.session.complete(this.#filling(chunk), BRIEF);
+      target.set(chunk, offset);
+    }
+  }
+
+  #resumeNext(): bigint {
+    this.session.complete(this.#filling(this.#one), this.session.park().ticket);
+    return this.#one[0];
+  }
+
+  #filling(chunk: BigUint64Array): Attempt {
+    let rest = chunk;
+    return (ticket) => {
+      const filled = this.#engine.fill(this.session.handle, ticket, rest);
+      if (filled === rest.length) return true;
+      rest = rest.subarray(filled);
+      return false;
+    };
+  }
+}
+
+/** One buffer again and again, cut to what remains of `count`, with its place in the whole. */
+function* chunks(count: number): Generator<[chunk: BigUint64Array, offset: number]> {
+  const buffer = new BigUint64Array(Math.min(count, CHUNK));
+  for (let offset = 0; offset < count; offset += CHUNK) {
+    yield [count - offset < buffer.length ? buffer.subarray(0, count - offset) : buffer, offset];
+  }
+}

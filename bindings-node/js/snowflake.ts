@@ -1,0 +1,94 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+
+import { call } from "./bridge.js";
+import { BLOCKING } from "./engine.js";
+import { SnowmintError } from "./error.js";
+import type { Leaser } from "./leaser.js";
+import { Minter } from "./minter.js";
+import { Session } from "./session.js";
+import type { SnowflakeOptions, Stats } from "./types.js";
+
+/**
+ * A generator of strictly increasing 64-bit IDs. Its methods also work detached.
+ *
+ * The synchronous ones may wait for the next tick, but never for a store: without a lease they
+ * start to get one and throw `lease_expired`. The asynchronous ones wait for it.
+ */
+export class Snowflake {
+  readonly next: () => bigint;
+  /** The next ID in decimal digits, as JSON needs it. */
+  readonly nextString: () => string;
+  /** The next ID, or null if that would mean any wait. */
+  readonly tryNext: () => bigint | null;
+  readonly nextAsync: () => Promise<bigint>;
+  readonly batch: (count: number) => bigint[];
+  readonly batchStrings: (count: number) => string[];
+  readonly batchAsync: (count: number) => Promise<bigint[]>;
+  /** Writes an ID to every element. */
+  readonly fill: (target: BigInt64Array | BigUint64Array) => void;
+  readonly stats: () => Stats;
+  /** Ends minting at once, and releases the lease. It may be called again. */
+  readonly close: () => Promise<void>;
+  declare readonly [Symbol.asyncDispose]: () => Promise<void>;
+
+  /** Leases a worker from `leaser`: a string such as `"local"`, or an object of your own. */
+  static async open(leaser: string | Leaser, options?: SnowflakeOptions): Promise<Snowflake> {
+    const session = new Session(leaser, options);
+    try {
+      await session.completeAsync((ticket) => call("open", { handle: session.handle, ticket }));
+      session.runLeaser();
+    } catch (error) {
+      session.discard();
+      throw error;
+    }
+    return new Snowflake(session);
+  }
+
+  /** Like `open`, for module level. It may block, and refuses an asynchronous leaser. */
+  static openSync(leaser: string | Leaser, options?: SnowflakeOptions): Snowflake {
+    const session = new Session(leaser, options);
+    try {
+      session.complete((ticket) => {
+        refuseAsyncLeaser(session);
+        return call("open", { handle: session.handle, ticket });
+      }, BLOCKING);
+      session.runLeaser();
+    } catch (error) {
+      session.discard();
+      throw error;
+    }
+    return new Snowflake(session);
+  }
+
+  private constructor(session: unknown) {
+    if (!(session instanceof Session)) {
+      const remedy = "call `Snowflake.open(leaser)` or `Snowflake.openSync(leaser)`";
+      throw new SnowmintError(
+        "invalid_argument",
+        `a Snowflake is not made with \`new\`; ${remedy}`,
+      );
+    }
+    const minter = new Minter(session);
+    this.next = () => minter.next();
+    this.nextString = () => minter.next().toString();
+    this.tryNext = () => minter.tryNext();
+    this.nextAsync = () => minter.nextAsync();
+    this.batch = (count) => minter.batch(count, (id) => id);
+    this.batchStrings = (count) => minter.batch(count, (id) => id.toString());
+    this.batchAsync = (count) => minter.batchAsync(count);
+    this.fill = (target) => minter.fill(target);
+    this.stats = () => minter.session.stats();
+    this.close = () => minter.session.close();
+    // Where the runtime lacks the symbol, compilers of `await using` look for the registered one.
+    const dispose = Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose");
+    Object.defineProperty(this, dispose, { value: this.close });
+  }
+}
+
+function refuseAsyncLeaser(session: Session): void {
+  if (!session.hasAsyncLeaser) return;
+  throw new SnowmintError(
+    "unsupported",
+    "`openSync` cannot wait for an asynchronous leaser; use `await Snowflake.open(leaser)`",
+  );
+}

@@ -1,0 +1,40 @@
+import { argument, call } from "./bridge.js";
+import { current } from "./engine.js";
+import type { Time } from "./types.js";
+
+/** A UUIDv7 in lower case, greater than every earlier one. */
+export function uuid7(): string {
+  return current().uuid7();
+}
+
+/** A UUIDv7 as its 16 bytes. */
+export function uuid7Bytes(): Uint8Array {
+  return current().uuid7Bytes();
+}
+
+/** `count` increasing UUIDv7s. */
+export function uuid7Batch(count: number): string[] {
+  const uuids = new Array<string>(call("count", { count: argument(count) }));
+  for (let index = 0; index < uuids.length; index++) uuids[index] = uuid7();
+  return uuids;
+}
+
+/** A UUIDv7 for a given time, for backfills. It does not affect `uuid7()`. */
+export function uuid7At(time: Time): string {
+  return call("uuid7At", { time: argument(time) });
+}
+
+/** The Unix millisecond in a UUIDv7. */
+export function uuid7TimestampMs(uuid: string): number {
+  return call("uuid7TimestampMs", { uuid: argument(uuid) });
+}
+
+/** The least and the greatest UUIDv7 of an instant, for range scans. */
+export function uuid7Bounds(time: Time): [string, string] {
+  return call("uuid7Bounds", { time: argument(time) });
+}
+
+/** A random UUIDv4, which reveals no time. */
+export function uuid4(): string {
+  return current().uuid4();
+}

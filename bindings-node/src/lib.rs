@@ -1,0 +1,82 @@
+//! The native engine of the npm package. `js/engines/native.ts` is its only caller.
+//!
+//! These are free functions, because a napi class method costs several times as much.
+
+use std::ptr;
+
+use napi::bindgen_prelude::{BigUint64ArraySlice, Object, ToNapiValue, Uint8ArraySlice};
+use napi::{Env, check_status, sys};
+use napi_derive::napi;
+use snowmint::{Uuid, host};
+use snowmint_bridge as bridge;
+
+/// A terminated worker thread runs no `exit` listener, so its leases are released here.
+#[napi(module_exports)]
+pub fn release_when_the_thread_ends(_exports: Object, env: Env) -> napi::Result<()> {
+    env.add_env_cleanup_hook((), |()| {
+        // Nobody is left to tell of a failure.
+        let _ = host::guard(|| {
+            bridge::drop_all();
+            Ok(())
+        });
+    })?;
+    Ok(())
+}
+
+#[napi]
+pub fn call(request: String) -> String {
+    bridge::call(&request)
+}
+
+#[napi]
+pub fn next(handle: u32) -> Option<u64> {
+    bridge::next(handle)
+}
+
+#[napi]
+pub fn fill(handle: u32, ticket: u32, mut out: BigUint64ArraySlice) -> u32 {
+    // SAFETY: the array is private to the caller, and no JavaScript runs during this call.
+    bridge::fill(handle, ticket, unsafe { out.as_mut() })
+}
+
+#[napi(js_name = "uuid7")]
+pub fn uuid7() -> napi::Result<UuidText> {
+    boundary(snowmint::try_uuid7).map(UuidText)
+}
+
+#[napi(js_name = "uuid4")]
+pub fn uuid4() -> napi::Result<UuidText> {
+    boundary(|| {
+        bridge::test_hook();
+        snowmint::try_uuid4()
+    })
+    .map(UuidText)
+}
+
+#[napi(js_name = "uuid7Into")]
+pub fn uuid7_into(mut out: Uint8ArraySlice) -> napi::Result<()> {
+    // SAFETY: the array is private to the caller, and no JavaScript runs during this call.
+    let out = unsafe { out.as_mut() };
+    boundary(|| snowmint::try_uuid7().map(|uuid| out.copy_from_slice(uuid.as_bytes())))
+}
+
+/// Throws an error or a panic as "code: message".
+#[inline]
+fn boundary<T>(action: impl FnOnce() -> snowmint::Result<T>) -> napi::Result<T> {
+    host::guard(action).map_err(|error| napi::Error::from_reason(error.to_string()))
+}
+
+/// Becomes a string with no allocation in Rust and no UTF-8 decoding in V8.
+pub struct UuidText(Uuid);
+
+impl ToNapiValue for UuidText {
+    unsafe fn to_napi_value(env: sys::napi_env, uuid: Self) -> napi::Result<sys::napi_value> {
+        let text = host::hyphenated(uuid.0);
+        let (start, length) = (text.as_ptr().cast(), text.len() as isize);
+        let mut string = ptr::null_mut();
+        // SAFETY: the caller vouches for `env`, and `text` outlives the call, which copies it.
+        let status = unsafe { sys::napi_create_string_latin1(env, start, length, &mut string) };
+        check_status!(status)?;
+        Ok(string)
+    }
+}

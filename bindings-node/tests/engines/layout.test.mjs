@@ -1,0 +1,62 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { bounds, compose, decode, Layout } from "snowmint";
+import { coded, manualClock, open, T } from "../support/common.mjs";
+
+test("a layout shows its fields", () => {
+  const layout = new Layout("sonyflake");
+  const fields = {
+    epochMs: 1409529600000,
+    tickMs: 10,
+    timeBits: 39,
+    workerBits: 16,
+    sequenceBits: 8,
+    datacenterBits: 0,
+    order: "sequence-worker",
+    endMs: 1409529600000 + 2 ** 39 * 10 - 1,
+    maxWorker: 65535,
+    maxSequence: 255,
+  };
+  for (const [name, value] of Object.entries(fields)) assert.equal(layout[name], value, name);
+});
+
+test("a layout cannot be changed", () => {
+  const layout = new Layout();
+  assert.equal(Reflect.set(layout, "workerBits", 3), false);
+  assert.equal(layout.workerBits, 10);
+});
+
+test("an absent layout is the default one", () => {
+  assert.equal(`${new Layout()}`, `${new Layout("default")}`);
+  assert.equal(compose(T, 7, 1), compose(T, 7, 1, "default"));
+  assert.deepEqual(bounds(T), bounds(T, "default"));
+  assert.equal(decode(8388636672n).timestampMs, 1704067202000);
+});
+
+test("a Layout value goes wherever a spec does", async (t) => {
+  const layout = new Layout("discord");
+  const ids = await open(t, "fixed:7", { layout, clock: manualClock() });
+  const id = ids.next();
+  assert.equal(id, compose(T, 7, 0, "discord"));
+  assert.equal(id, compose(new Date(T), 7, 0, layout));
+  assert.equal(decode(id, layout).timestampMs, T);
+  assert.deepEqual(bounds(new Date(T), layout), bounds(T, "discord"));
+});
+
+test("a bigint decodes like its text, up to the last bit", () => {
+  for (const id of [0n, 175928847299117063n, 2n ** 64n - 1n]) {
+    assert.deepEqual(decode(id, "discord"), decode(`${id}`, "discord"));
+  }
+});
+
+test("a number is refused as an ID, even a small one", () => {
+  for (const id of [Number(175928847299117063n), 7]) {
+    assert.throws(() => decode(id), coded("invalid_id", "string", "bigint"));
+  }
+});
+
+test("a bigint outside 64 bits is refused, not wrapped", () => {
+  for (const id of [-1n, 2n ** 64n, 2n ** 128n + 5n, -(2n ** 128n) + 5n]) {
+    assert.throws(() => decode(id, "discord"), coded("invalid_id"));
+  }
+});

@@ -1,0 +1,43 @@
+import assert from "node:assert/strict";
+import { readdirSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { test } from "node:test";
+import { run } from "../support/children.mjs";
+import { scratchFolder, UUID7 } from "../support/common.mjs";
+import { requireTool } from "../support/tools.mjs";
+
+const workerd = createRequire(import.meta.url)("workerd");
+
+/** Bundles the Worker as Wrangler would, and returns the path of its configuration. */
+function buildWorker(folder) {
+  requireTool("esbuild").buildSync({
+    entryPoints: ["hosts/fixtures/worker.mjs"],
+    outdir: folder,
+    bundle: true,
+    format: "esm",
+    conditions: ["workerd", "worker", "browser"],
+    loader: { ".wasm": "copy" },
+  });
+  const wasmModules = readdirSync(folder)
+    .filter((name) => name.endsWith(".wasm"))
+    .map((name) => `, (name = "${name}", wasm = embed "${name}")`);
+  const config = join(folder, "config.capnp");
+  writeFileSync(
+    config,
+    `using Workerd = import "/workerd/workerd.capnp";
+    const config :Workerd.Config = (services = [(name = "main", worker = (
+      compatibilityDate = "${workerd.compatibilityDate}",
+      modules = [(name = "worker.js", esModule = embed "worker.js")${wasmModules.join("")}],
+    ))]);`,
+  );
+  return config;
+}
+
+test("the package loads in workerd, and mints there", () => {
+  const output = run(workerd.default, ["test", buildWorker(scratchFolder())]);
+  const { uuids, ...rest } = JSON.parse(output.match(/\{.*\}/)[0]);
+  assert.equal(new Set(uuids).size, 2);
+  for (const uuid of uuids) assert.match(uuid, UUID7);
+  assert.deepEqual(rest, { engine: "wasm", worker: 7, distinct: 10_000 });
+});

@@ -1,0 +1,41 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Snowflake } from "snowmint";
+import { runProgram } from "../support/children.mjs";
+import { coded, scratchPool } from "../support/common.mjs";
+
+test("a leaser that needs files says to mark the package external", async () => {
+  for (const leaser of ["local", scratchPool()]) {
+    await assert.rejects(Snowflake.open(leaser), coded("unsupported", "external"));
+  }
+});
+
+test("without secure randomness a UUID is entropy_unavailable", () => {
+  function program({ uuid4, uuid7 }) {
+    delete globalThis.crypto;
+    for (const mint of [uuid7, uuid4]) {
+      try {
+        mint();
+      } catch (error) {
+        console.log(error.code);
+      }
+    }
+  }
+  const output = runProgram(program, null, ["--no-experimental-global-webcrypto"]);
+  assert.equal(output, "entropy_unavailable\nentropy_unavailable");
+});
+
+test("a full tick ends in an error where every clock is frozen", () => {
+  async function program({ Snowflake }) {
+    const ids = await Snowflake.open("fixed:7");
+    const [wall, monotonic] = [Date.now(), performance.now()];
+    Date.now = () => wall;
+    performance.now = () => monotonic;
+    try {
+      ids.batch(10_000);
+    } catch (error) {
+      console.log(error.code);
+    }
+  }
+  assert.equal(runProgram(program), "sequence_exhausted");
+});

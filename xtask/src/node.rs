@@ -1,0 +1,64 @@
+//! The npm package: one TypeScript surface over a native and a WebAssembly engine.
+
+mod bundle;
+mod engines;
+mod package;
+
+use std::process::Command;
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+pub use self::engines::addon_with_test_hooks;
+pub use self::package::{tarball, tools};
+use crate::language::Language;
+use crate::setup::root;
+use crate::tally::Tally;
+
+pub struct Node;
+
+impl Language for Node {
+    fn name(&self) -> &'static str {
+        "node"
+    }
+
+    fn dist(&self, sh: &Shell) -> Result<()> {
+        tarball(sh).map(drop)
+    }
+
+    fn lint(&self, sh: &Shell) -> Result<()> {
+        let (biome, tsc) = (package::tool(sh, "biome")?, package::tool(sh, "tsc")?);
+        cmd!(sh, "{biome} ci --error-on-warnings").run()?;
+        cmd!(sh, "{tsc} --noEmit").run()?;
+        // Linting the workspace for the host never sees the core's code for WebAssembly.
+        engines::add_wasm_target(sh)?;
+        let target = engines::WASM_TARGET;
+        cmd!(sh, "cargo clippy --package snowmint-wasm --target {target} -- -D warnings").run()?;
+        Ok(())
+    }
+
+    fn test(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
+        crate::node_checks::test(sh, tally)
+    }
+
+    fn bench(&self, sh: &Shell) -> Result<String> {
+        crate::node_checks::bench(sh)
+    }
+
+    fn minter(&self, sh: &Shell) -> Result<Command> {
+        example(sh, &[], "mint.mjs")
+    }
+}
+
+/// Mints UUIDv7s in WebAssembly. It lacks its one argument, the milliseconds to run for.
+pub fn wasm_minter(sh: &Shell) -> Result<Command> {
+    example(sh, &["--no-addons"], "uuids.mjs")
+}
+
+/// An example needs no install: inside the repository, `snowmint` names the root package.
+fn example(sh: &Shell, node_flags: &[&str], file: &str) -> Result<Command> {
+    package::assemble(sh)?;
+    let mut command = Command::new("node");
+    command.args(node_flags).arg(root().join("examples/shared-pool").join(file));
+    Ok(command)
+}

@@ -1,0 +1,90 @@
+//! Turns the TypeScript surface into one file for each entry of `exports` in `package.json`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use xshell::{Shell, cmd};
+
+use super::engines::Wasm;
+
+const SOURCE: &str = "./bindings-node/js";
+
+/// One file of the package. Its name's ending gives the module format.
+struct Bundle<'a> {
+    file: &'a str,
+    entry: &'a str,
+    engine: &'a str,
+    wasm: &'a Wasm,
+}
+
+pub fn write_all(sh: &Shell, esbuild: &Path, full: &Wasm, small: &Wasm, out: &Path) -> Result<()> {
+    let main = |file, engine| Bundle { file, entry: "index", engine, wasm: full };
+    let uuid = |file| Bundle { file, entry: "uuid", engine: "wasm", wasm: small };
+    for bundle in [
+        main("native.cjs", "native"),
+        main("wasm.cjs", "wasm"),
+        main("wasm.mjs", "wasm"),
+        main("workerd.mjs", "wasm"),
+        uuid("uuid.cjs"),
+        uuid("uuid.mjs"),
+        uuid("uuid-workerd.mjs"),
+    ] {
+        bundle.write(sh, esbuild, out)?;
+    }
+
+    let main_names = exported_names(sh, &out.join("wasm.mjs"))?;
+    let uuid_names = exported_names(sh, &out.join("uuid.mjs"))?;
+    // Beside the addon a second module would only be slower, and its UUIDs out of order.
+    let reexport = format!(
+        "const {{ {uuid_names} }} = require(\"./native.cjs\");\nmodule.exports = {{ {uuid_names} }};\n"
+    );
+    sh.write_file(out.join("uuid-native.cjs"), reexport)?;
+    // In Node, `import` goes through the CommonJS file, so that it shares one instance with `require`.
+    for (file, names) in [
+        ("native.cjs", &main_names),
+        ("wasm.cjs", &main_names),
+        ("uuid-native.cjs", &uuid_names),
+        ("uuid.cjs", &uuid_names),
+    ] {
+        let wrapper = format!("import all from \"./{file}\";\nexport const {{ {names} }} = all;\n");
+        sh.write_file(out.join(format!("{file}.mjs")), wrapper)?;
+    }
+    Ok(())
+}
+
+impl Bundle<'_> {
+    fn write(&self, sh: &Shell, esbuild: &Path, out: &Path) -> Result<()> {
+        let Self { file, entry, engine, wasm } = self;
+        let format = if file.ends_with(".cjs") { "cjs" } else { "esm" };
+        let (compile, binary) = if file.contains("workerd") {
+            let name = wasm.binary.file_name().context("a module has a name")?;
+            sh.copy_file(&wasm.binary, out.join(name))?;
+            ("imported", format!("./{}", name.display()))
+        } else {
+            ("inlined", wasm.binary.display().to_string())
+        };
+        let arguments = [
+            format!("{SOURCE}/{entry}.ts"),
+            format!("--outfile={}", out.join(file).display()),
+            format!("--format={format}"),
+            format!("--alias:#engine={SOURCE}/engines/{engine}.ts"),
+            format!("--alias:#compile={SOURCE}/engines/compile-{compile}.ts"),
+            format!("--alias:#glue={}", wasm.glue.display()),
+            format!("--alias:#wasm={binary}"),
+            format!("--inject:{SOURCE}/engines/text-decoder.ts"),
+            (if compile == "imported" { "--external:*.wasm" } else { "--loader:.wasm=binary" })
+                .into(),
+        ];
+        let fixed = ["--external:*.node", "--external:node:*", "--log-level=warning"];
+        cmd!(sh, "{esbuild} --bundle --platform=neutral --target=es2022 {fixed...} {arguments...}")
+            .quiet()
+            .run()?;
+        Ok(())
+    }
+}
+
+/// A module's exports, with commas between them.
+fn exported_names(sh: &Shell, module: &Path) -> Result<String> {
+    let script = "import(url.pathToFileURL(process.argv[1])).then((all) => console.log(Object.keys(all).join(', ')))";
+    Ok(cmd!(sh, "node --eval {script} {module}").read()?)
+}

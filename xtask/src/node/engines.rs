@@ -1,0 +1,67 @@
+//! Compiles the two engines.
+
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use wasm_bindgen_cli_support::Bindgen;
+use xshell::{Shell, cmd};
+
+use crate::setup::{find_program, progress, target};
+
+pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
+
+/// A WebAssembly module, and the JavaScript that wasm-bindgen wrote for it.
+pub struct Wasm {
+    pub binary: PathBuf,
+    pub glue: PathBuf,
+}
+
+pub fn addon(sh: &Shell) -> Result<PathBuf> {
+    progress("building the Node addon");
+    cmd!(sh, "cargo build --release --package snowmint-node").quiet().run()?;
+    Ok(addon_in("release"))
+}
+
+/// An addon in which `uuid4()` and `stats()` panic.
+pub fn addon_with_test_hooks(sh: &Shell) -> Result<PathBuf> {
+    cmd!(sh, "cargo build --package snowmint-node --features test-hooks").quiet().run()?;
+    Ok(addon_in("debug"))
+}
+
+fn addon_in(profile: &str) -> PathBuf {
+    target().join(profile).join(format!("{DLL_PREFIX}snowmint_node{DLL_SUFFIX}"))
+}
+
+/// The whole module, and the one with only UUIDs, before wasm-bindgen has seen them.
+pub fn wasm_modules(sh: &Shell) -> Result<[PathBuf; 2]> {
+    progress("building the WebAssembly modules");
+    add_wasm_target(sh)?;
+    let packages = ["--package=snowmint-wasm", "--package=snowmint-wasm-uuid"];
+    cmd!(sh, "cargo build --profile wasm --target {WASM_TARGET} {packages...}").quiet().run()?;
+    let folder = target().join(WASM_TARGET).join("wasm");
+    Ok(["snowmint_wasm.wasm", "snowmint_wasm_uuid.wasm"].map(|file| folder.join(file)))
+}
+
+/// Without rustup, cargo itself says what is missing.
+pub fn add_wasm_target(sh: &Shell) -> Result<()> {
+    let libraries = cmd!(sh, "rustc --print target-libdir --target {WASM_TARGET}").read()?;
+    if !Path::new(&libraries).exists() && find_program("rustup").is_some() {
+        cmd!(sh, "rustup target add {WASM_TARGET}").run()?;
+    }
+    Ok(())
+}
+
+/// Runs wasm-bindgen as a library, so that one lock file pins both of its halves.
+pub fn bind(module: &Path, name: &str) -> Result<Wasm> {
+    let out = target().join("wasm-bindgen");
+    Bindgen::new()
+        .input_path(module)
+        .out_name(name)
+        .web(true)?
+        .omit_default_module_path(true)
+        .remove_name_section(true)
+        .remove_producers_section(true)
+        .generate(&out)?;
+    Ok(Wasm { binary: out.join(format!("{name}_bg.wasm")), glue: out.join(format!("{name}.js")) })
+}
