@@ -1,0 +1,108 @@
+//! What every exported function shares: NULL checks, the panic guard and error reporting.
+
+use std::ffi::{CStr, c_char};
+use std::{ptr, slice};
+
+use snowmint::{Code, Error, Result, host};
+
+use crate::last_error;
+use crate::status::{SNOWMINT_OK, Status};
+
+/// Runs the body of an exported function.
+#[inline]
+pub(crate) fn boundary(body: impl FnOnce() -> Result<()>) -> Status {
+    boundary_with_status(|| body().map(|()| SNOWMINT_OK))
+}
+
+/// As `boundary`, for a body that has more than one way to succeed.
+#[inline]
+pub(crate) fn boundary_with_status(body: impl FnOnce() -> Result<Status>) -> Status {
+    host::guard(body).unwrap_or_else(last_error::record)
+}
+
+#[cold]
+pub(crate) fn invalid(message: String) -> Error {
+    Error::new(Code::InvalidArgument, message)
+}
+
+#[cold]
+pub(crate) fn null(name: &str) -> Error {
+    invalid(format!("`{name}` is NULL, but is required; pass a valid pointer"))
+}
+
+/// Refuses a pointer that was NULL.
+#[inline]
+pub(crate) fn required<T>(name: &str, pointer: Option<T>) -> Result<T> {
+    pointer.ok_or_else(|| null(name))
+}
+
+/// # Safety
+/// `pointer` is NULL, or text that ends in NUL and stays unchanged for `'a`.
+pub(crate) unsafe fn optional_text<'a>(
+    name: &str,
+    pointer: *const c_char,
+) -> Result<Option<&'a str>> {
+    if pointer.is_null() {
+        return Ok(None);
+    }
+    // SAFETY: the caller's promise.
+    let text = unsafe { CStr::from_ptr(pointer) }.to_str();
+    text.map(Some).map_err(|_| invalid(format!("`{name}` is not UTF-8; convert it first")))
+}
+
+/// # Safety
+/// As for `optional_text`.
+pub(crate) unsafe fn text<'a>(name: &str, pointer: *const c_char) -> Result<&'a str> {
+    // SAFETY: the caller's promise.
+    required(name, unsafe { optional_text(name, pointer)? })
+}
+
+/// An output array, zeroed because a slice may not hold uninitialised memory.
+///
+/// # Safety
+/// `pointer` is NULL or has room for `count` items, and zero bytes are a valid `T`.
+#[inline]
+pub(crate) unsafe fn buffer<'a, T>(
+    name: &str,
+    pointer: *mut T,
+    count: usize,
+) -> Result<&'a mut [T]> {
+    if count == 0 {
+        return Ok(&mut []);
+    }
+    if pointer.is_null() {
+        return Err(null(name));
+    }
+    if std::alloc::Layout::array::<T>(count).is_err() {
+        return Err(invalid(format!(
+            "`{name}` cannot have room for {count} items; was the number negative?"
+        )));
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        ptr::write_bytes(pointer, 0, count);
+        Ok(slice::from_raw_parts_mut(pointer, count))
+    }
+}
+
+/// Gives C a new handle, or NULL if `create` fails.
+pub(crate) fn new_handle<T>(
+    out: Option<&mut std::mem::MaybeUninit<*mut T>>,
+    create: impl FnOnce() -> Result<T>,
+) -> Result<()> {
+    let out = required("out", out)?.write(ptr::null_mut());
+    *out = Box::into_raw(Box::new(create()?));
+    Ok(())
+}
+
+/// # Safety
+/// `handle` is NULL, or came from `new_handle` and is never used again.
+pub(crate) unsafe fn free_handle<T>(handle: *mut T) {
+    boundary(|| {
+        if !handle.is_null() {
+            // SAFETY: the caller's promise.
+            drop(unsafe { Box::from_raw(handle) });
+        }
+        Ok(())
+    });
+}

@@ -1,0 +1,62 @@
+//! Each thread's last error message.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::{CStr, c_char};
+
+use snowmint::{Code, Error};
+
+use crate::boundary::{boundary, text};
+use crate::status::{self, Status};
+
+const CAPACITY: usize = 2048;
+
+// Neither has a destructor, so both still work in `atexit` handlers and while a thread ends.
+thread_local! {
+    static MESSAGE: RefCell<[u8; CAPACITY]> = const { RefCell::new([0; CAPACITY]) };
+    static COUNT: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Makes `error` this thread's last, and gives its status.
+#[cold]
+pub(crate) fn record(error: Error) -> Status {
+    let message = error.to_string();
+    let length = (0..CAPACITY).rfind(|&end| message.is_char_boundary(end)).unwrap_or(0);
+    MESSAGE.with_borrow_mut(|buffer| {
+        buffer[..length].copy_from_slice(&message.as_bytes()[..length]);
+        buffer[length] = 0;
+    });
+    COUNT.set(COUNT.get() + 1);
+    status::from_code(error.code())
+}
+
+/// How many errors this thread has recorded.
+pub(crate) fn count() -> u64 {
+    COUNT.get()
+}
+
+/// The last error's message without its prefix, if that error has this code.
+pub(crate) fn message_of(code: Code) -> Option<String> {
+    MESSAGE.with_borrow(|buffer| {
+        let message = CStr::from_bytes_until_nul(buffer).ok()?.to_str().ok()?;
+        Some(message.strip_prefix(code.as_str())?.strip_prefix(": ")?.to_owned())
+    })
+}
+
+/// The last error of this thread as "code: message", or "" if it has had none. The thread's next
+/// error overwrites the text.
+#[unsafe(no_mangle)]
+pub extern "C" fn snowmint_last_error() -> *const c_char {
+    MESSAGE.with(|buffer| buffer.as_ptr().cast_const().cast())
+}
+
+/// Sets this thread's last error and returns `status`, so that a callback can say why it failed:
+/// `return snowmint_fail(SNOWMINT_STORE_DENIED, "the password has expired");`
+/// A `status` that is no error code becomes SNOWMINT_STORE_UNAVAILABLE.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn snowmint_fail(status: Status, message: *const c_char) -> Status {
+    boundary(|| {
+        // SAFETY: the header requires text to end in NUL.
+        let message = unsafe { text("message", message)? };
+        Err(Error::new(status::to_code(status).unwrap_or(Code::StoreUnavailable), message))
+    })
+}

@@ -1,0 +1,207 @@
+//! UUIDv7 and UUIDv4.
+
+use std::ffi::c_char;
+use std::mem::MaybeUninit;
+
+use snowmint::Result;
+use snowmint::host::{self, Value};
+
+use crate::boundary::{self, boundary, buffer, free_handle, new_handle, required};
+use crate::callback::Owner;
+use crate::clock::{self, Clock};
+use crate::status::Status;
+
+/// The room for a UUID as text, with its NUL.
+pub const SNOWMINT_UUID_TEXT_SIZE: usize = 37;
+
+/// A UUID in the byte order of RFC 9562, so `memcmp` sorts UUIDv7 by time.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Uuid {
+    pub bytes: [u8; 16],
+}
+
+/// A UUIDv7 generator that is apart from the process's own, so that it can have its own clock.
+pub struct Uuid7Generator {
+    generator: snowmint::Uuid7Generator,
+    _context: Option<Owner>,
+}
+
+impl From<snowmint::Uuid> for Uuid {
+    fn from(uuid: snowmint::Uuid) -> Self {
+        Self { bytes: uuid.into_bytes() }
+    }
+}
+
+impl From<&Uuid> for snowmint::Uuid {
+    fn from(uuid: &Uuid) -> Self {
+        Self::from_bytes(uuid.bytes)
+    }
+}
+
+#[inline]
+fn give_bytes(
+    out: Option<&mut MaybeUninit<Uuid>>,
+    make: impl FnOnce() -> Result<snowmint::Uuid>,
+) -> Status {
+    boundary(|| {
+        required("out", out)?.write(make()?.into());
+        Ok(())
+    })
+}
+
+/// # Safety
+/// `out` is NULL or has room for `SNOWMINT_UUID_TEXT_SIZE` bytes.
+#[inline]
+unsafe fn give_text(out: *mut c_char, make: impl FnOnce() -> Result<snowmint::Uuid>) -> Status {
+    boundary(|| {
+        let text = host::hyphenated(make()?);
+        // SAFETY: the caller's promise. The zeroed last byte is the NUL.
+        let out = unsafe { buffer("out", out.cast::<u8>(), SNOWMINT_UUID_TEXT_SIZE)? };
+        out[..text.len()].copy_from_slice(&text);
+        Ok(())
+    })
+}
+
+/// # Safety
+/// `out` is NULL or has room for `count` UUIDs.
+unsafe fn uuid_buffer<'a>(out: *mut Uuid, count: usize) -> Result<&'a mut [snowmint::Uuid]> {
+    // SAFETY: the caller's promise. The core's UUID is documented to be these same 16 bytes.
+    unsafe { buffer("out", out.cast(), count) }
+}
+
+/// Mints a UUIDv7. They strictly increase across all threads of the process.
+#[unsafe(no_mangle)]
+pub extern "C" fn snowmint_uuid7(out: Option<&mut MaybeUninit<Uuid>>) -> Status {
+    give_bytes(out, snowmint::try_uuid7)
+}
+
+/// As snowmint_uuid7, in lower-case text with hyphens.
+/// cbindgen:ptrs-as-arrays=[[out;SNOWMINT_UUID_TEXT_SIZE]]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn snowmint_uuid7_text(out: *mut c_char) -> Status {
+    // SAFETY: the header gives the size of `out`.
+    unsafe { give_text(out, snowmint::try_uuid7) }
+}
+
+/// Mints `count` increasing UUIDv7. `out` may be NULL if `count` is 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn snowmint_uuid7_fill(out: *mut Uuid, count: usize) -> Status {
+    // SAFETY: the header requires room for `count` UUIDs.
+    boundary(|| snowmint::uuid7_fill(unsafe { uuid_buffer(out, count)? }))
+}
+
+/// Makes a UUIDv7 that carries another time, to backfill old rows. Live UUIDs are not affected.
+#[unsafe(no_mangle)]
+pub extern "C" fn snowmint_uuid7_at(
+    timestamp_ms: u64,
+    out: Option<&mut MaybeUninit<Uuid>>,
+) -> Status {
+    give_bytes(out, || snowmint::uuid7_at(timestamp_ms))
+}
+
+/// The time that a UUIDv7 carries. Any other version is SNOWMINT_INVALID_ID.
+#[unsafe(no_mangle)]
+pub extern "C" fn snowmint_uuid7_timestamp_ms(
+    uuid: Option<&Uuid>,
+    out: Option<&mut MaybeUninit<u64>>,
+) -> Status {
+    boundary(|| {
+        let (uuid, out) = (required("uuid", uuid)?, required("out", out)?);
+        out.write(snowmint::uuid7_timestamp_ms(uuid.into())?);
+        Ok(())
+    })
+}
+
+/// The least and the greatest UUIDv7 of a millisecond, for range scans.
+#[unsafe(no_mangle)]
+pub extern "C" fn snowmint_uuid7_bounds(
+    timestamp_ms: u64,
+    least: Option<&mut MaybeUninit<Uuid>>,
+    greatest: Option<&mut MaybeUninit<Uuid>>,
+) -> Status {
+    boundary(|| {
+        let (least, greatest) = (required("least", least)?, required("greatest", greatest)?);
+        let bounds = snowmint::uuid7_bounds(timestamp_ms)?;
+        least.write(bounds.0.into());
+        greatest.write(bounds.1.into());
+        Ok(())
+    })
+}
+
+/// Mints a UUIDv4, which is all random and reveals no time.
+#[unsafe(no_mangle)]
+pub extern "C" fn snowmint_uuid4(out: Option<&mut MaybeUninit<Uuid>>) -> Status {
+    give_bytes(out, snowmint::try_uuid4)
+}
+
+/// As snowmint_uuid4, in lower-case text with hyphens.
+/// cbindgen:ptrs-as-arrays=[[out;SNOWMINT_UUID_TEXT_SIZE]]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn snowmint_uuid4_text(out: *mut c_char) -> Status {
+    // SAFETY: the header gives the size of `out`.
+    unsafe { give_text(out, snowmint::try_uuid4) }
+}
+
+/// Writes any UUID in lower-case text with hyphens.
+/// cbindgen:ptrs-as-arrays=[[out;SNOWMINT_UUID_TEXT_SIZE]]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn snowmint_uuid_format(uuid: Option<&Uuid>, out: *mut c_char) -> Status {
+    // SAFETY: the header gives the size of `out`.
+    unsafe { give_text(out, || Ok(required("uuid", uuid)?.into())) }
+}
+
+/// Reads any UUID: in either case, with or without hyphens, in braces or after "urn:uuid:".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn snowmint_uuid_parse(
+    text: *const c_char,
+    out: Option<&mut MaybeUninit<Uuid>>,
+) -> Status {
+    // SAFETY: the header requires text to end in NUL.
+    give_bytes(out, || host::uuid(Value::Text(unsafe { boundary::text("text", text)? })))
+}
+
+/// Creates a UUIDv7 generator. `clock` may be NULL, for the system's.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn snowmint_uuid7_generator_new(
+    clock: *const Clock,
+    out: Option<&mut MaybeUninit<*mut Uuid7Generator>>,
+) -> Status {
+    boundary(|| {
+        // SAFETY: the header requires each pointer to be valid or NULL.
+        let clock = unsafe { clock::adopt(clock) };
+        new_handle(out, || {
+            let (clock, context) = clock?.unzip();
+            let generator = clock
+                .map_or_else(snowmint::Uuid7Generator::new, snowmint::Uuid7Generator::with_clock);
+            Ok(Uuid7Generator { generator, _context: context })
+        })
+    })
+}
+
+/// Mints a UUIDv7 above all that this generator has minted.
+#[unsafe(no_mangle)]
+pub extern "C" fn snowmint_uuid7_generator_next(
+    uuids: Option<&Uuid7Generator>,
+    out: Option<&mut MaybeUninit<Uuid>>,
+) -> Status {
+    give_bytes(out, || required("uuids", uuids)?.generator.next_uuid())
+}
+
+/// Mints `count` increasing UUIDv7. `out` may be NULL if `count` is 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn snowmint_uuid7_generator_fill(
+    uuids: Option<&Uuid7Generator>,
+    out: *mut Uuid,
+    count: usize,
+) -> Status {
+    // SAFETY: the header requires room for `count` UUIDs.
+    boundary(|| required("uuids", uuids)?.generator.fill(unsafe { uuid_buffer(out, count)? }))
+}
+
+/// Frees the generator. `uuids` may be NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn snowmint_uuid7_generator_free(uuids: *mut Uuid7Generator) {
+    // SAFETY: the header allows one `free`, after every other call.
+    unsafe { free_handle(uuids) }
+}

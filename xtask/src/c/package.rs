@@ -1,0 +1,143 @@
+//! Builds libsnowmint's archive, and installs it as a user would.
+
+use std::env::consts::{ARCH, OS};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use tempfile::TempDir;
+use xshell::{Shell, cmd};
+
+use super::{binding, work_folder};
+use crate::setup::{self, VERSION};
+
+/// Also in `bindings-c/build.rs`; a test checks that the two agree.
+pub const SONAME: &str = "libsnowmint.so.0";
+
+/// What a program links besides the static library.
+pub const SYSTEM_LIBRARIES: [&str; 3] = ["-lpthread", "-ldl", "-lm"];
+
+const TEMPLATES: [(&str, &str); 3] = [
+    ("snowmint.pc", "lib/pkgconfig"),
+    ("snowmint-config.cmake", "lib/cmake/snowmint"),
+    ("snowmint-config-version.cmake", "lib/cmake/snowmint"),
+];
+
+/// Builds both libraries, and returns their folder. They still have cargo's name, `libsnowmint_c`.
+pub fn compile(sh: &Shell) -> Result<PathBuf> {
+    setup::progress("building libsnowmint");
+    cmd!(sh, "cargo build --release --package snowmint-c").quiet().run()?;
+    Ok(setup::target().join("release"))
+}
+
+/// Writes the archive to `dist/`, and returns its path.
+pub fn build(sh: &Shell) -> Result<PathBuf> {
+    ensure!(OS == "linux", "libsnowmint is packaged only on Linux");
+    let built = compile(sh)?;
+    let name = format!("libsnowmint-{VERSION}-{OS}-{ARCH}");
+    let work = work_folder(sh)?;
+    let top = work.join(&name);
+    sh.remove_path(&top)?;
+
+    sh.copy_file(binding().join("include/snowmint.h"), sh.create_dir(top.join("include"))?)?;
+    let lib = sh.create_dir(top.join("lib"))?;
+    sh.copy_file(built.join("libsnowmint_c.so"), lib.join(SONAME))?;
+    cmd!(sh, "ln -s {SONAME} {lib}/libsnowmint.so").quiet().run()?;
+    write_static_library(sh, &built.join("libsnowmint_c.a"), &lib)?;
+    for (file, folder) in TEMPLATES {
+        let template = sh.read_file(binding().join(format!("packaging/{file}.in")))?;
+        let text = template.replace("@VERSION@", VERSION).replace("@SONAME@", SONAME);
+        sh.write_file(top.join(folder).join(file), text)?;
+    }
+    for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
+        sh.copy_file(licence, &top)?;
+    }
+
+    let archive = sh.create_dir(setup::dist())?.join(format!("{name}.tar.gz"));
+    cmd!(sh, "tar --owner=0 --group=0 --sort=name -czf {archive} -C {work} {name}")
+        .quiet()
+        .run()?;
+    Ok(archive)
+}
+
+/// Cargo's archive exposes Rust's runtime, which would clash with a second Rust library in the
+/// same program. This one holds a single object in which only our functions are global.
+fn write_static_library(sh: &Shell, from_cargo: &Path, lib: &Path) -> Result<()> {
+    let object = work_folder(sh)?.join("snowmint.o");
+    let roots = exports(sh, &lib.join(SONAME))?.into_iter().map(|name| format!("-u{name}"));
+    cmd!(sh, "ld -r --gc-sections --force-group-allocation {roots...} {from_cargo} -o {object}")
+        .quiet()
+        .run()?;
+    cmd!(sh, "objcopy --strip-debug -R .llvmbc -R .llvmcmd --wildcard -G 'snowmint_*' {object}")
+        .quiet()
+        .run()?;
+    Ok(cmd!(sh, "ar rcsD {lib}/libsnowmint.a {object}").quiet().run()?)
+}
+
+/// The global symbols that a library defines, sorted.
+pub fn exports(sh: &Shell, library: &Path) -> Result<Vec<String>> {
+    let table = if library.extension().is_some_and(|kind| kind == "a") { "-g" } else { "-D" };
+    let listing = cmd!(sh, "nm {table} --defined-only {library}").read()?;
+    let names = listing.lines().filter_map(|line| line.split_whitespace().nth(2));
+    let mut names: Vec<_> = names.map(str::to_owned).collect();
+    names.sort();
+    Ok(names)
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Linkage {
+    Shared,
+    Static,
+}
+
+/// The archive, unpacked in a scratch folder outside the source tree.
+pub struct Installed {
+    scratch: TempDir,
+}
+
+impl Installed {
+    pub fn new(sh: &Shell) -> Result<Self> {
+        setup::system_program(sh, "pkg-config", "pkg-config")?;
+        let archive = build(sh)?;
+        let installed = Self { scratch: tempfile::tempdir()? };
+        let prefix = sh.create_dir(installed.prefix())?;
+        cmd!(sh, "tar -xzf {archive} -C {prefix} --strip-components=1").quiet().run()?;
+        Ok(installed)
+    }
+
+    pub fn scratch(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    pub fn prefix(&self) -> PathBuf {
+        self.scratch().join("prefix")
+    }
+
+    pub fn pkg_config(&self, sh: &Shell, query: &[&str]) -> Result<Vec<String>> {
+        let answer = cmd!(sh, "pkg-config {query...} snowmint")
+            .env("PKG_CONFIG_PATH", self.prefix().join("lib/pkgconfig"))
+            .read()?;
+        Ok(answer.split_whitespace().map(str::to_owned).collect())
+    }
+
+    /// The compiler's flags for a program that uses the library.
+    pub fn flags(&self, sh: &Shell, linkage: Linkage) -> Result<Vec<String>> {
+        let (query, last): (&[_], _) = match linkage {
+            Linkage::Shared => {
+                (&["--cflags", "--libs"], format!("-Wl,-rpath,{}/lib", self.prefix().display()))
+            }
+            Linkage::Static => (&["--cflags", "--libs", "--static"], "-static".to_owned()),
+        };
+        let mut flags = self.pkg_config(sh, query)?;
+        flags.push(last);
+        Ok(flags)
+    }
+
+    /// A shell for running programs, with a working folder and a `local` pool of its own.
+    pub fn sandbox(&self) -> Result<Shell> {
+        let sh = Shell::new()?;
+        let folder = tempfile::tempdir_in(self.scratch())?.keep();
+        sh.set_var("SNOWMINT_STATE_DIR", folder.join("state"));
+        sh.change_dir(folder);
+        Ok(sh)
+    }
+}

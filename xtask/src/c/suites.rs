@@ -1,0 +1,150 @@
+//! The tests of the installed package.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use xshell::{Shell, cmd};
+
+use super::package::{self, Installed, Linkage, SONAME};
+use super::{binding, compiler, header, vectors};
+use crate::setup;
+use crate::tally::Tally;
+
+pub fn run(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    let installed = Installed::new(sh)?;
+    setup::progress("testing libsnowmint");
+    behaviour(sh, &installed, tally)?;
+    forced_panic(sh, &installed, tally)?;
+    manual(sh, &installed, tally)?;
+    tally.check("C libraries export just what the header declares", exports(sh, &installed));
+    tally.check("C library survives dlclose", unloading(sh, &installed));
+    match setup::system_program(sh, "c++", "g++").and(setup::system_program(sh, "cmake", "cmake")) {
+        Ok(_) => tally.check("C++ programs build with CMake", cmake(&installed)),
+        Err(missing) => tally.skip("C++ programs build with CMake", &missing.to_string()),
+    }
+    Ok(())
+}
+
+fn tests_folder() -> PathBuf {
+    binding().join("tests")
+}
+
+fn files_in(sh: &Shell, folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    let mut files = sh.read_dir(folder)?;
+    files.retain(|file| file.extension().is_some_and(|found| found == extension));
+    Ok(files)
+}
+
+/// Runs a program built on `harness.c`, which prints a line for each test.
+fn run_harness(
+    installed: &Installed,
+    program: &Path,
+    suite: &str,
+    tally: &mut Tally,
+) -> Result<()> {
+    let sh = installed.sandbox()?;
+    let output = cmd!(sh, "{program}").ignore_status().output()?;
+    eprint!("{}", String::from_utf8_lossy(&output.stderr));
+    let report = String::from_utf8(output.stdout)?;
+    let (passed, failed): (Vec<_>, Vec<_>) =
+        report.lines().partition(|line| line.starts_with("ok"));
+    for line in &failed {
+        eprintln!("{line}");
+    }
+    let failures = failed.len().max((!output.status.success()).into());
+    tally.record(suite, passed.len() as u64, failures as u64);
+    Ok(())
+}
+
+fn behaviour(sh: &Shell, installed: &Installed, tally: &mut Tally) -> Result<()> {
+    let cases = installed.scratch().join("vectors.c");
+    sh.write_file(&cases, vectors::to_c(&sh.read_file("tests/vectors.json")?)?)?;
+    for linkage in [Linkage::Shared, Linkage::Static] {
+        let program = installed.scratch().join(format!("tests-{linkage:?}"));
+        compiler(sh, &program)
+            .args(["-D_GNU_SOURCE", "-pthread", "-I"])
+            .args([&tests_folder(), &cases])
+            .args(files_in(sh, &tests_folder(), "c")?)
+            .args(installed.flags(sh, linkage)?)
+            .run()?;
+        run_harness(installed, &program, &format!("C tests ({linkage:?})"), tally)?;
+    }
+    Ok(())
+}
+
+fn forced_panic(sh: &Shell, installed: &Installed, tally: &mut Tally) -> Result<()> {
+    cmd!(sh, "cargo build --quiet --package snowmint-c --features test-hooks").quiet().run()?;
+    let program = installed.scratch().join("panic");
+    compiler(sh, &program)
+        .arg("-D_GNU_SOURCE")
+        .args(["harness.c", "consumers/panic.c"].map(|file| tests_folder().join(file)))
+        .args(installed.pkg_config(sh, &["--cflags"])?)
+        .arg(setup::target().join("debug/libsnowmint_c.a"))
+        .args(package::SYSTEM_LIBRARIES)
+        .run()?;
+    run_harness(installed, &program, "C forced panic", tally)
+}
+
+fn manual(sh: &Shell, installed: &Installed, tally: &mut Tally) -> Result<()> {
+    let (source, program) =
+        (installed.scratch().join("sample.c"), installed.scratch().join("sample"));
+    let try_sample = |sample: &str| -> Result<()> {
+        sh.write_file(&source, sample)?;
+        compiler(sh, &program).arg(&source).args(installed.flags(sh, Linkage::Shared)?).run()?;
+        let sandbox = installed.sandbox()?;
+        Ok(cmd!(sandbox, "{program}").quiet().ignore_stdout().run()?)
+    };
+    let (mut passed, mut failed) = (0, 0);
+    for folder in [".", "docs"] {
+        for page in files_in(sh, Path::new(folder), "md")? {
+            for block in sh.read_file(&page)?.split("\n```c\n").skip(1) {
+                match try_sample(block.split("```").next().unwrap_or_default()) {
+                    Ok(()) => passed += 1,
+                    Err(error) => {
+                        eprintln!("a sample in {} failed: {error}", page.display());
+                        failed += 1;
+                    }
+                }
+            }
+        }
+    }
+    tally.record("C samples of the manual", passed, failed);
+    Ok(())
+}
+
+fn exports(sh: &Shell, installed: &Installed) -> Result<()> {
+    let header = sh.read_file(installed.prefix().join("include/snowmint.h"))?;
+    let lib = installed.prefix().join("lib");
+    for library in ["libsnowmint.so", "libsnowmint.a"] {
+        let exports = package::exports(sh, &lib.join(library))?;
+        ensure!(exports == header::functions(&header), "{library} exports {exports:?}");
+    }
+    let dynamic_section = cmd!(sh, "readelf -d {lib}/libsnowmint.so").read()?;
+    ensure!(dynamic_section.contains(&format!("[{SONAME}]")), "the soname is not {SONAME}");
+    Ok(())
+}
+
+fn unloading(sh: &Shell, installed: &Installed) -> Result<()> {
+    let program = installed.scratch().join("unload");
+    compiler(sh, &program)
+        .arg(tests_folder().join("consumers/unload.c"))
+        .args(installed.pkg_config(sh, &["--cflags"])?)
+        .args(["-D_GNU_SOURCE", "-ldl"])
+        .run()?;
+    let (sandbox, prefix) = (installed.sandbox()?, installed.prefix());
+    Ok(cmd!(sandbox, "{program} {prefix}/lib/libsnowmint.so").quiet().run()?)
+}
+
+fn cmake(installed: &Installed) -> Result<()> {
+    let (sh, prefix) = (installed.sandbox()?, installed.prefix());
+    let source = tests_folder().join("consumers");
+    cmd!(sh, "cmake -S {source} -B . -DCMAKE_PREFIX_PATH={prefix}")
+        .quiet()
+        .ignore_stdout()
+        .run()?;
+    cmd!(sh, "cmake --build .").quiet().ignore_stdout().run()?;
+    for program in ["shared", "static"] {
+        sh.cmd(sh.current_dir().join(program)).quiet().run()?;
+    }
+    Ok(())
+}
