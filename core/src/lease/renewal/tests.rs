@@ -1,1 +1,202 @@
+use super::*;
+use crate::Layout;
+use crate::lease::{LeaseRequest, WorkerSet};
+use crate::sequencer::Claim;
 
+const T: u64 = 1_718_150_400_000;
+
+/// The machine on a virtual clock, with the test as its leaser.
+struct Rig {
+    renewal: Renewal,
+    sequencer: Sequencer,
+    elapsed_ms: u64,
+}
+
+impl Rig {
+    fn new(seed: u64) -> Self {
+        let terms = Terms {
+            layout: Layout::default(),
+            namespace: "default".into(),
+            workers: WorkerSet::new(vec![(0, 9)]),
+            ttl_ms: 300_000,
+            permanent: false,
+            acquire_timeout: Duration::from_secs(30),
+            max_clock_skew_ms: 0,
+        };
+        let mut renewal = Renewal::new(Arc::new(terms), 0, seed);
+        renewal.want();
+        Self { renewal, sequencer: Sequencer::new(Layout::default(), false), elapsed_ms: 0 }
+    }
+
+    fn holding(worker: u64) -> Self {
+        let mut rig = Self::new(1);
+        rig.grant(worker);
+        rig
+    }
+
+    fn step(&mut self) -> Step {
+        let monotonic = Duration::from_millis(self.elapsed_ms);
+        self.renewal.step(&self.sequencer, Ok(T + self.elapsed_ms), monotonic)
+    }
+
+    /// Sleeps for as long as the machine asks.
+    fn call(&mut self) -> Call {
+        loop {
+            match self.step() {
+                Step::Call(call) => return call,
+                Step::Sleep(duration) => self.elapsed_ms += duration.as_millis() as u64,
+                other => panic!("no call is planned: {other:?}"),
+            }
+        }
+    }
+
+    fn request(&mut self) -> LeaseRequest {
+        match self.call() {
+            Call::Acquire(request) | Call::Renew(_, request) => request,
+            release => panic!("{release:?}"),
+        }
+    }
+
+    fn reply(&mut self, reply: Result<Option<Lease>, BoxError>) {
+        self.renewal.reply(&self.sequencer, reply, Duration::from_millis(self.elapsed_ms));
+    }
+
+    fn grant(&mut self, worker: u64) -> LeaseRequest {
+        let request = self.request();
+        self.reply(Ok(Some(Lease::new(worker, request.now_ms, request.until_ms))));
+        request
+    }
+
+    /// As a minting thread does it: first without the permit.
+    fn mints(&self) -> bool {
+        let permits = [None, self.renewal.permit().map(|(permit, _)| permit)];
+        permits.iter().any(|permit| {
+            let claim = self.sequencer.claim(T + self.elapsed_ms, 1, permit.as_ref());
+            matches!(claim, Ok(Claim::Minted(_)))
+        })
+    }
+
+    fn release(&mut self) -> (u64, u64) {
+        let Call::Release(lease, last_used_ms) = self.call() else { panic!("no release") };
+        self.reply(Ok(None));
+        (lease.worker, last_used_ms)
+    }
+}
+
+#[test]
+fn a_span_starts_at_ten_seconds_and_grows_with_age_to_the_ttl() {
+    let mut rig = Rig::new(1);
+    let mut span_end_ms = u64::MAX;
+    while rig.elapsed_ms < 1_000_000 {
+        let LeaseRequest { now_ms, until_ms, .. } = rig.grant(3);
+        assert_eq!(until_ms - now_ms, (10_000 + rig.elapsed_ms).min(300_000));
+        assert!(now_ms + 6000 < span_end_ms, "most of the old span is left");
+        span_end_ms = until_ms;
+    }
+}
+
+#[test]
+fn generators_that_start_together_renew_apart() {
+    let first_renewal = |seed| {
+        let mut rig = Rig::new(seed);
+        rig.grant(3);
+        rig.request().now_ms - T
+    };
+    let times: std::collections::BTreeSet<_> = (0..50).map(first_renewal).collect();
+    assert!(times.len() > 40 && times.iter().all(|ms| (2500..=3333).contains(ms)), "{times:?}");
+}
+
+#[test]
+fn an_outage_is_retried_with_back_off_and_never_given_up() {
+    let mut rig = Rig::holding(3);
+    let mut calls = 0;
+    while rig.elapsed_ms < 100_000 {
+        rig.request();
+        rig.reply(Err("down".into()));
+        assert_eq!(rig.mints(), rig.elapsed_ms <= 10_000);
+        calls += 1;
+    }
+    assert!((180..450).contains(&calls), "{calls}");
+}
+
+#[test]
+fn the_ceiling_rises_only_with_the_reply() {
+    let mut rig = Rig::holding(3);
+    let request = rig.request();
+    rig.elapsed_ms = 10_001;
+    assert!(!rig.mints());
+    rig.reply(Ok(Some(Lease::new(3, T, request.until_ms))));
+    assert!(rig.mints());
+}
+
+#[test]
+fn a_lost_or_moved_span_is_sealed_even_in_the_middle_of_a_tick() {
+    for reply in
+        [None, Some(Lease::new(4, T, T + 60_000)), Some(Lease::new(3, T + 9000, T + 60_000))]
+    {
+        let mut rig = Rig::holding(3);
+        rig.request();
+        assert!(rig.mints());
+        rig.reply(Ok(reply));
+        assert!(!rig.mints());
+    }
+}
+
+#[test]
+fn a_late_reply_does_not_reopen_a_closed_generator_and_is_released() {
+    let mut rig = Rig::holding(3);
+    rig.request();
+    assert!(rig.mints());
+    rig.renewal.close(&rig.sequencer);
+    assert!(!rig.mints());
+    rig.reply(Ok(Some(Lease::new(3, T, T + 60_000))));
+    assert!(!rig.mints());
+    assert_eq!(rig.release(), (3, T + rig.elapsed_ms));
+    assert!(matches!(rig.step(), Step::Done));
+
+    let mut rig = Rig::new(1);
+    rig.request();
+    rig.renewal.close(&rig.sequencer);
+    rig.reply(Ok(Some(Lease::new(5, T + 1, T + 60_000))));
+    assert_eq!(rig.release(), (5, T + 1));
+}
+
+#[test]
+fn a_span_that_cannot_be_renewed_is_replaced_and_only_another_worker_is_released() {
+    for (next_worker, is_released) in [(4, true), (3, false)] {
+        let mut rig = Rig::holding(3);
+        assert!(rig.mints());
+        rig.elapsed_ms = 60_000;
+        assert!(matches!(rig.call(), Call::Renew(..)));
+        rig.reply(Err("down".into()));
+        assert!(rig.renewal.failure().is_none(), "the attempt is not over");
+        rig.grant(next_worker);
+        assert!(rig.mints());
+        assert_eq!(matches!(rig.call(), Call::Release(_, T)), is_released);
+    }
+}
+
+#[test]
+fn a_search_ends_at_its_time_out_and_goes_on_behind_the_failure() {
+    let mut rig = Rig::new(1);
+    while rig.renewal.failure().is_none() {
+        rig.request();
+        rig.reply(Ok(None));
+    }
+    assert_eq!(
+        (rig.renewal.failure().unwrap().code(), rig.elapsed_ms),
+        (Code::NoFreeWorker, 30_000)
+    );
+    rig.grant(3);
+    assert!(rig.renewal.failure().is_none() && rig.mints());
+}
+
+#[test]
+fn a_leaser_slower_than_its_spans_still_lets_its_driver_rest() {
+    let mut rig = Rig::new(1);
+    let request = rig.request();
+    rig.elapsed_ms = 60_000;
+    rig.reply(Ok(Some(Lease::new(3, T, request.until_ms))));
+    assert!(matches!(rig.step(), Step::Sleep(Duration::ZERO)));
+    assert!(matches!(rig.step(), Step::Call(_)));
+}

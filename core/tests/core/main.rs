@@ -1,0 +1,11 @@
+//! The core, used as a program would use it. One binary, because each more costs a link.
+
+mod clock;
+mod files;
+mod ids;
+mod leasers;
+#[cfg(target_os = "linux")]
+mod process;
+mod support;
+mod uuids;
+mod vectors;

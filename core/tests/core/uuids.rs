@@ -1,0 +1,92 @@
+use std::thread;
+
+use snowmint::{Uuid, Uuid7Generator, uuid4, uuid7, uuid7_at, uuid7_fill, uuid7_timestamp_ms};
+
+use crate::support::*;
+
+fn time_of(uuid: Uuid) -> u64 {
+    uuid7_timestamp_ms(uuid).unwrap()
+}
+
+#[test]
+fn a_million_on_a_frozen_clock_all_carry_its_time_and_increase() {
+    let generator = Uuid7Generator::with_clock(|| T);
+    let mut uuids: Vec<_> = (0..500_000).map(|_| generator.next_uuid().unwrap()).collect();
+    uuids.resize(1_000_000, Uuid::nil());
+    generator.fill(&mut uuids[500_000..]).unwrap();
+    assert_increasing(&uuids);
+    assert!(uuids.iter().all(|uuid| time_of(*uuid) == T));
+}
+
+#[test]
+fn the_counters_overflow_advances_the_timestamp_by_one() {
+    let generator = Uuid7Generator::with_clock(|| T);
+    let (mut batch, mut last, mut count) = (vec![Uuid::nil(); 4096], Uuid::nil(), 0);
+    while last.is_nil() || time_of(last) == T {
+        generator.fill(&mut batch).unwrap();
+        assert!(last < batch[0]);
+        (last, count) = (batch[4095], count + batch.len());
+    }
+    assert_eq!(time_of(last), T + 1);
+    assert!((1 << 23..=(1 << 24) + 4096).contains(&count), "{count}");
+}
+
+#[test]
+fn order_survives_a_step_back_of_ten_seconds_and_a_longer_one_is_followed() {
+    let clock = ManualClock::at(T);
+    let generator = Uuid7Generator::with_clock(clock.clone());
+    let at = |ms| {
+        clock.set(ms);
+        generator.next_uuid().unwrap()
+    };
+    let (first, second) = (at(T), at(T - 10_000));
+    assert!(first < second);
+    assert_eq!(time_of(second), T);
+    assert_eq!(time_of(at(T - 10_001)), T - 10_001);
+
+    let future = T + 30 * 365 * 86_400_000;
+    assert_eq!([at(future), at(T)].map(time_of), [future, T]);
+}
+
+#[test]
+fn the_order_holds_across_threads() {
+    let latest = std::sync::Mutex::new(Uuid::nil());
+    let mint = || {
+        let mut mine = vec![Uuid::nil(); 100_000];
+        for pair in mine.chunks_mut(2) {
+            let seen = *latest.lock().unwrap();
+            pair[0] = uuid7();
+            uuid7_fill(&mut pair[1..]).unwrap();
+            assert!(seen < pair[0]);
+            *latest.lock().unwrap() = pair[1];
+        }
+        assert_increasing(&mine);
+        mine
+    };
+    assert_distinct(thread::scope(|scope| {
+        let threads = [(); 4].map(|()| scope.spawn(mint));
+        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
+    }));
+}
+
+#[test]
+fn a_backfill_leaves_the_present_alone() {
+    let before = now_ms();
+    for ms in [T, before + 5000] {
+        assert_eq!(time_of(uuid7_at(ms).unwrap()), ms);
+    }
+    let live = time_of(uuid7());
+    assert!((before..=now_ms()).contains(&live));
+    assert_ne!(uuid7_at(T).unwrap(), uuid7_at(T).unwrap());
+}
+
+#[test]
+fn every_random_bit_is_set_about_half_of_the_time() {
+    let is_even = |mint: fn() -> Uuid, bit: u32| {
+        let set = (0..4000).filter(|_| mint().as_u128() >> bit & 1 == 1).count();
+        (1700..2300).contains(&set)
+    };
+    assert!((0..50).all(|bit| is_even(uuid7, bit)));
+    assert_eq!((0..128).filter(|bit| is_even(uuid4, *bit)).count(), 122);
+    assert_eq!((uuid4().get_version_num(), uuid7().get_version_num()), (4, 7));
+}

@@ -1,0 +1,91 @@
+//! Runs the table that every language shares.
+
+use serde_json::{Value as Json, json};
+use snowmint::host::{self, Naming, Value};
+use snowmint::{Layout, Result, Snowflake};
+
+use crate::support::ManualClock;
+
+#[test]
+fn every_case_of_the_shared_table_holds() {
+    let table: Json = serde_json::from_str(include_str!("../../../tests/vectors.json")).unwrap();
+    let cases = table["cases"].as_array().unwrap();
+    assert!(!cases.is_empty());
+    for case in cases {
+        check(case, run(case), &case["expect"], &case["error"]);
+    }
+}
+
+fn check(case: &Json, outcome: Result<Json>, expected: &Json, expected_error: &Json) {
+    let name = &case["name"];
+    match outcome {
+        Ok(found) => assert_eq!((&found, &Json::Null), (expected, expected_error), "{name}"),
+        Err(error) => {
+            assert_eq!(error.code().as_str(), expected_error["code"], "{name}: {error}");
+            for mention in expected_error["mentions"].as_array().unwrap() {
+                assert!(error.message().contains(mention.as_str().unwrap()), "{name}: {error}");
+            }
+        }
+    }
+}
+
+fn value(json: &Json) -> Value<'_> {
+    match json {
+        Json::Bool(flag) => Value::Bool(*flag),
+        Json::String(text) => Value::Text(text),
+        _ => json.as_i64().map_or_else(
+            || Value::Number(json.as_f64().unwrap()),
+            |integer| Value::Integer(integer.into()),
+        ),
+    }
+}
+
+fn pair<T: ToString>((least, greatest): (T, T)) -> Json {
+    json!([least.to_string(), greatest.to_string()])
+}
+
+fn run(case: &Json) -> Result<Json> {
+    let layout = || case["layout"].as_str().unwrap().parse::<Layout>();
+    let time = || host::timestamp(value(&case["time"]));
+    let number = |key: &str| case[key].as_u64().unwrap();
+    Ok(match case["call"].as_str().unwrap() {
+        "decode" => {
+            let id = snowmint::decode(case["id"].as_str().unwrap(), &layout()?)?;
+            json!({
+                "timestamp_ms": id.timestamp_ms, "worker": id.worker, "sequence": id.sequence,
+                "datacenter": id.datacenter, "machine": id.machine,
+            })
+        }
+        "compose" => {
+            json!(layout()?.compose(time()?, number("worker"), number("sequence"))?.to_string())
+        }
+        "bounds" => pair(layout()?.bounds(time()?)?),
+        "layout" => json!(layout()?.to_string()),
+        "uuid7_at" => json!(snowmint::uuid7_at(time()?)?.to_string()[..15]),
+        "uuid7_bounds" => pair(snowmint::uuid7_bounds(time()?)?),
+        "uuid7_timestamp_ms" => {
+            json!(snowmint::uuid7_timestamp_ms(host::uuid(value(&case["uuid"]))?)?)
+        }
+        "open" => open(case).map(|_| Json::Null)?,
+        "mint" => {
+            let (ids, clock) = open(case)?;
+            for step in case["steps"].as_array().unwrap() {
+                clock.set(step["clock_ms"].as_u64().unwrap());
+                let mut count = 0..step["count"].as_u64().unwrap();
+                let last = count.try_fold(Json::Null, |_, _| Ok(json!(ids.next_id()?.to_string())));
+                check(case, last, &step["last"], &step["error"]);
+            }
+            Json::Null
+        }
+        unknown => panic!("the table has an unknown call: {unknown}"),
+    })
+}
+
+fn open(case: &Json) -> Result<(Snowflake, ManualClock)> {
+    let clock = ManualClock::at(case["clock_ms"].as_u64().unwrap());
+    let mut builder = clock.builder();
+    for (name, option) in case["options"].as_object().unwrap() {
+        host::set_option(&mut builder, name, value(option), Naming::Snake)?;
+    }
+    Ok((builder.open(case["leaser"].as_str().unwrap())?, clock))
+}
