@@ -1,5 +1,6 @@
 //! `snowmint decode`: one line of fields for each ID. A bad ID is reported, and the rest go on.
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
 
@@ -8,17 +9,14 @@ use snowmint::{Code, Decoded, Error, Layout, host};
 
 use crate::lines::{Line, Lines, MAX_LINE_BYTES};
 use crate::options::LayoutOption;
+use crate::pasted;
 use crate::report::{self, Failure, Outcome};
-
-/// Opening and closing marks. `="…"` and a lone `'` are how spreadsheets keep digits as text.
-const QUOTES: [(&str, &str); 7] =
-    [("\"", "\""), ("'", "'"), ("`", "`"), ("“", "”"), ("‘", "’"), ("=\"", "\""), ("'", "")];
 
 #[derive(Args)]
 pub struct Decode {
-    /// Snowflake IDs or UUIDv7s; with none, one a line from standard input
+    /// Snowflake IDs or UUIDv7s; with none or -, one a line from standard input
     #[arg(value_name = "ID", allow_negative_numbers = true)]
-    ids: Vec<String>,
+    ids: Vec<OsString>,
     #[command(flatten)]
     layout: LayoutOption,
     /// Print a JSON object a line, with the ID as a string
@@ -30,11 +28,13 @@ impl Decode {
     pub fn run(&self, out: &mut impl Write) -> Outcome {
         let layout = self.layout.parse()?;
         let mut printer = Printer { out, json: self.json, any_bad: false };
-        if self.ids.is_empty() {
+        if self.ids.is_empty() || self.ids == ["-"] {
             decode_input(&layout, &mut printer)?;
-        }
-        for (id, number) in self.ids.iter().zip(1_u64..) {
-            printer.print(format_args!("ID {number}"), snowmint::decode(unquote(id), &layout))?;
+        } else {
+            for (id, number) in self.ids.iter().zip(1_u64..) {
+                let decoded = pasted::decode(pasted::unwrap(&id.to_string_lossy()), &layout);
+                printer.print(format_args!("ID {number}"), decoded)?;
+            }
         }
         if printer.any_bad { Err(Failure::Reported) } else { Ok(()) }
     }
@@ -49,9 +49,9 @@ fn decode_input(layout: &Layout, printer: &mut Printer<impl Write>) -> Outcome {
         }
         let decoded = match lines.next_line().map_err(Failure::Input)? {
             None => break,
-            Some(Line::Text(text)) => match unquote(&text) {
+            Some(Line::Text(text)) => match pasted::unwrap(&text) {
                 "" => continue,
-                id => snowmint::decode(id, layout),
+                id => pasted::decode(id, layout),
             },
             Some(Line::TooLong) => Err(Error::new(
                 Code::InvalidId,
@@ -61,16 +61,6 @@ fn decode_input(layout: &Layout, printer: &mut Printer<impl Write>) -> Outcome {
         printer.print(format_args!("line {number}"), decoded)?;
     }
     Ok(())
-}
-
-/// Takes off what a CSV file or a pasted list puts around a value.
-fn unquote(text: &str) -> &str {
-    // Joined files have byte-order marks in the middle.
-    let text = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
-    let text = text.trim_end_matches(|c: char| c.is_whitespace() || matches!(c, ',' | ';'));
-    let quoted =
-        QUOTES.iter().find_map(|(open, close)| text.strip_prefix(open)?.strip_suffix(close));
-    quoted.unwrap_or(text).trim()
 }
 
 struct Printer<W> {

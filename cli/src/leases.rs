@@ -5,7 +5,7 @@ use std::io::Write;
 use clap::{Args, Subcommand};
 use snowmint::host::{Pool, PoolEntry};
 
-use crate::options::DEFAULT_LEASER;
+use crate::options::{DEFAULT_LEASER, whole_number};
 use crate::report::{Outcome, printable};
 
 #[derive(Subcommand)]
@@ -15,9 +15,9 @@ pub enum Leases {
     /// Take a worker back from a holder that is gone
     Release {
         /// The worker's number
-        #[arg(allow_negative_numbers = true)]
+        #[arg(allow_negative_numbers = true, value_parser = whole_number)]
         worker: u64,
-        /// Release an unexpired lease. IDs can repeat if its holder still runs
+        /// Release an unexpired or corrupt lease. IDs can repeat if its holder still runs
         #[arg(long)]
         force: bool,
         #[command(flatten)]

@@ -6,15 +6,20 @@ mod leases;
 mod lines;
 mod new;
 mod options;
+mod pasted;
 mod report;
+mod variables;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use clap_complete::Shell;
 
 use crate::report::Outcome;
+
+/// What a pipe holds on Linux.
+const PIPE_BYTES: usize = 64 * 1024;
 
 /// Mint and inspect Snowflake IDs and UUIDs
 #[derive(Parser)]
@@ -41,14 +46,22 @@ enum Command {
 
 fn main() -> ExitCode {
     report::show_warnings();
-    let command = match Command::try_parse() {
-        Ok(command) => command,
+    let (command, variables) = match parse() {
+        Ok(parsed) => parsed,
         Err(error) => return report::usage(&error),
     };
-    let mut out = BufWriter::new(io::stdout().lock());
+    variables::warn_of_misspellings();
+    let mut out = BufWriter::with_capacity(PIPE_BYTES, io::stdout().lock());
     let outcome = run(command, &mut out);
     let flushed = out.flush();
-    report::finish(outcome.and_then(|()| Ok(flushed?)))
+    report::finish(outcome.and_then(|()| Ok(flushed?)), &variables)
+}
+
+/// The command, and the variables that had a part in it.
+fn parse() -> Result<(Command, Vec<String>), clap::Error> {
+    let mut grammar = Command::command();
+    let matches = grammar.try_get_matches_from_mut(std::env::args_os())?;
+    Ok((Command::from_arg_matches(&matches)?, variables::in_effect(&grammar, &matches)))
 }
 
 fn run(command: Command, out: &mut impl Write) -> Outcome {

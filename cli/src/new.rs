@@ -5,7 +5,7 @@ use std::io::Write;
 use clap::{Args, ValueEnum};
 use snowmint::{Code, Error, Uuid, host};
 
-use crate::options::GeneratorOptions;
+use crate::options::{GeneratorOptions, whole_number};
 use crate::report::Outcome;
 
 const BATCH: usize = 4096;
@@ -14,6 +14,7 @@ const BATCH: usize = 4096;
 pub struct New {
     /// How many IDs
     #[arg(short = 'n', long, value_name = "N", default_value_t = 1, allow_negative_numbers = true)]
+    #[arg(value_parser = whole_number)]
     count: u64,
     /// The kind of ID
     #[arg(long = "type", value_name = "TYPE", default_value = "sortable", ignore_case = true)]

@@ -5,6 +5,8 @@ use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 use snowmint::host::{self, Naming, Value};
 use snowmint::{Builder, Layout, Snowflake};
 
+use crate::variables;
+
 /// The value name of an option that is switched on by its bare flag.
 const SWITCH: &str = "BOOL";
 
@@ -27,6 +29,15 @@ const OPTIONS: &[(&str, &str, &str)] = &[
 ];
 
 pub const DEFAULT_LEASER: &str = "local";
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    OPTIONS.iter().map(|&(name, ..)| name)
+}
+
+/// Reads a count or a worker, with a plainer complaint than the standard library's.
+pub fn whole_number(text: &str) -> Result<u64, &'static str> {
+    text.trim().parse().map_err(|_| "use a whole number from 0 up, in plain digits")
+}
 
 /// The generator options that were given, by flag or by variable.
 pub struct GeneratorOptions(Vec<Given>);
@@ -75,7 +86,7 @@ fn flag(&(name, value_name, help): &(&'static str, &'static str, &'static str)) 
         .long(flag_name(name))
         .value_name(value_name)
         .help(help)
-        .env(format!("SNOWMINT_{}", name.to_uppercase()))
+        .env(variables::name_for(name))
         // Help is pasted into bug reports, and a token or a leaser may hold a secret.
         .hide_env_values(true)
         .allow_negative_numbers(true);
@@ -103,7 +114,7 @@ impl Args for GeneratorOptions {
 
 impl FromArgMatches for GeneratorOptions {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let given = OPTIONS.iter().filter_map(|&(name, ..)| {
+        let given = names().filter_map(|name| {
             let text = matches.get_one::<String>(name)?.clone();
             let by_flag = matches.value_source(name) == Some(ValueSource::CommandLine);
             Some(Given { name, text, by_flag })

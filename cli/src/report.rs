@@ -31,7 +31,8 @@ impl From<io::Error> for Failure {
     }
 }
 
-pub fn finish(outcome: Outcome) -> ExitCode {
+/// `variables` are named after an error that one of them may have caused.
+pub fn finish(outcome: Outcome, variables: &[String]) -> ExitCode {
     // When standard error fails as well, the status is all that we can give.
     let _ = match outcome {
         Ok(()) => return ExitCode::SUCCESS,
@@ -43,19 +44,43 @@ pub fn finish(outcome: Outcome) -> ExitCode {
             say("io_error", format_args!("cannot write output: {error}"))
         }
         Err(Failure::Input(error)) => say("io_error", format_args!("cannot read input: {error}")),
+        Err(Failure::Core(error)) if is_about_options(error.code()) && !variables.is_empty() => {
+            let (message, variables) = (error.message(), variables.join(", "));
+            say(error.code(), format_args!("{message} (set in the environment: {variables})"))
+        }
         Err(Failure::Core(error)) => say(error.code(), error.message()),
         Err(Failure::Reported) => Ok(()),
     };
     ExitCode::FAILURE
 }
 
+fn is_about_options(code: Code) -> bool {
+    matches!(
+        code,
+        Code::InvalidArgument | Code::InvalidId | Code::LayoutMismatch | Code::Unsupported
+    )
+}
+
 /// Shows help or the version, or a mistake in the arguments in the form of our other errors.
 pub fn usage(error: &clap::Error) -> ExitCode {
     let _ = match error.to_string().strip_prefix("error: ") {
-        Some(mistake) => write!(io::stderr(), "snowmint: {}: {mistake}", Code::InvalidArgument),
+        Some(mistake) => {
+            let lines: Vec<_> = without_urls(mistake).lines().map(printable).collect();
+            writeln!(io::stderr(), "snowmint: {}: {}", Code::InvalidArgument, lines.join("\n"))
+        }
         None => error.print(),
     };
     if error.use_stderr() { USAGE_STATUS.into() } else { ExitCode::SUCCESS }
+}
+
+/// The parser quotes a stray argument, and a URL may hold a password.
+fn without_urls(message: &str) -> String {
+    std::env::args_os().fold(message.to_owned(), |message, argument| {
+        match argument.to_string_lossy().split_once("://") {
+            Some((_, rest)) => message.replace(&format!("://{rest}"), "://…"),
+            None => message,
+        }
+    })
 }
 
 /// Writes `snowmint: kind: message` as one line.

@@ -22,6 +22,27 @@ fn ids_decode_as_in_the_shared_table() {
 }
 
 #[test]
+fn uuids_give_their_time_as_in_the_shared_table() {
+    for case in cases("uuid7_timestamp_ms") {
+        let ran = run(User::new().command("decode --json").arg(typed(&case["uuid"])));
+        if !ran.fails_as_in(&case) {
+            assert_eq!(ran.json()[0]["timestamp_ms"], case["expect"]);
+        }
+    }
+}
+
+#[test]
+fn standard_input_takes_every_spelling_of_the_shared_table() {
+    for case in cases("decode").iter().filter(|case| case["id"] != "") {
+        let args = format!("decode - --json --layout {}", typed(&case["layout"]));
+        let ran = User::new().feed(&args, typed(&case["id"]).as_bytes());
+        if !ran.fails_as_in(case) {
+            assert_eq!(ran.json()[0]["timestamp_ms"], case["expect"]["timestamp_ms"]);
+        }
+    }
+}
+
+#[test]
 fn json_gives_an_id_as_a_string() {
     let objects = User::new().run(&format!("{DECODE} --json {ID} {ID}")).json();
     assert_eq!(objects.len(), 2);
@@ -50,8 +71,9 @@ fn input_is_read_in_every_encoding_and_with_every_line_ending() {
 
 #[test]
 fn quotes_and_padding_are_taken_off() {
-    for form in ["\"#\"", "'#'", "“#”", "`#`", " \" # \",", "=\"#\"", "'#", "#;;", "\n\u{feff}#"]
-    {
+    let quotes = ["\"#\"", "'#'", "“#”", "`#`", " \" # \",", "=\"#\"", "'#"];
+    let padding = ["#;;", "\n\u{feff}#", "\u{a0}#\u{200b}", "\u{202a}#\u{202c}"];
+    for form in quotes.iter().chain(&padding) {
         let line = form.replace('#', ID);
         assert_eq!(User::new().feed(DECODE, line.as_bytes()).ok(), FIELDS, "{form}");
     }
@@ -59,8 +81,18 @@ fn quotes_and_padding_are_taken_off() {
 
 #[test]
 fn a_line_that_may_be_cut_short_or_holds_two_values_is_not_guessed_at() {
-    for line in ["\"1759288472", "175928847299117063,7", "175,928,847", "175 928"] {
-        User::new().feed(DECODE, line.as_bytes()).fails("invalid_id", &["line 1"]);
+    for (line, cause) in [
+        ("\"1759288472", "not an ID"),
+        ("175928847299117063,7", "columns"),
+        ("\"175928847299117063\",\"7\"", "columns"),
+        ("175928847299117063\tAda", "columns"),
+        ("175,928,847", "groups of digits"),
+        ("175 928", "groups of digits"),
+        ("1,75929E+17", "spreadsheet"),
+        ("order id", "\"order id\" is not an ID"),
+        ("```", "\"```\" is not an ID"),
+    ] {
+        User::new().feed(DECODE, line.as_bytes()).fails("invalid_id", &["line 1", cause]);
     }
 }
 

@@ -58,6 +58,7 @@ fn an_unexpired_lease_is_released_only_by_force_and_with_a_warning() {
     assert_eq!(forced.status, Some(0), "{forced:?}");
     assert!(forced.stdout.starts_with("worker 7 is free after "), "{forced:?}");
     assert!(forced.stderr.contains("warning: worker 7 was released by force; IDs can repeat"));
+    assert_eq!(listed(&user, ""), ["7 released"]);
     assert_eq!(user.worker_of(user.run("new --workers 7").ok()), 7);
 }
 
@@ -69,7 +70,14 @@ fn releasing_a_free_worker_needs_no_force_and_gives_no_warning() {
 }
 
 #[test]
-fn a_garbled_record_is_listed_as_corrupt_without_driving_the_terminal() {
+fn a_worker_that_was_never_leased_or_a_leaser_without_a_store_is_refused() {
+    let user = User::new();
+    user.run("leases release 7 --force").fails("invalid_argument", &["never leased"]);
+    user.run("leases list --leaser fixed:7").fails("invalid_argument", &["stores no leases"]);
+}
+
+#[test]
+fn a_garbled_record_is_listed_harmlessly_and_mended_only_by_force() {
     let user = User::new();
     user.run("new --workers 1").ok();
     let others = files(user.state.path());
@@ -79,4 +87,8 @@ fn a_garbled_record_is_listed_as_corrupt_without_driving_the_terminal() {
     }
     assert_eq!(listed(&user, ""), ["1 free", "2 corrupt"]);
     assert!(!user.run("leases list").stdout.contains(|c: char| c.is_control() && c != '\n'));
+
+    user.run("leases release 2").fails("store_corrupt", &["--force"]);
+    assert_eq!(user.run("leases release 2 --force").status, Some(0));
+    assert_eq!(listed(&user, ""), ["1 free", "2 released"]);
 }

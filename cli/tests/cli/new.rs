@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use snowmint::{Uuid, host};
 
-use crate::support::{User, run, spawn};
+use crate::support::{User, cases, run, spawn, typed};
 
 #[test]
 fn exactly_the_count_is_minted_in_increasing_order() {
@@ -89,10 +89,51 @@ fn bad_options_are_refused_with_their_cause() {
         ("--permanent=perhaps", "permanent"),
         ("--namspace orders", "--namespace"),
         ("--type sequential", "sortable"),
-        ("-n -1", "--count"),
+        ("-n -1", "whole number"),
     ] {
         User::new().run(&format!("new {args}")).fails("invalid_argument", &[cause]);
     }
+}
+
+#[test]
+fn opening_fails_as_in_the_shared_table_by_flag_and_by_variable() {
+    // The command line has no injected clock, which these cases need.
+    let needs_clock = |case: &serde_json::Value| {
+        typed(&case["name"]).contains("clock") || case["options"].get("after_id").is_some()
+    };
+    let user = User::new();
+    for case in cases("open").iter().filter(|case| !needs_clock(case)) {
+        let (mut by_flag, mut by_variable) = (user.command("new"), user.command("new"));
+        let options = case["options"].as_object().unwrap().iter();
+        for (name, value) in options.chain([(&"leaser".to_owned(), &case["leaser"])]) {
+            by_flag.arg(format!("--{}={}", name.replace('_', "-"), typed(value)));
+            by_variable.env(format!("SNOWMINT_{}", name.to_uppercase()), typed(value));
+        }
+        assert!(run(&mut by_flag).fails_as_in(case), "{case} expects no error");
+        if case.get("by_name").is_none() {
+            run(&mut by_variable).fails_as_in(case);
+        }
+    }
+}
+
+#[test]
+fn after_id_notices_a_forgotten_layout() {
+    let user = User::new();
+    let last = user.run("new --leaser fixed:7 --layout twitter").ids()[0];
+    let args = format!("new --leaser fixed:7 --after-id {last}");
+    user.run(&args).fails("invalid_argument", &["layout", "twitter"]);
+    assert!(user.run(&format!("{args} --layout twitter")).ids()[0] > last);
+}
+
+#[test]
+fn a_switch_is_set_by_its_variable_and_cleared_by_its_flag() {
+    let with_variable = |args: &str| {
+        let user = User::new();
+        let mut command = user.command(&format!("new --layout sonyflake {args}"));
+        run(command.env("SNOWMINT_RANDOM_SEQUENCE_START", "1"))
+    };
+    with_variable("").fails("invalid_argument", &["worker-sequence"]);
+    assert_eq!(with_variable("--random-sequence-start=false").ids().len(), 1);
 }
 
 #[test]

@@ -44,6 +44,43 @@ fn help_shows_no_secret_from_the_environment() {
 }
 
 #[test]
+fn no_error_shows_the_password_of_a_url() {
+    let url = "postgres://ada:hunter2@127.0.0.1/ids";
+    for args in ["#", "new #", "new --leaser #", "new --leasr=#", "new -n #", "leases list #"] {
+        let ran = User::new().run(&args.replace('#', url));
+        assert!(ran.stderr.starts_with("snowmint: ") && !ran.stderr.contains("hunter2"), "{ran:?}");
+    }
+}
+
+#[test]
+fn an_error_names_the_variables_that_may_have_caused_it() {
+    let user = User::new();
+    for (args, variable) in [
+        ("new --datacenter 1", "SNOWMINT_WORKERS"),
+        ("decode 1", "SNOWMINT_LAYOUT"),
+        ("leases list", "SNOWMINT_LEASER"),
+    ] {
+        run(user.command(args).env(variable, "")).fails("invalid_argument", &[variable]);
+    }
+    let overridden = run(user.command("new --workers x").env("SNOWMINT_WORKERS", "3"));
+    overridden.fails("invalid_argument", &["workers"]);
+    assert!(!overridden.stderr.contains("SNOWMINT_"), "{overridden:?}");
+}
+
+#[test]
+fn a_misspelt_variable_gets_a_warning_and_an_unrelated_one_does_not() {
+    let user = User::new();
+    for (variable, nearest) in
+        [("SNOWMINT_NAMSPACE", "SNOWMINT_NAMESPACE"), ("snowmint_leaser", "SNOWMINT_LEASER")]
+    {
+        let ran = run(user.command("new").env(variable, "orders"));
+        assert!(ran.stderr.starts_with("snowmint: warning: "), "{ran:?}");
+        assert!(ran.stderr.contains(variable) && ran.stderr.contains(nearest), "{ran:?}");
+    }
+    run(user.command("new").env("SNOWMINT_PORT", "8080")).ok();
+}
+
+#[test]
 fn a_mistake_in_the_arguments_has_status_2_and_a_code() {
     let ran = User::new().run("decod 1");
     ran.fails("invalid_argument", &["decode"]);
