@@ -1,87 +1,139 @@
-//! Minters of every language fight over too few workers, and are killed at random.
+//! Minters of every language fight over too few workers, and are killed and frozen at random.
 
+use std::path::PathBuf;
 use std::process::Command;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use xshell::Shell;
 
 use crate::language::Language;
 use crate::ledger::Ledger;
 use crate::minter::{Harvest, Minter, Pool};
-use crate::setup;
+use crate::setup::progress;
+use crate::table::grouped;
 
 /// Fewer than there are languages, so that every worker changes hands.
 const WORKERS: &str = "0-1";
+const LAST_WORKER: u128 = 1;
 const LEASE_TTL_MS: u64 = 300;
-/// The test goes on until each language has been killed this often while it was minting.
-const KILLS_EACH: u32 = 5;
-const DEADLINE: Duration = Duration::from_secs(180);
+const DEADLINE: Duration = Duration::from_secs(240);
 
-struct Contender {
-    name: &'static str,
-    program: Command,
-    running: Option<Minter>,
-    kills_while_minting: u32,
+/// What has happened to one language while it was minting.
+#[derive(Clone, Copy, Debug, Default)]
+struct Blows {
+    kills: u32,
+    pauses: u32,
 }
 
 pub fn run(sh: &Shell, languages: &[&dyn Language]) -> Result<()> {
-    let mut contenders = Vec::new();
-    for language in languages {
-        let (name, program) = (language.name(), language.minter(sh)?);
-        contenders.push(Contender { name, program, running: None, kills_while_minting: 0 });
-    }
-    setup::progress(&format!("killing minters at random on workers {WORKERS}"));
-    let folder = tempfile::tempdir()?;
-    let pool = Pool { folder: folder.path(), workers: WORKERS, lease_ttl_ms: LEASE_TTL_MS };
-    let harvests = fight(contenders, &pool)?;
+    let built = languages.iter().map(|language| Ok((language.name(), language.minter(sh)?)));
+    let programs: Vec<_> = built.collect::<Result<_>>()?;
+    let scratch = tempfile::tempdir()?;
 
-    Ledger::check_distinct(harvests.iter().map(|harvest| &harvest.ledger))?;
-    let ids: u64 = harvests.iter().map(|harvest| harvest.count).sum();
-    setup::progress(&format!("no repeat among {ids} IDs from {} processes", harvests.len()));
+    progress("control: with a pool for each language, the check must find a repeat");
+    let apart = fight(&programs, |name| scratch.path().join(name), Blows { kills: 2, pauses: 0 })?;
+    let repeat = check_distinct(&apart).err().context("the check is blind: it found no repeat")?;
+    progress(&format!("control: as it should, it found that {repeat}"));
+
+    progress(&format!("killing and freezing minters at random, on workers {WORKERS} of one pool"));
+    let shared =
+        fight(&programs, |_| scratch.path().join("shared"), Blows { kills: 5, pauses: 2 })?;
+    check_distinct(&shared)?;
+    let ids = grouped(shared.iter().map(|harvest| harvest.count).sum());
+    progress(&format!("no repeat among {ids} IDs from {} processes", shared.len()));
     Ok(())
 }
 
-fn fight(mut contenders: Vec<Contender>, pool: &Pool) -> Result<Vec<Harvest>> {
+fn check_distinct(harvests: &[Harvest]) -> Result<()> {
+    Ledger::check_distinct(harvests.iter().map(|harvest| &harvest.ledger))
+}
+
+/// Goes on until every language has taken `goal`.
+fn fight(
+    programs: &[(&str, Command)],
+    folder_of: impl Fn(&str) -> PathBuf,
+    goal: Blows,
+) -> Result<Vec<Harvest>> {
+    let mut contenders: Vec<_> = programs
+        .iter()
+        .map(|(name, program)| Contender::new(name, program, folder_of(name)))
+        .collect();
+    let is_behind = |blows: Blows| blows.kills < goal.kills || blows.pauses < goal.pauses;
     let started = Instant::now();
     let mut harvests = Vec::new();
-    while let Some(behind) = contenders.iter().find(|c| c.kills_while_minting < KILLS_EACH) {
-        ensure!(
-            started.elapsed() < DEADLINE,
-            "{} was found minting only {} times in {DEADLINE:?}",
-            behind.name,
-            behind.kills_while_minting
-        );
-        for Contender { name, program, running, .. } in &mut contenders {
-            if running.is_none() {
-                // Some runs end before they are killed, so workers also pass by a clean release.
-                let run_ms = fastrand::u64(100..1000);
-                *running = Some(Minter::snowflakes(name, program, pool, run_ms)?);
-            }
-        }
+    while let Some(Contender { name, blows, .. }) = contenders.iter().find(|c| is_behind(c.blows)) {
+        ensure!(started.elapsed() < DEADLINE, "{name} seldom minted: {blows:?} in {DEADLINE:?}");
+        contenders.iter_mut().try_for_each(Contender::start_if_ended)?;
         thread::sleep(Duration::from_millis(fastrand::u64(20..200)));
         let victim = fastrand::usize(..contenders.len());
         for (index, contender) in contenders.iter_mut().enumerate() {
-            harvests.extend(contender.take_turn(index == victim)?);
+            harvests.extend(contender.take_turn(index == victim, goal)?);
         }
     }
     for minter in contenders.into_iter().filter_map(|contender| contender.running) {
         harvests.push(minter.kill()?);
     }
+    harvests.iter().try_for_each(check_worker)?;
     Ok(harvests)
 }
 
-impl Contender {
+/// A minter that ignored `workers` would have nobody to collide with.
+fn check_worker(harvest: &Harvest) -> Result<()> {
+    let worker = harvest.last.map_or(0, |id| id >> 12 & 1023);
+    ensure!(worker <= LAST_WORKER, "{} used worker {worker}, outside {WORKERS}", harvest.name);
+    Ok(())
+}
+
+/// One language, whose process is started again whenever it has ended.
+struct Contender<'a> {
+    name: &'a str,
+    program: &'a Command,
+    folder: PathBuf,
+    running: Option<Minter>,
+    paused_until: Option<Instant>,
+    blows: Blows,
+}
+
+impl<'a> Contender<'a> {
+    fn new(name: &'a str, program: &'a Command, folder: PathBuf) -> Self {
+        Self { name, program, folder, running: None, paused_until: None, blows: Blows::default() }
+    }
+
+    fn start_if_ended(&mut self) -> Result<()> {
+        if self.running.is_none() {
+            let pool = Pool { folder: &self.folder, workers: WORKERS, lease_ttl_ms: LEASE_TTL_MS };
+            // Some runs end before they are killed, so workers also pass by a clean release.
+            let run_ms = fastrand::u64(100..2500);
+            self.running = Some(Minter::snowflakes(self.name, self.program, &pool, run_ms)?);
+        }
+        Ok(())
+    }
+
     /// Gives the process's IDs if it has ended, or is killed now.
-    fn take_turn(&mut self, is_victim: bool) -> Result<Option<Harvest>> {
+    fn take_turn(&mut self, is_victim: bool, goal: Blows) -> Result<Option<Harvest>> {
         let Some(minter) = &mut self.running else { return Ok(None) };
         if minter.has_ended()? {
+            self.paused_until = None;
             return self.running.take().map(Minter::finish).transpose();
         }
-        // One that is starting or waiting is mostly spared, or a slow runtime would never mint.
-        if is_victim && (minter.has_minted() || fastrand::u8(..4) == 0) {
-            self.kills_while_minting += u32::from(minter.has_minted());
+        if self.paused_until.take_if(|until| *until <= Instant::now()).is_some() {
+            minter.resume()?;
+            return Ok(None);
+        }
+        if !is_victim || self.paused_until.is_some() {
+            return Ok(None);
+        }
+        let has_minted = minter.has_minted();
+        if has_minted && goal.pauses > 0 && fastrand::u8(..3) == 0 {
+            // It outsleeps its span, and wakes beside the worker's next holder.
+            minter.pause()?;
+            self.paused_until = Some(Instant::now() + Duration::from_millis(2 * LEASE_TTL_MS));
+            self.blows.pauses += 1;
+        } else if has_minted || fastrand::u8(..4) == 0 {
+            // One that is starting or waiting is mostly spared, or a slow runtime would never mint.
+            self.blows.kills += u32::from(has_minted);
             return self.running.take().map(Minter::kill).transpose();
         }
         Ok(None)

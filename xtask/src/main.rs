@@ -28,7 +28,7 @@ usage: cargo xtask CHORE
 
   demo               mint from one pool in every language, kill one, and check for repeats
   test [LANGUAGE]    run the tests; with no language, `test shared-pool` too
-  test shared-pool   kill minters of every language at random, then run the demo
+  test shared-pool   kill and freeze minters of every language at random, then run the demo
   lint [LANGUAGE]    run the formatters' checks, the linters and the type checkers
   dist [LANGUAGE]    write the release packages to dist/
   bench [LANGUAGE]   measure against other libraries, and fail if a target is missed

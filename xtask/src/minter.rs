@@ -1,6 +1,6 @@
 //! Runs one program of `examples/shared-pool`, and collects the IDs that it writes.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
@@ -87,6 +87,25 @@ impl Minter {
         Ok(())
     }
 
+    /// Freezes it, as a debugger or a suspended machine would, until [`Self::resume`].
+    pub fn pause(&mut self) -> Result<()> {
+        self.signal(libc::SIGSTOP)
+    }
+
+    pub fn resume(&mut self) -> Result<()> {
+        self.signal(libc::SIGCONT)
+    }
+
+    fn signal(&mut self, signal: i32) -> Result<()> {
+        // Until we have seen it end, its number cannot pass to another process.
+        if !self.has_ended()? {
+            // SAFETY: `kill` takes no pointer.
+            let result = unsafe { libc::kill(self.process.0.id().try_into()?, signal) };
+            ensure!(result == 0, "cannot signal {}: {}", self.name, io::Error::last_os_error());
+        }
+        Ok(())
+    }
+
     /// Waits for a clean exit.
     pub fn finish(mut self) -> Result<Harvest> {
         self.wait_until("end", Self::has_ended)?;
@@ -95,9 +114,8 @@ impl Minter {
 
     /// Ends it with SIGKILL. It may have ended cleanly just before, but in no other way.
     pub fn kill(mut self) -> Result<Harvest> {
-        const SIGKILL: i32 = 9;
         self.process.0.kill()?;
-        self.harvest(Some(SIGKILL))
+        self.harvest(Some(libc::SIGKILL))
     }
 
     fn harvest(mut self, sent_signal: Option<i32>) -> Result<Harvest> {
