@@ -11,20 +11,24 @@ use xshell::{Shell, cmd};
 use crate::language::Language;
 use crate::ledger::Ledger;
 use crate::minter::{Harvest, Kind, Minter, Pool};
-use crate::setup::progress;
+use crate::setup::{find_program, progress};
 use crate::table::{self, grouped};
 use crate::{node, rust};
 
 const RUN_MS: u64 = 4000;
 const KILL_AFTER_MS: u64 = 1500;
-const VICTIM: &str = "python";
+const VICTIM: &str = "Python";
 
 pub fn run(sh: &Shell, languages: &[&dyn Language]) -> Result<()> {
+    check_prerequisites()?;
     let steps = languages.len() + 1;
     let mut programs = Vec::new();
     for (language, step) in languages.iter().zip(1..) {
-        progress(&format!("[{step}/{steps}] building for {}", language.name()));
-        programs.push((language.name(), language.minter(sh)?));
+        let (initial, rest) = language.name().split_at(1);
+        let name = initial.to_uppercase() + rest;
+        progress(&format!("[{step}/{steps}] building for {name}"));
+        let program = language.minter(sh).with_context(|| format!("cannot build for {name}"))?;
+        programs.push((name, program));
     }
     progress(&format!("[{steps}/{steps}] building for wasm"));
     let wasm = node::wasm_minter(sh)?;
@@ -41,11 +45,25 @@ pub fn run(sh: &Shell, languages: &[&dyn Language]) -> Result<()> {
     println!("\n{}", table::markdown(header, &rows?));
     let ids = grouped(harvests.iter().map(|harvest| harvest.count).sum());
     let cores = thread::available_parallelism()?;
-    println!("No ID repeated among {ids}. The programs shared {cores} cores.");
+    println!("No ID repeated among {ids}.");
+    println!("The programs shared {cores} cores. A worker's limit is 4,096,000 IDs a second.");
     Ok(())
 }
 
-fn mint(programs: &[(&str, Command)], wasm: &Command, pool: &Pool) -> Result<Vec<Harvest>> {
+/// Says what is missing now, and not after minutes of building.
+fn check_prerequisites() -> Result<()> {
+    let needed = ["cc", "node", "npm", "python3"].into_iter();
+    let missing: Vec<_> = needed.filter(|program| find_program(program).is_none()).collect();
+    ensure!(
+        missing.is_empty(),
+        "the demo needs `{}` on the PATH; on Debian: sudo apt-get install build-essential nodejs \
+         npm python3-venv",
+        missing.join("`, `")
+    );
+    Ok(())
+}
+
+fn mint(programs: &[(String, Command)], wasm: &Command, pool: &Pool) -> Result<Vec<Harvest>> {
     progress("minting in every language at once, from one `local` pool");
     let mut minters = Vec::new();
     for (name, program) in programs {
@@ -56,7 +74,7 @@ fn mint(programs: &[(&str, Command)], wasm: &Command, pool: &Pool) -> Result<Vec
     thread::sleep(Duration::from_millis(KILL_AFTER_MS));
 
     progress(&format!("killing {VICTIM} with SIGKILL, and starting it again"));
-    let at = programs.iter().position(|(name, _)| *name == VICTIM).context("no victim")?;
+    let at = programs.iter().position(|(name, _)| name == VICTIM).context("no victim")?;
     let mut victim = minters.remove(at);
     ensure!(!victim.has_ended()?, "{VICTIM} ended before it could be killed");
     let killed = Harvest { name: format!("{VICTIM} (killed)"), ..victim.kill()? };

@@ -57,15 +57,19 @@ impl Language for Rust {
     }
 
     fn minter(&self, sh: &Shell) -> Result<Command> {
-        cmd!(sh, "cargo build --locked --release -p snowmint-cli --example mint").run()?;
-        Ok(Command::new(setup::target().join("release/examples/mint")))
+        Ok(Command::new(build(sh)?.join("examples/mint")))
     }
 }
 
 /// Builds the `snowmint` command for release.
 pub fn cli(sh: &Shell) -> Result<PathBuf> {
-    cmd!(sh, "cargo build --locked --release -p snowmint-cli").run()?;
-    Ok(setup::target().join("release/snowmint"))
+    Ok(build(sh)?.join("snowmint"))
+}
+
+/// Both in one run: apart, they would get different features, and each compile its dependencies.
+fn build(sh: &Shell) -> Result<PathBuf> {
+    cmd!(sh, "cargo build --locked --release -p snowmint-cli --bins --examples").run()?;
+    Ok(setup::target().join("release"))
 }
 
 fn cargo_test(sh: &Shell, package: &str, tally: &mut Tally) -> Result<()> {
