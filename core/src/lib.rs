@@ -52,3 +52,14 @@ pub use self::uuids::{
     Uuid7Generator, try_uuid4, try_uuid7, uuid4, uuid7, uuid7_at, uuid7_bounds, uuid7_fill,
     uuid7_timestamp_ms,
 };
+
+/// The manual's Rust samples, as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../docs/ids.md")]
+    struct Ids;
+    #[doc = include_str!("../../docs/leases.md")]
+    struct Leases;
+}
