@@ -2,6 +2,7 @@
 
 mod bundle;
 mod engines;
+pub mod npm;
 mod package;
 
 use std::process::Command;
@@ -10,9 +11,9 @@ use anyhow::Result;
 use xshell::{Shell, cmd};
 
 pub use self::engines::addon_with_test_hooks;
-pub use self::package::{tarball, tools};
+pub use self::package::tarball;
 use crate::language::Language;
-use crate::setup::root;
+use crate::setup::{root, rust_target};
 use crate::tally::Tally;
 
 pub struct Node;
@@ -27,12 +28,12 @@ impl Language for Node {
     }
 
     fn lint(&self, sh: &Shell) -> Result<()> {
-        let (biome, tsc) = (package::tool(sh, "biome")?, package::tool(sh, "tsc")?);
+        let (biome, tsc) = (npm::tool(sh, "biome")?, npm::tool(sh, "tsc")?);
         cmd!(sh, "{biome} ci --error-on-warnings").run()?;
         cmd!(sh, "{tsc} --noEmit").run()?;
         // Linting the workspace for the host never sees the core's code for WebAssembly.
-        engines::add_wasm_target(sh)?;
         let target = engines::WASM_TARGET;
+        rust_target(sh, target)?;
         cmd!(sh, "cargo clippy --package snowmint-wasm --target {target} -- -D warnings").run()?;
         Ok(())
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use wasm_bindgen_cli_support::Bindgen;
 use xshell::{Shell, cmd};
 
-use crate::setup::{find_program, progress, target};
+use crate::setup::{progress, rust_target, target};
 
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
@@ -36,20 +36,11 @@ fn addon_in(profile: &str) -> PathBuf {
 /// The whole module, and the one with only UUIDs, before wasm-bindgen has seen them.
 pub fn wasm_modules(sh: &Shell) -> Result<[PathBuf; 2]> {
     progress("building the WebAssembly modules");
-    add_wasm_target(sh)?;
+    rust_target(sh, WASM_TARGET)?;
     let packages = ["--package=snowmint-wasm", "--package=snowmint-wasm-uuid"];
     cmd!(sh, "cargo build --profile wasm --target {WASM_TARGET} {packages...}").quiet().run()?;
     let folder = target().join(WASM_TARGET).join("wasm");
     Ok(["snowmint_wasm.wasm", "snowmint_wasm_uuid.wasm"].map(|file| folder.join(file)))
-}
-
-/// Without rustup, cargo itself says what is missing.
-pub fn add_wasm_target(sh: &Shell) -> Result<()> {
-    let libraries = cmd!(sh, "rustc --print target-libdir --target {WASM_TARGET}").read()?;
-    if !Path::new(&libraries).exists() && find_program("rustup").is_some() {
-        cmd!(sh, "rustup target add {WASM_TARGET}").run()?;
-    }
-    Ok(())
 }
 
 /// Runs wasm-bindgen as a library, so that one lock file pins both of its halves.

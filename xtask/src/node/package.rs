@@ -7,28 +7,9 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
+use super::npm::{npm, take_turn, tool};
 use super::{bundle, engines};
-use crate::setup::{VERSION, dist, progress, root, target};
-
-/// The folder whose `node_modules` has the `devDependencies`.
-pub fn tools(sh: &Shell) -> Result<PathBuf> {
-    let folder = sh.create_dir(target().join("node-tools"))?;
-    let _turn = take_turn("node-tools")?;
-    let lock_file = root().join("package-lock.json");
-    if is_stale(&folder.join("node_modules/.package-lock.json"), &[&lock_file])? {
-        progress("installing the JavaScript tools");
-        sh.copy_file(&lock_file, &folder)?;
-        sh.write_file(folder.join("package.json"), manifest_without(sh, &["scripts"])?)?;
-        let _inside = sh.push_dir(&folder);
-        let flags = ["--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"];
-        cmd!(sh, "npm ci {flags...}").quiet().ignore_stdout().run()?;
-    }
-    Ok(folder)
-}
-
-pub fn tool(sh: &Shell, name: &str) -> Result<PathBuf> {
-    Ok(tools(sh)?.join("node_modules/.bin").join(name))
-}
+use crate::setup::{VERSION, dist, progress, root};
 
 /// Builds the package's files, and returns their folder.
 pub fn assemble(sh: &Shell) -> Result<PathBuf> {
@@ -62,8 +43,8 @@ pub fn tarball(sh: &Shell) -> Result<PathBuf> {
     let _turn = take_turn("npm-package")?;
     let tarball = dist().join(format!("snowmint-{VERSION}.tgz"));
     let extras = ["package.json", "README.md", "LICENSE-APACHE", "LICENSE-MIT"];
-    let extras: Vec<_> =
-        extras.iter().map(|file| root().join(file)).filter(|file| file.exists()).collect();
+    let extras = extras.map(|file| root().join(file));
+    let extras: Vec<_> = extras.into_iter().filter(|file| file.exists()).collect();
     if is_stale(&tarball, &extras.iter().chain([&files]).collect::<Vec<_>>())? {
         // Packed from a copy: at the root, npm would run `prepare`, which is this very chore.
         let stage = sh.create_temp_dir()?;
@@ -72,32 +53,20 @@ pub fn tarball(sh: &Shell) -> Result<PathBuf> {
             sh.create_dir(copy.parent().context("a file has a folder")?)?;
             sh.copy_file(file, copy)?;
         }
-        let manifest = manifest_without(sh, &["scripts", "devDependencies"])?;
-        sh.write_file(stage.path().join("package.json"), manifest)?;
+        sh.write_file(stage.path().join("package.json"), shipped_manifest(sh)?)?;
         let (_inside, dist) = (sh.push_dir(stage.path()), dist());
-        cmd!(sh, "npm pack --loglevel=warn --pack-destination {dist}")
-            .quiet()
-            .ignore_stdout()
-            .run()?;
+        npm(sh).args(["pack", "--pack-destination"]).arg(dist).run()?;
         ensure!(tarball.exists(), "the version in package.json is not {VERSION}, as in Cargo.toml");
     }
     Ok(tarball)
 }
 
 /// Edited by Node, which keeps the order of keys. In `exports` that order is the meaning.
-fn manifest_without(sh: &Shell, keys: &[&str]) -> Result<String> {
-    let script = "const manifest = require('./package.json');
-        for (const key of process.argv.slice(1)) delete manifest[key];
-        JSON.stringify(manifest, null, 2)";
+fn shipped_manifest(sh: &Shell) -> Result<String> {
+    let script = "const { scripts, devDependencies, ...shipped } = require('./package.json');
+        JSON.stringify(shipped, null, 2)";
     let _at_root = sh.push_dir(root());
-    Ok(cmd!(sh, "node --print {script} {keys...}").read()?)
-}
-
-/// Holds off other runs of the chores until the result is dropped.
-fn take_turn(name: &str) -> Result<File> {
-    let file = File::create(target().join(format!("{name}.lock")))?;
-    file.lock()?;
-    Ok(file)
+    Ok(cmd!(sh, "node --print {script}").read()?)
 }
 
 fn is_stale(output: &Path, inputs: &[&PathBuf]) -> Result<bool> {

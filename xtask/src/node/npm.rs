@@ -1,0 +1,59 @@
+//! Installs locked npm packages under `target/`, so that the checkout stays clean.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use xshell::{Cmd, Shell, cmd};
+
+use crate::setup::{progress, root, target};
+
+const OLDEST_NODE: u32 = 20;
+
+/// npm, without the settings of an outer one whose `prepare` script runs this chore.
+pub fn npm(sh: &Shell) -> Cmd<'_> {
+    let own = ["--global=false", "--dry-run=false", "--no-audit", "--no-fund", "--loglevel=error"];
+    cmd!(sh, "npm {own...}").quiet().ignore_stdout()
+}
+
+/// The folder whose `node_modules` has the root's `devDependencies`.
+pub fn tools(sh: &Shell) -> Result<PathBuf> {
+    let _turn = take_turn("node-tools")?;
+    install_locked(sh, root(), "node-tools")
+}
+
+pub fn tool(sh: &Shell, name: &str) -> Result<PathBuf> {
+    Ok(tools(sh)?.join("node_modules/.bin").join(name))
+}
+
+/// Installs what the lock file in `source` lists into `target/NAME`, unless that has been done.
+pub fn install_locked(sh: &Shell, source: &Path, name: &str) -> Result<PathBuf> {
+    check_node(sh)?;
+    let folder = sh.create_dir(target().join(name))?;
+    let locked = sh.read_file(source.join("package-lock.json"))?;
+    let receipt = folder.join("node_modules/.installed-lock.json");
+    if sh.read_file(&receipt).ok().as_ref() != Some(&locked) {
+        progress(&format!("installing the npm packages of {name}"));
+        sh.write_file(folder.join("package-lock.json"), &locked)?;
+        sh.copy_file(source.join("package.json"), &folder)?;
+        let _inside = sh.push_dir(&folder);
+        npm(sh).args(["ci", "--include=dev", "--include=optional", "--ignore-scripts"]).run()?;
+        sh.write_file(receipt, locked)?;
+    }
+    Ok(folder)
+}
+
+/// Holds off other runs of the chores until the result is dropped.
+pub fn take_turn(name: &str) -> Result<File> {
+    let file = File::create(target().join(format!("{name}.lock")))?;
+    file.lock()?;
+    Ok(file)
+}
+
+fn check_node(sh: &Shell) -> Result<()> {
+    let remedy = format!("install Node {OLDEST_NODE} or later, with npm");
+    let script = "process.versions.node.split('.')[0]";
+    let major = cmd!(sh, "node --print {script}").read().context(remedy.clone())?;
+    ensure!(major.parse::<u32>()? >= OLDEST_NODE, "Node {major} is too old; {remedy}");
+    Ok(())
+}
