@@ -127,8 +127,8 @@ static void report_batch_rate(void) {
     snowmint_snowflake_free(ids);
 }
 
-static long resident_kb_after(long calls) {
-    for (long call = 0; call < calls; call++) sink = our_snowflake();
+static long resident_kb_after(uint64_t (*mint)(void), long calls) {
+    for (long call = 0; call < calls; call++) sink = mint();
     long pages;
     FILE *statm = fopen("/proc/self/statm", "r");
     if (!statm || fscanf(statm, "%*d %ld", &pages) != 1) {
@@ -139,13 +139,18 @@ static long resident_kb_after(long calls) {
     return pages * sysconf(_SC_PAGESIZE) / 1024;
 }
 
+static void report_memory(const char *work, uint64_t (*mint)(void)) {
+    long early_kb = resident_kb_after(mint, 1000000);
+    printf("memory\t%s\t%ld\t%ld\n", work, early_kb, resident_kb_after(mint, 100000000));
+}
+
 int main(void) {
     snowmint_options options = {
         .size = sizeof options, .layout = WIDE_LAYOUT, .namespace_ = "wide"};
     check(snowmint_snowflake_open("local", &options, &wide));
     report_times();
-    long early_kb = resident_kb_after(1000000);
-    printf("memory\tC Snowflake\t%ld\t%ld\n", early_kb, resident_kb_after(100000000));
+    report_memory("C Snowflake", our_snowflake);
+    report_memory("C UUIDv7 text", our_uuid_text);
     report_batch_rate();
     snowmint_snowflake_free(wide);
     return EXIT_SUCCESS;

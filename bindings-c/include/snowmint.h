@@ -22,9 +22,9 @@
 // Threads
 // - Any thread may call any function, and threads may share a handle. Only `free` must wait
 //   until every other call on its handle has returned.
-// - Callbacks may run on the library's renewal thread, and none starts after `close` has
-//   returned. They must return normally (no exception or longjmp) and must not call their own
-//   generator.
+// - A leaser runs on the library's renewal thread; a clock runs there and inside your calls. Once
+//   `close` and the calls that overlap it have returned, no callback starts. A callback must
+//   return normally (no exception or longjmp) and must not call its own generator.
 // - A child of fork() may go on using its handles. No function may be called from a signal
 //   handler, and no thread may be cancelled inside one.
 //
@@ -110,6 +110,7 @@ typedef struct snowmint_options {
     bool random_sequence_start;
     // The credential for a leaser that needs one.
     const char *token;
+    // A clock in place of the system's.
     const struct snowmint_clock *clock;
 } snowmint_options;
 
@@ -132,6 +133,7 @@ typedef struct snowmint_lease_request {
     const char *namespace_;
     // The canonical spec.
     const char *layout;
+    // How far `now_ms` may be from the leaser's own clock. 0 means any distance.
     uint64_t max_clock_skew_ms;
 } snowmint_lease_request;
 
@@ -145,9 +147,8 @@ typedef struct snowmint_lease {
     char token[SNOWMINT_TOKEN_SIZE];
 } snowmint_lease;
 
-// A source of leases. One generator makes one call at a time. A callback that fails returns an
-// error code, which reaches the generator's caller; any other number is taken as
-// SNOWMINT_STORE_UNAVAILABLE.
+// A source of leases. One generator makes one call at a time, with all signals blocked. A callback
+// that fails returns an error code; any other number is taken as SNOWMINT_STORE_UNAVAILABLE.
 typedef struct snowmint_leaser {
     size_t size;
     // Passed to each callback. May be NULL.
@@ -183,14 +184,21 @@ typedef struct snowmint_stats {
     const char *leaser;
     // Absent while there is no lease.
     struct snowmint_optional worker;
+    // Whether minting would succeed. An unused lazy generator counts as healthy.
     bool healthy;
+    // IDs minted.
     uint64_t ids;
+    // Times that a call found its tick full.
     uint64_t sequence_waits;
+    // Steps back of the clock that were absorbed.
     uint64_t clock_steps;
+    // Calls that failed with SNOWMINT_CLOCK_MOVED_BACKWARDS.
     uint64_t clock_errors;
     uint64_t renewals;
+    // Renewals that failed, or found the lease lost.
     uint64_t renewal_failures;
     uint64_t lease_remaining_ms;
+    // The time left until SNOWMINT_TIME_EXHAUSTED.
     uint64_t layout_remaining_ms;
 } snowmint_stats;
 
@@ -369,11 +377,6 @@ snowmint_status snowmint_uuid7_generator_new(const struct snowmint_clock *clock,
 // Mints a UUIDv7 above all that this generator has minted.
 snowmint_status snowmint_uuid7_generator_next(const struct snowmint_uuid7_generator *uuids,
                                               struct snowmint_uuid *out);
-
-// Mints `count` increasing UUIDv7. `out` may be NULL if `count` is 0.
-snowmint_status snowmint_uuid7_generator_fill(const struct snowmint_uuid7_generator *uuids,
-                                              struct snowmint_uuid *out,
-                                              size_t count);
 
 // Frees the generator. `uuids` may be NULL.
 void snowmint_uuid7_generator_free(struct snowmint_uuid7_generator *uuids);

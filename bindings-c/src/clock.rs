@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use snowmint::{BoxError, Result, Timestamp};
+use snowmint::{BoxError, Result};
 
 use crate::boundary::required;
 use crate::callback::{Caller, Owner};
@@ -52,6 +52,6 @@ impl snowmint::Clock for ForeignClock {
         // SAFETY: the context is alive during `call`, and `now_ms` outlives it.
         let read = |context| unsafe { (self.now_ms)(context, &mut now_ms) };
         self.caller.call("clock->now_ms", read).map_err(|refusal| refusal.error)?;
-        Ok(Timestamp::from_ms(now_ms)?.as_ms())
+        Ok(now_ms)
     }
 }

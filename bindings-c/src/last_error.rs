@@ -1,7 +1,9 @@
 //! Each thread's last error message.
 
 use std::cell::{Cell, RefCell};
+use std::error::Error as _;
 use std::ffi::{CStr, c_char};
+use std::iter;
 
 use snowmint::{Code, Error};
 
@@ -19,7 +21,7 @@ thread_local! {
 /// Makes `error` this thread's last, and gives its status.
 #[cold]
 pub(crate) fn record(error: Error) -> Status {
-    let message = error.to_string();
+    let message = with_cause(&error);
     let length = (0..CAPACITY).rfind(|&end| message.is_char_boundary(end)).unwrap_or(0);
     MESSAGE.with_borrow_mut(|buffer| {
         buffer[..length].copy_from_slice(&message.as_bytes()[..length]);
@@ -27,6 +29,16 @@ pub(crate) fn record(error: Error) -> Status {
     });
     COUNT.set(COUNT.get() + 1);
     status::from_code(error.code())
+}
+
+/// C has no chain of errors, so the text ends with the first cause, unless it already holds it.
+fn with_cause(error: &Error) -> String {
+    let message = error.to_string();
+    let cause = iter::successors(error.source(), |&cause| cause.source()).last();
+    match cause.map(ToString::to_string) {
+        Some(cause) if !message.contains(&cause) => format!("{message} (cause: {cause})"),
+        _ => message,
+    }
 }
 
 /// How many errors this thread has recorded.

@@ -33,6 +33,7 @@ pub struct LeaseRequest {
     pub namespace_: *const c_char,
     /// The canonical spec.
     pub layout: *const c_char,
+    /// How far `now_ms` may be from the leaser's own clock. 0 means any distance.
     pub max_clock_skew_ms: u64,
 }
 
@@ -47,9 +48,8 @@ pub struct Lease {
     pub token: [c_char; SNOWMINT_TOKEN_SIZE],
 }
 
-/// A source of leases. One generator makes one call at a time. A callback that fails returns an
-/// error code, which reaches the generator's caller; any other number is taken as
-/// SNOWMINT_STORE_UNAVAILABLE.
+/// A source of leases. One generator makes one call at a time, with all signals blocked. A callback
+/// that fails returns an error code; any other number is taken as SNOWMINT_STORE_UNAVAILABLE.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Leaser {

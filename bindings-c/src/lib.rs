@@ -4,6 +4,9 @@
 //! The rules that open the header (see `cbindgen.toml`) are every function's safety contract.
 //! Modules are declared in the order in which the header lists them.
 
+#[cfg(not(panic = "unwind"))]
+compile_error!("a panic must unwind to be caught, or it would end the host program");
+
 mod status;
 
 mod last_error;

@@ -42,6 +42,7 @@ pub struct Options {
     pub random_sequence_start: bool,
     /// The credential for a leaser that needs one.
     pub token: *const c_char,
+    /// A clock in place of the system's.
     pub clock: *const Clock,
 }
 
@@ -79,7 +80,7 @@ pub(crate) unsafe fn adopt(options: *const Options) -> Result<(Builder, Option<O
     builder = with(builder, workers, Builder::workers);
     builder = with(builder, token, Builder::token);
 
-    let numbers: [(_, _, fn(Builder, u64) -> Builder); _] = [
+    let numbers: [(_, _, Setter<u64>); _] = [
         ("datacenter", options.datacenter, Builder::datacenter),
         ("after_id", options.after_id, Builder::after_id),
         ("lease_ttl_ms", options.lease_ttl_ms, Builder::lease_ttl_ms),
@@ -93,7 +94,9 @@ pub(crate) unsafe fn adopt(options: *const Options) -> Result<(Builder, Option<O
     Ok((builder, owner))
 }
 
-fn with<T>(builder: Builder, value: Option<T>, set: fn(Builder, T) -> Builder) -> Builder {
+type Setter<T> = fn(Builder, T) -> Builder;
+
+fn with<T>(builder: Builder, value: Option<T>, set: Setter<T>) -> Builder {
     match value {
         Some(value) => set(builder, value),
         None => builder,

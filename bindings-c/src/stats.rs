@@ -14,14 +14,21 @@ pub struct Stats {
     pub leaser: *const c_char,
     /// Absent while there is no lease.
     pub worker: Optional,
+    /// Whether minting would succeed. An unused lazy generator counts as healthy.
     pub healthy: bool,
+    /// IDs minted.
     pub ids: u64,
+    /// Times that a call found its tick full.
     pub sequence_waits: u64,
+    /// Steps back of the clock that were absorbed.
     pub clock_steps: u64,
+    /// Calls that failed with SNOWMINT_CLOCK_MOVED_BACKWARDS.
     pub clock_errors: u64,
     pub renewals: u64,
+    /// Renewals that failed, or found the lease lost.
     pub renewal_failures: u64,
     pub lease_remaining_ms: u64,
+    /// The time left until SNOWMINT_TIME_EXHAUSTED.
     pub layout_remaining_ms: u64,
 }
 

@@ -63,13 +63,6 @@ unsafe fn give_text(out: *mut c_char, make: impl FnOnce() -> Result<snowmint::Uu
     })
 }
 
-/// # Safety
-/// `out` is NULL or has room for `count` UUIDs.
-unsafe fn uuid_buffer<'a>(out: *mut Uuid, count: usize) -> Result<&'a mut [snowmint::Uuid]> {
-    // SAFETY: the caller's promise. The core's UUID is documented to be these same 16 bytes.
-    unsafe { buffer("out", out.cast(), count) }
-}
-
 /// Mints a UUIDv7. They strictly increase across all threads of the process.
 #[unsafe(no_mangle)]
 pub extern "C" fn snowmint_uuid7(out: Option<&mut MaybeUninit<Uuid>>) -> Status {
@@ -87,8 +80,9 @@ pub unsafe extern "C" fn snowmint_uuid7_text(out: *mut c_char) -> Status {
 /// Mints `count` increasing UUIDv7. `out` may be NULL if `count` is 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn snowmint_uuid7_fill(out: *mut Uuid, count: usize) -> Status {
-    // SAFETY: the header requires room for `count` UUIDs.
-    boundary(|| snowmint::uuid7_fill(unsafe { uuid_buffer(out, count)? }))
+    // SAFETY: the header requires room for `count` UUIDs, and the `uuid` crate promises that its
+    // type is these same 16 bytes.
+    boundary(|| snowmint::uuid7_fill(unsafe { buffer("out", out.cast(), count)? }))
 }
 
 /// Makes a UUIDv7 that carries another time, to backfill old rows. Live UUIDs are not affected.
@@ -186,17 +180,6 @@ pub extern "C" fn snowmint_uuid7_generator_next(
     out: Option<&mut MaybeUninit<Uuid>>,
 ) -> Status {
     give_bytes(out, || required("uuids", uuids)?.generator.next_uuid())
-}
-
-/// Mints `count` increasing UUIDv7. `out` may be NULL if `count` is 0.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn snowmint_uuid7_generator_fill(
-    uuids: Option<&Uuid7Generator>,
-    out: *mut Uuid,
-    count: usize,
-) -> Status {
-    // SAFETY: the header requires room for `count` UUIDs.
-    boundary(|| required("uuids", uuids)?.generator.fill(unsafe { uuid_buffer(out, count)? }))
 }
 
 /// Frees the generator. `uuids` may be NULL.

@@ -39,6 +39,10 @@
 #define INCREMENT(variable) __atomic_add_fetch(&(variable), 1, __ATOMIC_SEQ_CST)
 
 #define OPTIONS(...) (&(snowmint_options){.size = sizeof(snowmint_options), __VA_ARGS__})
+// An option for tests that a lease must outlast, however busy the machine is.
+#define LONG_LEASE .lease_ttl_ms = SNOWMINT_SOME(60000)
+// The options that let `manual_clock` lease from a store, although it is far from the present.
+#define MANUAL_TIME .clock = &manual_clock, .max_clock_skew_ms = SNOWMINT_SOME(0)
 
 void add_test(const char *name, void (*run)(void));
 __attribute__((noreturn, format(printf, 3, 4))) void fail(const char *file, int line,

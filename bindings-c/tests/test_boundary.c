@@ -54,8 +54,6 @@ TEST(null_in_a_uuid_call_is_an_error) {
     OK(snowmint_uuid7_generator_new(NULL, &uuids));
     REFUSES_NULL("uuids", snowmint_uuid7_generator_next(NULL, &uuid));
     REFUSES_NULL("out", snowmint_uuid7_generator_next(uuids, NULL));
-    REFUSES_NULL("uuids", snowmint_uuid7_generator_fill(NULL, &uuid, 1));
-    REFUSES_NULL("out", snowmint_uuid7_generator_fill(uuids, NULL, 1));
     OK(snowmint_uuid7_fill(NULL, 0));
     snowmint_uuid7_generator_free(NULL);
     snowmint_uuid7_generator_free(uuids);
@@ -164,17 +162,48 @@ TEST(a_very_long_message_is_cut_between_characters) {
     SAME_TEXT(snowmint_last_error() + length - 2, "\xc3\xa9");
 }
 
-static void use_the_library_and_succeed(void) {
+static uint64_t uses;
+
+// Touches all that the library keeps for a thread.
+static void use_the_library(void) {
+    snowmint_snowflake *ids = open_ids("local", NULL);
+    next_id(ids);
+    snowmint_snowflake_free(ids);
     OK(snowmint_uuid7(&(snowmint_uuid){{0}}));
     REFUSES_NULL("out", snowmint_uuid4(NULL));
+    uses++;
+}
+
+static void use_the_library_and_succeed(void) {
+    use_the_library();
     _exit(EXIT_SUCCESS);
 }
 
 TEST(the_library_works_in_an_exit_handler) {
-    OK(snowmint_uuid7(&(snowmint_uuid){{0}}));
-    REFUSES_NULL("ids", snowmint_snowflake_close(NULL));
+    use_the_library();
     CHECK(atexit(use_the_library_and_succeed) == 0);
     exit(EXIT_FAILURE);
+}
+
+static void use_the_library_at_the_threads_end(void *key) {
+    use_the_library();
+    // Once more, after every other destructor has had its turn.
+    if (uses < 3) CHECK(pthread_setspecific(*(pthread_key_t *)key, key) == 0);
+}
+
+static void *use_the_library_now_and_later(void *key) {
+    use_the_library();
+    CHECK(pthread_key_create(key, use_the_library_at_the_threads_end) == 0);
+    CHECK(pthread_setspecific(*(pthread_key_t *)key, key) == 0);
+    return NULL;
+}
+
+TEST(the_library_works_while_a_thread_ends) {
+    pthread_t thread;
+    pthread_key_t key;
+    CHECK(pthread_create(&thread, NULL, use_the_library_now_and_later, &key) == 0);
+    CHECK(pthread_join(thread, NULL) == 0);
+    EQUAL(uses, 3);
 }
 
 TEST(a_size_that_was_not_set_is_an_error) {

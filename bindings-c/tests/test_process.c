@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -29,7 +29,7 @@ static void mint_into(struct minted *minted, size_t process, const snowmint_snow
 
 TEST(forked_children_lease_their_own_workers_and_repeat_nothing) {
     struct minted *minted = shared_memory(sizeof *minted);
-    snowmint_snowflake *ids = open_ids("local", NULL);
+    snowmint_snowflake *ids = open_ids("local", OPTIONS(LONG_LEASE));
     mint_into(minted, CHILDREN, ids);
     pid_t children[CHILDREN];
     for (size_t i = 0; i < CHILDREN; i++) {
@@ -46,19 +46,31 @@ TEST(forked_children_lease_their_own_workers_and_repeat_nothing) {
     snowmint_snowflake_free(ids);
 }
 
-TEST(forked_children_repeat_no_uuid_even_on_a_frozen_clock) {
+static void check_children_repeat_no_uuid(pid_t (*split)(void)) {
     snowmint_uuid *minted = shared_memory(PROCESSES * sizeof *minted);
     snowmint_uuid7_generator *uuids;
     OK(snowmint_uuid7_generator_new(&manual_clock, &uuids));
     OK(snowmint_uuid7_generator_next(uuids, &minted[0]));
     for (size_t i = 0; i < CHILDREN; i++) {
-        pid_t child = fork();
+        pid_t child = split();
         if (child == 0) _exit(snowmint_uuid7_generator_next(uuids, &minted[i]));
         CHECK(succeeded(child));
     }
     OK(snowmint_uuid7_generator_next(uuids, &minted[CHILDREN]));
     CHECK(all_distinct(minted, PROCESSES, sizeof *minted));
     snowmint_uuid7_generator_free(uuids);
+}
+
+TEST(forked_children_repeat_no_uuid_even_on_a_frozen_clock) {
+    check_children_repeat_no_uuid(fork);
+}
+
+static pid_t fork_without_handlers(void) {
+    return (pid_t)syscall(SYS_clone, (long)SIGCHLD, 0L, 0L, 0L, 0L);
+}
+
+TEST(a_fork_that_runs_no_handlers_is_noticed_too) {
+    check_children_repeat_no_uuid(fork_without_handlers);
 }
 
 static bool stop_minting;
@@ -105,8 +117,7 @@ TEST(a_child_cannot_use_a_fixed_or_permanent_worker) {
 }
 
 TEST(a_child_that_frees_its_copy_leaves_the_parents_lease_alone) {
-    snowmint_options *options = OPTIONS(.workers = "3", .lease_ttl_ms = SNOWMINT_SOME(60000),
-                                        .acquire_timeout_ms = SNOWMINT_SOME(2000));
+    snowmint_options *options = OPTIONS(.workers = "3", LONG_LEASE);
     snowmint_snowflake *ids = open_ids("local", options), *rival;
     pid_t child = fork();
     if (child == 0) {
@@ -114,6 +125,7 @@ TEST(a_child_that_frees_its_copy_leaves_the_parents_lease_alone) {
         _exit(EXIT_SUCCESS);
     }
     CHECK(succeeded(child));
+    options->acquire_timeout_ms = SNOWMINT_SOME(500);
     GIVES(snowmint_snowflake_open("local", options, &rival), SNOWMINT_NO_FREE_WORKER);
     snowmint_snowflake_free(ids);
 }
@@ -142,20 +154,49 @@ TEST(a_restart_after_a_crash_mints_above_the_old_ids_on_a_slower_clock) {
     snowmint_snowflake_free(ids);
 }
 
+TEST(a_holder_that_was_stopped_mints_nothing_on_a_worker_that_another_took) {
+    snowmint_options *options = OPTIONS(.workers = "3", MANUAL_TIME, LONG_LEASE);
+    int status;
+    pid_t child = fork();
+    if (child == 0) {
+        options->acquire_timeout_ms = SNOWMINT_SOME(5000);
+        snowmint_snowflake *ids = open_ids("local", options);
+        next_id(ids);
+        raise(SIGSTOP);
+        STORE(manual_ms, T + 100000);
+        GIVES(snowmint_snowflake_next(ids, &(uint64_t){0}), SNOWMINT_LEASE_EXPIRED);
+        snowmint_snowflake_free(ids);
+        _exit(EXIT_SUCCESS);
+    }
+    CHECK(waitpid(child, &status, WUNTRACED) == child && WIFSTOPPED(status));
+    STORE(manual_ms, T + 100000);
+    snowmint_snowflake *successor = open_ids("local", options);
+    next_id(successor);
+    CHECK(kill(child, SIGCONT) == 0 && succeeded(child));
+    snowmint_snowflake_free(successor);
+}
+
 TEST(a_daemon_may_close_every_descriptor) {
-    snowmint_snowflake *ids = open_ids("local", OPTIONS(.lease_ttl_ms = SNOWMINT_SOME(1000)));
+    static const char content[256] = "the daemon's own";
+    snowmint_snowflake *ids = open_ids("local", OPTIONS(MANUAL_TIME, LONG_LEASE));
+    snowmint_uuid7_generator *uuids;
+    snowmint_uuid uuid;
+    OK(snowmint_uuid7_generator_new(&manual_clock, &uuids));
+    OK(snowmint_uuid7_generator_next(uuids, &uuid));
     uint64_t before = next_id(ids), renewals = stats_of(ids).renewals;
+
     int own[16];
     for (int descriptor = 3; descriptor < 1024; descriptor++) close(descriptor);
     for (size_t i = 0; i < LENGTH(own); i++) own[i] = open("own", O_RDWR | O_CREAT, 0600);
+    CHECK(pwrite(own[0], content, sizeof content, 0) == sizeof content);
 
-    WAIT_UNTIL(stats_of(ids).renewals > renewals);
-    CHECK(next_id(ids) > before);
+    STORE(manual_ms, T + 60000); // Time for a renewal, and for a new seed.
+    CHECK(next_id(ids) > before && stats_of(ids).renewals > renewals);
+    OK(snowmint_uuid7_generator_next(uuids, &uuid));
     snowmint_snowflake_free(ids);
-    for (size_t i = 0; i < LENGTH(own); i++) {
-        struct stat file;
-        CHECK(fstat(own[i], &file) == 0 && file.st_size == 0);
-    }
+    snowmint_uuid7_generator_free(uuids);
+    // A read or a write would have moved the offset.
+    for (size_t i = 0; i < LENGTH(own); i++) CHECK(lseek(own[i], 0, SEEK_CUR) == 0);
 }
 
 TEST(a_signal_blocked_after_opening_reaches_sigwait) {
@@ -169,6 +210,29 @@ TEST(a_signal_blocked_after_opening_reaches_sigwait) {
     sleep_ms(50); // Time for any thread that accepts the signal to die of it.
     CHECK(sigwait(&signals, &received) == 0 && received == SIGTERM);
     snowmint_snowflake_free(ids);
+}
+
+static volatile sig_atomic_t was_interrupted;
+
+static void note_interruption(int signal) {
+    (void)signal;
+    was_interrupted = true;
+}
+
+TEST(signals_that_interrupt_waits_cause_no_error) {
+    static uint64_t batch[200000];
+    struct sigaction without_restart = {.sa_handler = note_interruption};
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1};
+    struct timespec period = {.tv_nsec = 200000};
+    timer_t timer;
+    CHECK(sigaction(SIGUSR1, &without_restart, NULL) == 0);
+    CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
+    CHECK(timer_settime(timer, 0, &(struct itimerspec){period, period}, NULL) == 0);
+    snowmint_snowflake *ids = open_ids("local", NULL);
+    OK(snowmint_snowflake_fill(ids, batch, LENGTH(batch)));
+    snowmint_snowflake_free(ids);
+    CHECK(timer_delete(timer) == 0 && was_interrupted);
+    CHECK(all_distinct(batch, LENGTH(batch), sizeof *batch));
 }
 
 static uint64_t entries_in(const char *path) {

@@ -7,7 +7,7 @@ enum { THREADS = 8, IDS_EACH = 50000, TICK_IDS = 4096 };
 
 TEST(a_batch_increases_across_ticks_and_is_counted) {
     static uint64_t batch[3 * TICK_IDS];
-    snowmint_snowflake *ids = open_ids("local", NULL);
+    snowmint_snowflake *ids = open_ids("local", OPTIONS(LONG_LEASE));
     uint64_t first = next_id(ids);
     OK(snowmint_snowflake_fill(ids, batch, LENGTH(batch)));
     for (size_t i = 0; i < LENGTH(batch); i++) CHECK(batch[i] > (i ? batch[i - 1] : first));
@@ -33,6 +33,43 @@ TEST(try_next_gives_nothing_in_a_full_tick) {
     snowmint_snowflake_free(ids);
 }
 
+TEST(each_count_arrives_in_its_own_field) {
+    uint64_t batch[TICK_IDS], id;
+    snowmint_snowflake *ids = open_ids("fixed:7", OPTIONS(.clock = &manual_clock));
+    OK(snowmint_snowflake_fill(ids, batch, TICK_IDS));
+    for (int i = 0; i < 3; i++) GIVES(snowmint_snowflake_try_next(ids, &id), SNOWMINT_NOTHING);
+    STORE(manual_ms, T + 2);
+    next_id(ids);
+    STORE(manual_ms, T + 1);
+    next_id(ids);
+    STORE(manual_ms, T - 1000);
+    for (int i = 0; i < 2; i++)
+        GIVES(snowmint_snowflake_next(ids, &id), SNOWMINT_CLOCK_MOVED_BACKWARDS);
+
+    snowmint_stats stats = stats_of(ids);
+    SAME_TEXT(stats.leaser, "fixed:7");
+    EQUAL(stats.ids, TICK_IDS + 2);
+    EQUAL(stats.sequence_waits, 3);
+    EQUAL(stats.clock_steps, 1);
+    EQUAL(stats.clock_errors, 2);
+    snowmint_snowflake_free(ids);
+}
+
+TEST(a_random_sequence_start_spreads_quiet_ticks_over_shards) {
+    enum { SHARDS = 16, SHARE = 1000 };
+    int hits[SHARDS] = {0};
+    snowmint_snowflake *ids =
+        open_ids("fixed:7", OPTIONS(.clock = &manual_clock, .random_sequence_start = true));
+    for (int tick = 0; tick < SHARDS * SHARE; tick++) {
+        INCREMENT(manual_ms);
+        hits[next_id(ids) % SHARDS]++;
+        next_id(ids);
+    }
+    // Eight standard deviations.
+    for (int shard = 0; shard < SHARDS; shard++) CHECK(abs(hits[shard] - SHARE) < SHARE / 4);
+    snowmint_snowflake_free(ids);
+}
+
 TEST(a_closed_generator_mints_no_more) {
     uint64_t id;
     snowmint_snowflake *ids = open_ids("local", NULL);
@@ -46,11 +83,12 @@ TEST(a_closed_generator_mints_no_more) {
 }
 
 TEST(a_full_pool_refuses_until_a_generator_is_freed) {
-    snowmint_options *options = OPTIONS(.workers = "0-1", .acquire_timeout_ms = SNOWMINT_SOME(500));
+    snowmint_options *options = OPTIONS(.workers = "0-1", LONG_LEASE);
+    snowmint_options *hasty = OPTIONS(.workers = "0-1", .acquire_timeout_ms = SNOWMINT_SOME(500));
     snowmint_snowflake *first = open_ids("local", options), *second = open_ids("local", options);
     snowmint_snowflake *third;
     EQUAL(stats_of(first).worker.value + stats_of(second).worker.value, 1);
-    GIVES(snowmint_snowflake_open("local", options, &third), SNOWMINT_NO_FREE_WORKER);
+    GIVES(snowmint_snowflake_open("local", hasty, &third), SNOWMINT_NO_FREE_WORKER);
     snowmint_snowflake_free(first);
     snowmint_snowflake_free(open_ids("local", options));
     snowmint_snowflake_free(second);
@@ -58,7 +96,7 @@ TEST(a_full_pool_refuses_until_a_generator_is_freed) {
 
 TEST(a_generator_for_each_call_gives_increasing_ids) {
     uint64_t previous = 0;
-    for (int round = 0; round < 200; round++) {
+    for (int round = 0; round < 2000; round++) {
         snowmint_snowflake *ids = open_ids("local", OPTIONS(.workers = "3"));
         uint64_t id = next_id(ids);
         CHECK(id > previous);

@@ -1,6 +1,11 @@
 // UUIDv7 and UUIDv4.
 #include "harness.h"
 
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <time.h>
 
 static bool is_below(snowmint_uuid left, snowmint_uuid right) {
@@ -50,13 +55,14 @@ TEST(backfill_leaves_live_uuids_in_the_present) {
 }
 
 TEST(a_million_uuids_on_a_frozen_clock_keep_its_time_and_increase) {
-    static snowmint_uuid batch[1000000];
+    snowmint_uuid previous = {{0}}, uuid;
     snowmint_uuid7_generator *uuids;
     OK(snowmint_uuid7_generator_new(&manual_clock, &uuids));
-    OK(snowmint_uuid7_generator_fill(uuids, batch, LENGTH(batch)));
-    for (size_t i = 1; i < LENGTH(batch); i++) CHECK(is_below(batch[i - 1], batch[i]));
-    EQUAL(time_of(batch[0]), T);
-    EQUAL(time_of(batch[LENGTH(batch) - 1]), T);
+    for (int i = 0; i < 1000000; i++, previous = uuid) {
+        OK(snowmint_uuid7_generator_next(uuids, &uuid));
+        CHECK(is_below(previous, uuid));
+        EQUAL(time_of(uuid), T);
+    }
     snowmint_uuid7_generator_free(uuids);
 }
 
@@ -80,4 +86,25 @@ TEST(a_clock_that_reads_seconds_is_an_error) {
     FAILS(snowmint_uuid7_generator_next(uuids, &(snowmint_uuid){{0}}), SNOWMINT_INVALID_ARGUMENT,
           "seconds");
     snowmint_uuid7_generator_free(uuids);
+}
+
+// From here on, `getrandom` fails in this process.
+static void give_up_randomness(void) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getrandom, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EIO),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {.len = LENGTH(rules), .filter = rules};
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
+    CHECK(prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, &filter) == 0);
+}
+
+TEST(without_secure_randomness_there_is_no_uuid) {
+    snowmint_uuid uuid;
+    give_up_randomness();
+    GIVES(snowmint_uuid7(&uuid), SNOWMINT_ENTROPY_UNAVAILABLE);
+    GIVES(snowmint_uuid7_at(T, &uuid), SNOWMINT_ENTROPY_UNAVAILABLE);
+    GIVES(snowmint_uuid4(&uuid), SNOWMINT_ENTROPY_UNAVAILABLE);
 }

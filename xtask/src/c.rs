@@ -29,19 +29,12 @@ impl Language for C {
         package::build(sh).map(drop)
     }
 
-    /// The C tests and the benchmark are linted as they are built: every warning is an error.
     fn lint(&self, sh: &Shell) -> Result<()> {
         header::check_is_current(sh)?;
         cmd!(sh, "cargo fmt --check --package snowmint-c").run()?;
         cmd!(sh, "cargo clippy --quiet --package snowmint-c --all-features -- -D warnings")
             .run()?;
-        for source in [header::committed(), MINTER.into()] {
-            compiler(sh, &work_folder(sh)?.join("lint"))
-                .args(["-fsyntax-only", "-Wconversion", "-I"])
-                .args([binding().join("include"), source])
-                .run()?;
-        }
-        Ok(())
+        lint_c_sources(sh)
     }
 
     fn test(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
@@ -69,6 +62,30 @@ impl Language for C {
             .run()?;
         Ok(Command::new(program))
     }
+}
+
+fn lint_c_sources(sh: &Shell) -> Result<()> {
+    let mut sources = vec![PathBuf::from(MINTER)];
+    for folder in ["bench", "tests", "tests/consumers"] {
+        sources.extend(files_in(sh, &binding().join(folder), &["c", "cpp", "h"])?);
+    }
+    let clang_format = setup::system_program(sh, "clang-format", "clang-format")?;
+    let (style, files) = (binding().join(".clang-format"), &sources);
+    cmd!(sh, "{clang_format} --style=file:{style} --dry-run --Werror {files...}").quiet().run()?;
+
+    sources.retain(|file| file.extension().is_some_and(|kind| kind == "c"));
+    Ok(compiler(sh, &work_folder(sh)?.join("lint"))
+        .args(["-fsyntax-only", "-Wconversion", "-Wshadow", "-Wstrict-prototypes", "-Wundef"])
+        .args(["-D_GNU_SOURCE", "-I"])
+        .arg(binding().join("include"))
+        .args(sources)
+        .run()?)
+}
+
+fn files_in(sh: &Shell, folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
+    let mut files = sh.read_dir(folder)?;
+    files.retain(|file| extensions.iter().any(|&kind| file.extension() == Some(kind.as_ref())));
+    Ok(files)
 }
 
 fn binding() -> PathBuf {

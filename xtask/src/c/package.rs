@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use tempfile::TempDir;
 use xshell::{Shell, cmd};
 
-use super::{binding, work_folder};
+use super::{binding, header, work_folder};
 use crate::setup::{self, VERSION};
 
 /// Also in `bindings-c/build.rs`; a test checks that the two agree.
@@ -32,13 +32,20 @@ pub fn compile(sh: &Shell) -> Result<PathBuf> {
 /// Writes the archive to `dist/`, and returns its path.
 pub fn build(sh: &Shell) -> Result<PathBuf> {
     ensure!(OS == "linux", "libsnowmint is packaged only on Linux");
-    let built = compile(sh)?;
     let name = format!("libsnowmint-{VERSION}-{OS}-{ARCH}");
-    let work = work_folder(sh)?;
-    let top = work.join(&name);
-    sh.remove_path(&top)?;
+    let work = tempfile::tempdir_in(work_folder(sh)?)?;
+    let work = work.path();
+    lay_out(sh, &compile(sh)?, &work.join(&name))?;
+    let archive = sh.create_dir(setup::dist())?.join(format!("{name}.tar.gz"));
+    cmd!(sh, "tar --owner=0 --group=0 --sort=name -czf {archive} -C {work} {name}")
+        .quiet()
+        .run()?;
+    Ok(archive)
+}
 
-    sh.copy_file(binding().join("include/snowmint.h"), sh.create_dir(top.join("include"))?)?;
+/// Writes the package's files to `top`, with the libraries that cargo left in `built`.
+fn lay_out(sh: &Shell, built: &Path, top: &Path) -> Result<()> {
+    sh.copy_file(header::committed(), sh.create_dir(top.join("include"))?)?;
     let lib = sh.create_dir(top.join("lib"))?;
     sh.copy_file(built.join("libsnowmint_c.so"), lib.join(SONAME))?;
     cmd!(sh, "ln -s {SONAME} {lib}/libsnowmint.so").quiet().run()?;
@@ -49,20 +56,15 @@ pub fn build(sh: &Shell) -> Result<PathBuf> {
         sh.write_file(top.join(folder).join(file), text)?;
     }
     for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
-        sh.copy_file(licence, &top)?;
+        sh.copy_file(licence, top)?;
     }
-
-    let archive = sh.create_dir(setup::dist())?.join(format!("{name}.tar.gz"));
-    cmd!(sh, "tar --owner=0 --group=0 --sort=name -czf {archive} -C {work} {name}")
-        .quiet()
-        .run()?;
-    Ok(archive)
+    Ok(())
 }
 
 /// Cargo's archive exposes Rust's runtime, which would clash with a second Rust library in the
 /// same program. This one holds a single object in which only our functions are global.
 fn write_static_library(sh: &Shell, from_cargo: &Path, lib: &Path) -> Result<()> {
-    let object = work_folder(sh)?.join("snowmint.o");
+    let object = lib.join("snowmint.o");
     let roots = exports(sh, &lib.join(SONAME))?.into_iter().map(|name| format!("-u{name}"));
     cmd!(sh, "ld -r --gc-sections --force-group-allocation {roots...} {from_cargo} -o {object}")
         .quiet()
@@ -70,7 +72,8 @@ fn write_static_library(sh: &Shell, from_cargo: &Path, lib: &Path) -> Result<()>
     cmd!(sh, "objcopy --strip-debug -R .llvmbc -R .llvmcmd --wildcard -G 'snowmint_*' {object}")
         .quiet()
         .run()?;
-    Ok(cmd!(sh, "ar rcsD {lib}/libsnowmint.a {object}").quiet().run()?)
+    cmd!(sh, "ar rcsD {lib}/libsnowmint.a {object}").quiet().run()?;
+    Ok(sh.remove_path(object)?)
 }
 
 /// The global symbols that a library defines, sorted.
@@ -101,6 +104,14 @@ impl Installed {
         let installed = Self { scratch: tempfile::tempdir()? };
         let prefix = sh.create_dir(installed.prefix())?;
         cmd!(sh, "tar -xzf {archive} -C {prefix} --strip-components=1").quiet().run()?;
+        Ok(installed)
+    }
+
+    /// A debug build that can be made to panic, packaged in the same way.
+    pub fn with_test_hooks(sh: &Shell) -> Result<Self> {
+        cmd!(sh, "cargo build --quiet --package snowmint-c --features test-hooks").quiet().run()?;
+        let installed = Self { scratch: tempfile::tempdir()? };
+        lay_out(sh, &setup::target().join("debug"), &installed.prefix())?;
         Ok(installed)
     }
 

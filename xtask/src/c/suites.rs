@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use super::package::{self, Installed, Linkage, SONAME};
-use super::{binding, compiler, header, vectors};
+use super::{binding, compiler, files_in, header, vectors};
 use crate::setup;
 use crate::tally::Tally;
 
@@ -14,7 +14,7 @@ pub fn run(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let installed = Installed::new(sh)?;
     setup::progress("testing libsnowmint");
     behaviour(sh, &installed, tally)?;
-    forced_panic(sh, &installed, tally)?;
+    forced_panic(sh, tally)?;
     manual(sh, &installed, tally)?;
     tally.check("C libraries export just what the header declares", exports(sh, &installed));
     tally.check("C library survives dlclose", unloading(sh, &installed));
@@ -29,60 +29,48 @@ fn tests_folder() -> PathBuf {
     binding().join("tests")
 }
 
-fn files_in(sh: &Shell, folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    let mut files = sh.read_dir(folder)?;
-    files.retain(|file| file.extension().is_some_and(|found| found == extension));
-    Ok(files)
-}
-
-/// Runs a program built on `harness.c`, which prints a line for each test.
+/// Builds `sources` with `harness.c` against each library, and counts the lines that they print.
 fn run_harness(
+    sh: &Shell,
     installed: &Installed,
-    program: &Path,
     suite: &str,
+    sources: &[PathBuf],
     tally: &mut Tally,
 ) -> Result<()> {
-    let sh = installed.sandbox()?;
-    let output = cmd!(sh, "{program}").ignore_status().output()?;
-    eprint!("{}", String::from_utf8_lossy(&output.stderr));
-    let report = String::from_utf8(output.stdout)?;
-    let (passed, failed): (Vec<_>, Vec<_>) =
-        report.lines().partition(|line| line.starts_with("ok"));
-    for line in &failed {
-        eprintln!("{line}");
+    let program = installed.scratch().join("tests");
+    for linkage in [Linkage::Shared, Linkage::Static] {
+        compiler(sh, &program)
+            .args(["-g", "-D_GNU_SOURCE", "-pthread", "-I"])
+            .args([tests_folder(), tests_folder().join("harness.c")])
+            .args(sources)
+            .args(installed.flags(sh, linkage)?)
+            .run()?;
+        let output = installed.sandbox()?.cmd(&program).ignore_status().output()?;
+        eprint!("{}", String::from_utf8_lossy(&output.stderr));
+        let report = String::from_utf8(output.stdout)?;
+        let (passed, failed): (Vec<_>, Vec<_>) =
+            report.lines().partition(|line| line.starts_with("ok"));
+        for line in &failed {
+            eprintln!("{line}");
+        }
+        let failures = failed.len().max((!output.status.success()).into());
+        tally.record(&format!("{suite} ({linkage:?})"), passed.len() as u64, failures as u64);
     }
-    let failures = failed.len().max((!output.status.success()).into());
-    tally.record(suite, passed.len() as u64, failures as u64);
     Ok(())
 }
 
 fn behaviour(sh: &Shell, installed: &Installed, tally: &mut Tally) -> Result<()> {
     let cases = installed.scratch().join("vectors.c");
     sh.write_file(&cases, vectors::to_c(&sh.read_file("tests/vectors.json")?)?)?;
-    for linkage in [Linkage::Shared, Linkage::Static] {
-        let program = installed.scratch().join(format!("tests-{linkage:?}"));
-        compiler(sh, &program)
-            .args(["-D_GNU_SOURCE", "-pthread", "-I"])
-            .args([&tests_folder(), &cases])
-            .args(files_in(sh, &tests_folder(), "c")?)
-            .args(installed.flags(sh, linkage)?)
-            .run()?;
-        run_harness(installed, &program, &format!("C tests ({linkage:?})"), tally)?;
-    }
-    Ok(())
+    let mut sources = files_in(sh, &tests_folder(), &["c"])?;
+    sources.retain(|file| !file.ends_with("harness.c"));
+    sources.push(cases);
+    run_harness(sh, installed, "C tests", &sources, tally)
 }
 
-fn forced_panic(sh: &Shell, installed: &Installed, tally: &mut Tally) -> Result<()> {
-    cmd!(sh, "cargo build --quiet --package snowmint-c --features test-hooks").quiet().run()?;
-    let program = installed.scratch().join("panic");
-    compiler(sh, &program)
-        .arg("-D_GNU_SOURCE")
-        .args(["harness.c", "consumers/panic.c"].map(|file| tests_folder().join(file)))
-        .args(installed.pkg_config(sh, &["--cflags"])?)
-        .arg(setup::target().join("debug/libsnowmint_c.a"))
-        .args(package::SYSTEM_LIBRARIES)
-        .run()?;
-    run_harness(installed, &program, "C forced panic", tally)
+fn forced_panic(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    let source = tests_folder().join("consumers/panic.c");
+    run_harness(sh, &Installed::with_test_hooks(sh)?, "C forced panic", &[source], tally)
 }
 
 fn manual(sh: &Shell, installed: &Installed, tally: &mut Tally) -> Result<()> {
@@ -96,7 +84,7 @@ fn manual(sh: &Shell, installed: &Installed, tally: &mut Tally) -> Result<()> {
     };
     let (mut passed, mut failed) = (0, 0);
     for folder in [".", "docs"] {
-        for page in files_in(sh, Path::new(folder), "md")? {
+        for page in files_in(sh, Path::new(folder), &["md"])? {
             for block in sh.read_file(&page)?.split("\n```c\n").skip(1) {
                 match try_sample(block.split("```").next().unwrap_or_default()) {
                     Ok(()) => passed += 1,
