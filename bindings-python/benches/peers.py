@@ -77,7 +77,8 @@ def compare_snowflakes(leaser: str) -> None:
     with snowmint.Snowflake(leaser, namespace="wide", layout=WIDE_LAYOUT) as ids:
         compare(
             "Python Snowflake",
-            Entry("ours", "snowmint", ids),
+            Entry("ours", "snowmint, next()", calls(ids.next)),
+            Entry("ours", "snowmint, iterated", ids),
             Entry("peer", "sonyflake-turbo", sonyflake),
             Entry("peer", "snowflake-id", snowflake.SnowflakeGenerator(1)),
         )

@@ -1,12 +1,14 @@
 //! Turns Python arguments into the core's values. The core judges them.
 
+use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyFloat, PyString};
-use pyo3::{ffi, intern};
 use snowmint::Timestamp;
 use snowmint::host::{self, Value};
 
 use crate::error::Outcome;
+use crate::objects::{is_uuid, support};
+use crate::reentry::call;
 
 pub fn type_name(object: &Bound<'_, PyAny>) -> String {
     object.get_type().name().map_or_else(|_| "object".to_owned(), |name| name.to_string())
@@ -35,10 +37,10 @@ pub fn check_id<T>(
     object: &Bound<'_, PyAny>,
     rule: impl FnOnce(Value<'_>) -> snowmint::Result<T>,
 ) -> Outcome<T> {
-    if is_plain(object) || !crate::objects::is_uuid(object)? {
+    if is_plain(object) || !is_uuid(object)? {
         return check(object, rule);
     }
-    check(object.str()?.as_any(), rule)
+    check(&call(&object.py().get_type::<PyString>(), (object,))?, rule)
 }
 
 /// Reads Unix milliseconds, text, a `datetime` or a `date`.
@@ -46,24 +48,16 @@ pub fn timestamp(object: &Bound<'_, PyAny>) -> Outcome<Timestamp> {
     if is_plain(object) {
         return check(object, host::timestamp);
     }
-    let py = object.py();
-    let datetime = py.import(intern!(py, "datetime"))?;
-    if !object.is_instance(&datetime.getattr("date")?)? {
-        return check(object, host::timestamp);
+    let converted = support(object.py(), "from_date", (object,))?;
+    match integer(&converted) {
+        Some(unix_ms) => Ok(host::instant(unix_ms)?),
+        None => check(&converted, host::timestamp),
     }
-    let class = datetime.getattr("datetime")?;
-    if !object.is_instance(&class)? || object.call_method0("utcoffset")?.is_none() {
-        return check(&object.call_method0("isoformat")?, host::timestamp);
-    }
-    // In whole numbers, since `datetime.timestamp()` rounds through a float.
-    let epoch = class.call_method1("fromtimestamp", (0, datetime.getattr("UTC")?))?;
-    let millisecond = datetime.getattr("timedelta")?.call1((0, 0, 1000))?;
-    Ok(host::instant(object.sub(epoch)?.floor_div(millisecond)?.extract()?)?)
 }
 
 /// Whether `object` is known for what it is without importing a module.
 fn is_plain(object: &Bound<'_, PyAny>) -> bool {
-    object.is_instance_of::<PyString>() || has_index(object)
+    object.is_instance_of::<PyString>() || object.is_instance_of::<PyFloat>() || has_index(object)
 }
 
 fn has_index(object: &Bound<'_, PyAny>) -> bool {

@@ -6,12 +6,15 @@
 use std::sync::{Arc, Weak};
 
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
-use pyo3::{PyTraverseError, PyVisit, ffi};
+use pyo3::{PyTraverseError, PyVisit};
 use snowmint::{BoxError, Clock, Code, Error};
 
 use crate::error::{Outcome, invalid_argument};
+use crate::reentry::call;
 use crate::{arguments, lifecycle};
+
+const ENDED: &str = "the interpreter is shutting down, so Python callbacks have ended; mint before \
+                     the `atexit` handlers run";
 
 pub struct Callback(Arc<Py<PyAny>>);
 
@@ -39,53 +42,15 @@ impl Handle {
     ) -> Result<T, BoxError> {
         let run = |py: Python<'_>| {
             // The exit hook may have run while this thread waited for the GIL.
-            let target =
-                self.0.upgrade().filter(|_| lifecycle::allows_callbacks())?.bind(py).clone();
+            let shared = self.0.upgrade().filter(|_| lifecycle::allows_callbacks())?;
+            // A reference of our own, so that the collector sees that the object is in use.
+            let target = shared.bind(py).clone();
+            drop(shared);
             Some(action(&target))
         };
-        lifecycle::allows_callbacks()
-            .then(|| Python::try_attach(run))
-            .flatten()
-            .flatten()
-            .unwrap_or_else(|| {
-                let message = "the interpreter is shutting down, so Python callbacks have ended; \
-                           mint before the `atexit` handlers run";
-                Err(Error::new(Code::Closed, message).into())
-            })
+        let outcome = if lifecycle::allows_callbacks() { Python::try_attach(run) } else { None };
+        outcome.flatten().unwrap_or_else(|| Err(Error::new(Code::Closed, ENDED).into()))
     }
-}
-
-/// Calls user code, which may still be running when the interpreter ends.
-///
-/// Before 3.14, Python ends such a thread with `pthread_exit`. That unwinding would abort the
-/// process on meeting `catch_unwind`, so the thread is parked here instead, as 3.14 does itself.
-pub fn call<'py>(
-    function: &Bound<'py, PyAny>,
-    arguments: &Bound<'py, PyTuple>,
-) -> PyResult<Bound<'py, PyAny>> {
-    type Object = *mut ffi::PyObject;
-    type Declared = unsafe extern "C" fn(Object, Object) -> Object;
-    type Unwinding = unsafe extern "C-unwind" fn(Object, Object) -> Object;
-
-    struct ParkOnUnwind;
-    impl Drop for ParkOnUnwind {
-        fn drop(&mut self) {
-            loop {
-                std::thread::park();
-            }
-        }
-    }
-
-    // Hidden from the optimizer, which would trust the declaration and remove the guard.
-    let declared: Declared = std::hint::black_box(ffi::PyObject_CallObject);
-    let guard = ParkOnUnwind;
-    // SAFETY: the two ABIs differ only in allowing to unwind, and both objects are live.
-    let result = unsafe {
-        std::mem::transmute::<Declared, Unwinding>(declared)(function.as_ptr(), arguments.as_ptr())
-    };
-    std::mem::forget(guard);
-    // SAFETY: the call returns a new reference, or NULL with an exception set.
-    unsafe { Bound::from_owned_ptr_or_err(function.py(), result) }
 }
 
 /// The option `clock`.
@@ -109,7 +74,7 @@ impl Clock for PythonClock {
     fn now_ms(&self) -> Result<u64, BoxError> {
         self.0.attach(|clock| {
             let py = clock.py();
-            let read = || arguments::timestamp(&call(clock, &PyTuple::empty(py))?);
+            let read = || arguments::timestamp(&call(clock, ())?);
             read().map(|now| now.as_ms()).map_err(|failure| failure.of_clock(py))
         })
     }

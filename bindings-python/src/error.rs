@@ -2,14 +2,14 @@
 
 use std::error::Error as _;
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use pyo3::exceptions::{PyBaseException, PyException};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::PyType;
 use pyo3::{PyTraverseError, PyVisit};
 use snowmint::{BoxError, Code, Error, host};
+
+use crate::reentry::{cached, call, import};
 
 pub type Outcome<T> = Result<T, Failure>;
 
@@ -48,32 +48,31 @@ pub fn boundary<T>(py: Python<'_>, body: impl FnOnce() -> Outcome<T>) -> PyResul
     }
 }
 
-pub fn class(py: Python<'_>) -> PyResult<&Bound<'_, PyType>> {
-    static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-    CLASS.import(py, "snowmint._errors", "SnowmintError")
+/// `SnowmintError`.
+pub fn class(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
+    static CLASS: OnceLock<Py<PyAny>> = OnceLock::new();
+    let load = || Ok(import(py, c"snowmint._errors")?.getattr("SnowmintError")?.unbind());
+    Ok(cached(&CLASS, load)?.bind(py))
 }
 
 #[cold]
 fn to_python(py: Python<'_>, error: &Error) -> PyErr {
     let raised = std::iter::successors(error.source(), |&source| source.source())
         .find_map(|source| source.downcast_ref::<Raised>());
-    let cause = raised.and_then(|raised| raised.cause.get(py));
-    match (raised, cause) {
-        (Some(Raised { interrupts: true, .. }), Some(interrupt)) => interrupt,
-        (_, cause) => {
-            let arguments = (error.code().as_str(), error.message());
-            match class(py).and_then(|class| class.call1(arguments)) {
-                Ok(exception) => {
-                    let error = PyErr::from_value(exception);
-                    if cause.is_some() {
-                        error.set_cause(py, cause);
-                    }
-                    error
-                }
-                Err(error) => error,
-            }
-        }
+    let cause = match raised.and_then(|raised| Some((raised.cause.get(py)?, raised.interrupts))) {
+        Some((interrupt, true)) => return interrupt,
+        other => other.map(|(cause, _)| cause),
+    };
+    let arguments = (error.code().as_str(), error.message());
+    let exception = match class(py).and_then(|class| call(class, arguments)) {
+        Ok(exception) => PyErr::from_value(exception),
+        Err(failure) => return failure,
+    };
+    // Setting none would hide the exception that the caller was handling.
+    if cause.is_some() {
+        exception.set_cause(py, cause);
     }
+    exception
 }
 
 /// Holds the exception that a callback raised last.
@@ -103,10 +102,8 @@ impl Cause {
     }
 }
 
-/// A Python exception as the core keeps it. Showing it needs no interpreter.
+/// A Python exception as the core keeps it. Its text is never shown, as it may hold a password.
 struct Raised {
-    /// Only the type: the exception's own text may hold a password.
-    type_name: String,
     cause: Cause,
     /// Whether it is raised again as it is, as Ctrl-C must be.
     interrupts: bool,
@@ -114,7 +111,7 @@ struct Raised {
 
 impl fmt::Display for Raised {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "it raised {} (see `__cause__`)", self.type_name)
+        formatter.write_str("a Python exception")
     }
 }
 
@@ -145,10 +142,9 @@ impl Failure {
             Self::Core(error) => return error.clone(),
             Self::Python(error) => error.clone_ref(py).into_value(py).into_bound(py),
         };
-        let type_name = crate::arguments::type_name(&exception);
         let coded = coded_error(&exception);
         drop(cause.with(|held| held.replace(exception.unbind())));
-        let raised = Raised { type_name, cause, interrupts };
+        let raised = Raised { cause, interrupts };
         match coded {
             Some(error) => Box::new(error.with_source(raised)),
             None => Box::new(raised),

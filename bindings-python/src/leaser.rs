@@ -6,9 +6,10 @@ use pyo3::{PyTraverseError, PyVisit};
 use snowmint::{BoxError, Lease, LeaseRequest, Leaser, host};
 
 use crate::arguments::{check, type_name};
-use crate::callback::{Callback, Handle, call};
+use crate::callback::{Callback, Handle};
 use crate::error::{Cause, Outcome, invalid_argument};
 use crate::objects::{LEASE, LEASE_REQUEST, record};
+use crate::reentry::call;
 
 /// The core's side.
 pub struct PythonLeaser {
@@ -70,26 +71,22 @@ impl PythonLeaser {
 impl Leaser for PythonLeaser {
     fn acquire(&self, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
         self.attach(|leaser| {
-            let py = leaser.py();
-            let arguments = (request_object(py, request)?,).into_pyobject(py)?;
-            read_lease("acquire", &call(&leaser.getattr("acquire")?, &arguments)?)
+            let request = request_object(leaser.py(), request)?;
+            read_lease("acquire", &call(&leaser.getattr("acquire")?, (request,))?)
         })
     }
 
     fn renew(&self, lease: &Lease, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
         self.attach(|leaser| {
             let py = leaser.py();
-            let arguments =
-                (lease_object(py, lease)?, request_object(py, request)?).into_pyobject(py)?;
-            read_lease("renew", &call(&leaser.getattr("renew")?, &arguments)?)
+            let arguments = (lease_object(py, lease)?, request_object(py, request)?);
+            read_lease("renew", &call(&leaser.getattr("renew")?, arguments)?)
         })
     }
 
     fn release(&self, lease: &Lease, last_used_ms: u64) -> Result<(), BoxError> {
         self.attach(|leaser| {
-            let py = leaser.py();
-            let arguments = (lease_object(py, lease)?, last_used_ms).into_pyobject(py)?;
-            call(&leaser.getattr("release")?, &arguments)?;
+            call(&leaser.getattr("release")?, (lease_object(leaser.py(), lease)?, last_used_ms))?;
             Ok(())
         })
     }
@@ -129,7 +126,9 @@ fn read_lease(method: &str, reply: &Bound<'_, PyAny>) -> Outcome<Option<Lease>> 
             type_name(reply)
         )));
     }
-    let field = |name| check(&reply.getattr(name)?, |value| host::whole(name, value));
+    let field = |name| {
+        check(&reply.getattr(name)?, |value| host::whole(&format!("a lease's `{name}`"), value))
+    };
     let lease = Lease::new(field("worker")?, field("not_before_ms")?, field("not_after_ms")?);
     let token = reply.getattr("token")?;
     if token.is_none() {

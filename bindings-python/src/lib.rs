@@ -9,6 +9,7 @@ mod layout;
 mod leaser;
 mod lifecycle;
 mod objects;
+mod reentry;
 mod snowflake;
 mod uuid;
 

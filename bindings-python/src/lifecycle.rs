@@ -8,6 +8,7 @@ use snowmint::{Snowflake, host};
 
 use crate::error::{Outcome, boundary};
 use crate::objects::support;
+use crate::reentry::{call, import};
 
 static GENERATORS: Mutex<Vec<Weak<Snowflake>>> = Mutex::new(Vec::new());
 static HOOK_SET: AtomicBool = AtomicBool::new(false);
@@ -29,7 +30,7 @@ pub fn close(py: Python<'_>, generator: &Snowflake) {
 
 pub fn close_at_exit(py: Python<'_>, generator: &Arc<Snowflake>) -> Outcome<()> {
     if !HOOK_SET.swap(true, Ordering::Relaxed) {
-        py.import("atexit")?.call_method1("register", (wrap_pyfunction!(exit_hook, py)?,))?;
+        call(&import(py, c"atexit")?.getattr("register")?, (wrap_pyfunction!(exit_hook, py)?,))?;
     }
     let mut generators = generators(py);
     generators.retain(|generator| generator.strong_count() > 0);

@@ -1,14 +1,15 @@
 //! Builds the Python objects that calls return. Most of a call's time is spent here.
 
 use std::mem::transmute;
+use std::sync::OnceLock;
 
-use pyo3::call::PyCallArgs;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{IntoPyDict, PyType};
+use pyo3::types::{IntoPyDict, PyTuple, PyType};
 use pyo3::{IntoPyObjectExt, ffi};
 use snowmint::{Uuid, host};
+
+use crate::reentry::{cached, call, call_with, import};
 
 /// A `uuid.UUID`, without its constructor, which takes ten times as long.
 #[inline]
@@ -62,7 +63,7 @@ fn ascii<'py>(py: Python<'py>, text: &[u8]) -> PyResult<Bound<'py, PyAny>> {
 /// One of the dataclasses of `snowmint._records`, imported at first use.
 pub struct Record {
     name: &'static str,
-    class: PyOnceLock<Py<PyType>>,
+    class: OnceLock<Py<PyAny>>,
 }
 
 pub static DECODED: Record = Record::named("Decoded");
@@ -72,11 +73,12 @@ pub static STATS: Record = Record::named("Stats");
 
 impl Record {
     const fn named(name: &'static str) -> Self {
-        Self { name, class: PyOnceLock::new() }
+        Self { name, class: OnceLock::new() }
     }
 
-    pub fn class<'py>(&self, py: Python<'py>) -> PyResult<&Bound<'py, PyType>> {
-        self.class.import(py, "snowmint._records", self.name)
+    pub fn class<'py>(&self, py: Python<'py>) -> PyResult<&Bound<'py, PyAny>> {
+        let load = || Ok(import(py, c"snowmint._records")?.getattr(self.name)?.unbind());
+        Ok(cached(&self.class, load)?.bind(py))
     }
 
     pub fn build<'py, const N: usize>(
@@ -84,7 +86,7 @@ impl Record {
         py: Python<'py>,
         fields: [(&str, Bound<'py, PyAny>); N],
     ) -> PyResult<Bound<'py, PyAny>> {
-        self.class(py)?.call((), Some(&fields.into_py_dict(py)?))
+        call_with(self.class(py)?, &PyTuple::empty(py), Some(&fields.into_py_dict(py)?))
     }
 }
 
@@ -98,13 +100,15 @@ macro_rules! record {
 }
 pub(crate) use record;
 
-/// Calls `name` of `snowmint._support`, which holds what cannot be written natively.
+/// Calls `name` of `snowmint._support`, which holds what is better written in Python.
 pub fn support<'py>(
     py: Python<'py>,
     name: &str,
-    arguments: impl PyCallArgs<'py>,
+    arguments: impl IntoPyObject<'py, Output = Bound<'py, PyTuple>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    py.import("snowmint._support")?.call_method1(name, arguments)
+    static MODULE: OnceLock<Py<PyAny>> = OnceLock::new();
+    let module = cached(&MODULE, || import(py, c"snowmint._support").map(Bound::unbind))?;
+    call(&module.bind(py).getattr(name)?, arguments)
 }
 
 struct UuidClass {
@@ -117,9 +121,9 @@ struct UuidClass {
 impl UuidClass {
     #[inline]
     fn get(py: Python<'_>) -> PyResult<&'static Self> {
-        static CLASS: PyOnceLock<UuidClass> = PyOnceLock::new();
-        CLASS.get_or_try_init(py, || {
-            let module = py.import("uuid")?;
+        static CLASS: OnceLock<UuidClass> = OnceLock::new();
+        cached(&CLASS, || {
+            let module = import(py, c"uuid")?;
             let class = module.getattr("UUID")?.cast_into::<PyType>()?;
             Ok(Self {
                 int: Slot::of(&class, "int")?,

@@ -48,7 +48,8 @@ impl Snowflake {
             if ids.leaser.is_some() || ids.clock.is_some() {
                 ids.finalizer = Some(lifecycle::finalizer(py, &ids.core)?);
             }
-            ids.block_on(py, |waiter| host::poll_open(&ids.core, waiter))?;
+            // A boundary of its own, because a leaser's exception goes with the generator.
+            boundary(py, || ids.block_on(py, |waiter| host::poll_open(&ids.core, waiter)))?;
             Ok(ids)
         })
     }

@@ -55,6 +55,31 @@ def test_children_mint_on_workers_and_randomness_of_their_own(fork):
     assert len(set(fours)) == 5
 
 
+def test_copies_of_a_uuid_generator_part_even_on_a_frozen_clock():
+    program = """
+    generator = snowmint.Uuid7Generator(clock=lambda: 1718150400000)
+    def work():
+        return str(generator.next())
+    work()
+    print(len({*in_children(work), work()}))
+    """
+    assert run(FORKING + program) == "5"
+
+
+def test_a_process_pool_needs_no_hook():
+    program = """
+        import multiprocessing, snowmint
+        ids = snowmint.Snowflake("local", lazy=True)
+
+        def work(_):
+            return ids.batch(1000)
+
+        with multiprocessing.get_context("fork").Pool(3, maxtasksperchild=1) as pool:
+            print(len(set().union(*pool.map(work, range(9), 1))), ids.stats().worker)
+    """
+    assert run(program) == "9000 None"
+
+
 @pytest.mark.parametrize("arguments", ["'fixed:7'", "'local', permanent=True", "RecordingLeaser()"])
 def test_a_child_that_cannot_lease_safely_gets_forked(arguments):
     program = f"""

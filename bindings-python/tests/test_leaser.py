@@ -1,8 +1,8 @@
 """Leasers written in Python, and when they are let go."""
 
+import contextlib
 import dataclasses
 import gc
-import threading
 import weakref
 
 import pytest
@@ -77,7 +77,7 @@ def test_nothing_from_a_leaser_is_no_free_worker():
     [ConnectionError("password=hunter2"), SystemExit(1), snowmint.SnowmintError("made_up", "?")],
 )
 def test_an_exception_is_the_cause_of_store_unavailable(error):
-    with fails("store_unavailable", type(error).__name__) as caught:
+    with fails("store_unavailable") as caught:
         snowmint.Snowflake(leaser_that_raises(error), **QUICK)
     assert caught[0].__cause__ is error
     assert "hunter2" not in str(caught[0])
@@ -97,7 +97,7 @@ def test_a_snowmint_error_keeps_its_code():
         (lambda lease: dataclasses.replace(lease, worker=1024), "1024"),
         (lambda lease: dataclasses.replace(lease, worker=-1), "worker"),
         (lambda lease: dataclasses.replace(lease, not_after_ms=0.5), "not_after_ms"),
-        (lambda lease: dataclasses.replace(lease, not_after_ms=lease.not_before_ms - 1), ""),
+        (lambda lease: dataclasses.replace(lease, not_after_ms=lease.not_before_ms - 1), "span"),
         (lambda lease: dataclasses.replace(lease, token=b"ticket"), "token"),
     ],
 )
@@ -155,17 +155,38 @@ def test_a_cycle_through_a_clock_is_collected(make):
     wait_until(lambda: gc.collect() >= 0 and alive() is None)
 
 
-def test_a_leaser_may_drop_its_own_generator():
-    holder, dropped = [], threading.Event()
+def test_an_outage_is_lease_expired_with_its_cause_and_then_passes():
+    leaser, clock, outage = RecordingLeaser(), ManualClock(), ConnectionError()
+
+    def fail(*_):
+        raise outage
+
+    def mints():
+        with contextlib.suppress(snowmint.SnowmintError):
+            return ids.next() > first
+
+    with snowmint.Snowflake(leaser, clock=clock, lease_ttl_ms=1000) as ids:
+        first = ids.next()
+        leaser.acquire = leaser.renew = fail
+        clock.now_ms += 5000
+        with fails("lease_expired") as caught:
+            ids.next()
+        assert caught[0].__cause__ is outage
+        assert not ids.stats().healthy
+        del leaser.acquire, leaser.renew
+        wait_until(mints)
+
+
+def test_a_leaser_that_drops_its_own_generator_is_let_go():
+    holder = []
 
     class Dropping(RecordingLeaser):
         def renew(self, lease, request):
-            if holder:
-                holder.clear()
-                dropped.set()
+            holder.clear()
             return super().renew(lease, request)
 
     leaser = Dropping()
     holder.append(snowmint.Snowflake(leaser, lease_ttl_ms=200))
-    wait_until(dropped.is_set)
-    wait_until(lambda: "release" in leaser.names())
+    alive = weakref.ref(leaser)
+    del leaser
+    wait_until(lambda: alive() is None)

@@ -1,3 +1,4 @@
+import ast
 import pickle
 import sys
 import sysconfig
@@ -25,6 +26,16 @@ def test_a_public_name_is_written_down_as_public(name):
 def test_nothing_else_is_public():
     assert [name for name in dir(snowmint) if not name.startswith("_")] == sorted(snowmint.__all__)
     assert not hasattr(snowmint, "uuid8")
+
+
+def test_every_option_in_the_stub_is_taken():
+    """stubtest cannot tell, since the native signature ends in `**options`."""
+    stub = ast.parse(Path(snowmint.__file__).with_name("_native.pyi").read_text())
+    new = next(node for node in stub.body if getattr(node, "name", "") == "Snowflake").body[0]
+    options = dict.fromkeys(argument.arg for argument in new.args.kwonlyargs)
+    assert "lease_ttl_ms" in options
+    with snowmint.Snowflake("local", **options) as ids:
+        assert ids.next() > 0
 
 
 @pytest.mark.shipped

@@ -32,6 +32,17 @@ def test_an_unused_lazy_generator_owns_no_thread_or_file():
     assert run(program) == "1 []"
 
 
+def test_a_normal_exit_frees_a_worker_that_would_never_expire():
+    program = """
+        import ctypes, snowmint
+        ids = snowmint.Snowflake("local", workers="0", permanent=True, acquire_timeout_ms=1000)
+        # A leaked reference, so that only the exit hook can release.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(ids))
+        print(ids.next())
+    """
+    assert int(run(program)) < int(run(program))
+
+
 def test_a_normal_exit_releases_and_then_ends_callbacks():
     program = """
         import atexit, snowmint
@@ -105,6 +116,52 @@ SLOW_END = """
 )
 def test_a_callback_that_never_returns_does_not_spoil_the_exit(start):
     assert run(f"{SLOW_END}\n        {start}; stuck.wait(); print('exiting')") == "exiting"
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "ids.batch(10_000)",
+        "ids.stats()",
+        "snowmint.decode(5)",
+        "snowmint.decode('id')",
+        "snowmint.uuid7_timestamp_ms(snowmint.uuid7())",
+        "snowmint.uuid7_at(datetime.datetime.now(datetime.UTC))",
+    ],
+)
+def test_daemon_threads_inside_a_call_do_not_spoil_the_exit(work):
+    program = f"""{SLOW_END}
+        import datetime
+        ids = snowmint.Snowflake("local")
+
+        def work():
+            while True:
+                try:
+                    {work}
+                except snowmint.SnowmintError:
+                    pass
+                stuck.set()
+
+        for _ in range(8):
+            threading.Thread(target=work, daemon=True).start()
+        stuck.wait()
+        print("exiting")
+    """
+    assert run(program) == "exiting"
+
+
+def test_other_threads_run_while_a_call_waits_for_its_tick():
+    program = """
+        import sys, threading, snowmint
+        ids = snowmint.Snowflake("local", layout="tick=10,sequence=1")
+        gate, passed = threading.Event(), []
+        # From here on, the other thread gets the GIL only if this one gives it up.
+        sys.setswitchinterval(1000)
+        threading.Thread(target=lambda: passed.append(gate.wait())).start()
+        gate.set()
+        print(any(ids.next() and passed for _ in range(5000)))
+    """
+    assert run(program) == "True"
 
 
 @pytest.mark.parametrize(

@@ -82,6 +82,16 @@ def test_a_full_pool_refuses_a_third_generator():
             snowmint.Snowflake("local", **options)
 
 
+def test_a_pool_keeps_to_its_layout(ids):
+    with fails("layout_mismatch", str(ids.layout.epoch_ms)):
+        snowmint.Snowflake("local", layout="twitter")
+
+
+def test_a_namespace_cannot_leave_the_folder(tmp_path):
+    snowmint.Snowflake("local", namespace="../x").close()
+    assert [entry.name for entry in tmp_path.iterdir()] == ["state"]
+
+
 def test_eight_threads_see_no_repeat_and_no_clock_error(ids):
     with ThreadPoolExecutor(8) as pool:
         runs = list(pool.map(lambda _: [ids.next() for _ in range(50_000)], range(8)))
@@ -112,6 +122,20 @@ def test_next_async_lets_the_event_loop_run_while_it_waits():
             return await asyncio.gather(*(asyncio.create_task(ids.next_async()) for _ in range(9)))
 
     assert len(set(asyncio.run(scenario()))) == 9
+
+
+def test_a_cancelled_wait_leaves_the_generator_sound():
+    async def cancel_a_wait():
+        waiting = asyncio.create_task(ids.next_async())
+        await asyncio.sleep(0)
+        return waiting.cancel()
+
+    clock = ManualClock()
+    with snowmint.Snowflake("fixed:7", clock=clock) as ids:
+        ids.batch(4096)
+        assert asyncio.run(cancel_a_wait())
+        clock.now_ms += 1
+        assert asyncio.run(ids.next_async()) == snowmint.compose(T + 1, 7, 0)
 
 
 def test_a_random_start_spreads_quiet_ticks_over_shards():

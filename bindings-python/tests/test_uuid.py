@@ -1,4 +1,7 @@
+import copy
+import gc
 import pickle
+import sys
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +23,7 @@ from support import ManualClock, T, fails, increasing
         (lambda: snowmint.uuid7_bounds(T)[1], 7),
         (lambda: snowmint.Uuid7Generator().next(), 7),
     ],
+    ids=["uuid7", "uuid4", "batch", "backfill", "bounds", "generator"],
 )
 def test_a_uuid_cannot_be_told_from_a_constructed_one(make, version):
     made = make()
@@ -30,6 +34,23 @@ def test_a_uuid_cannot_be_told_from_a_constructed_one(make, version):
     assert pickle.loads(pickle.dumps(made)) == made
     with pytest.raises(TypeError):
         made.int = 0
+
+
+def test_a_uuid_holds_its_references_as_a_constructed_one_does():
+    snowmint.uuid7()  # The first call keeps a reference for later ones.
+
+    def counts(make):
+        gc.collect()
+        key = make()
+        return [sys.getrefcount(each) for each in (key, key.int, key.is_safe)]
+
+    assert counts(snowmint.uuid7) == counts(lambda: uuid.UUID(snowmint.uuid7_str()))
+
+
+@pytest.mark.parametrize("duplicate", [pickle.dumps, copy.copy, copy.deepcopy])
+def test_a_generator_cannot_be_copied(duplicate):
+    with pytest.raises(TypeError, match="Uuid7Generator"):
+        duplicate(snowmint.Uuid7Generator())
 
 
 def test_every_form_draws_from_one_increasing_sequence():

@@ -44,7 +44,7 @@ impl Language for Python {
 
         // Each other kind of build also carries the panic hook, and is never shipped.
         let abi3 = Venv::create(sh, "abi3", &main.python)?;
-        abi3.install_dev_build(sh, &main, "abi3,test-hooks")?;
+        abi3.install_checkout(sh, "abi3,test-hooks")?;
         abi3.pytest(sh, tally, "Python, abi3", "not shipped and not slow and not free_threaded")?;
 
         let suite = "Python, free-threaded";
@@ -53,7 +53,7 @@ impl Language for Python {
             return Ok(());
         };
         let free_threaded = Venv::create(sh, "free-threaded-venv", &interpreter)?;
-        free_threaded.install_dev_build(sh, &main, "test-hooks")?;
+        free_threaded.install_checkout(sh, "test-hooks")?;
         free_threaded.pytest(sh, tally, suite, "not shipped and not slow")
     }
 
@@ -77,23 +77,14 @@ fn folder() -> PathBuf {
 /// Leaves exactly one wheel in `dist/`, so that `pip install dist/*.whl` works.
 fn release_wheel(sh: &Shell, tools: &Venv) -> Result<PathBuf> {
     progress("building the Python wheel");
-    build_wheel(sh, tools, &tools.python, &setup::dist(), &["--release"])
-}
-
-fn build_wheel(
-    sh: &Shell,
-    tools: &Venv,
-    interpreter: &Path,
-    out: &Path,
-    flags: &[&str],
-) -> Result<PathBuf> {
+    let out = sh.create_dir(setup::dist())?;
     let wheels = || -> Result<Vec<PathBuf>> {
-        let files = sh.read_dir(sh.create_dir(out)?)?.into_iter();
+        let files = sh.read_dir(&out)?.into_iter();
         Ok(files.filter(|file| file.extension().is_some_and(|end| end == "whl")).collect())
     };
     wheels()?.iter().try_for_each(|stale| sh.remove_path(stale))?;
-    let maturin = tools.python.with_file_name("maturin");
-    cmd!(sh, "{maturin} build --interpreter {interpreter} --out {out} {flags...}").quiet().run()?;
+    let (python, maturin) = (&tools.python, tools.python.with_file_name("maturin"));
+    cmd!(sh, "{maturin} build --release --interpreter {python} --out {out}").quiet().run()?;
     wheels()?.pop().context("maturin wrote no wheel")
 }
 
@@ -164,12 +155,12 @@ impl Venv {
         self.pip_install(sh, &["--force-reinstall", "--no-index", &wheel.to_string_lossy()])
     }
 
-    fn install_dev_build(&self, sh: &Shell, tools: &Self, features: &str) -> Result<()> {
-        progress(&format!("building a Python wheel with `{features}`"));
+    /// `pip install .`, as a user without a wheel runs it, but with `features` and unoptimized.
+    fn install_checkout(&self, sh: &Shell, features: &str) -> Result<()> {
+        progress(&format!("running `pip install .` with `{features}`"));
         self.install_groups(sh, &["test"])?;
-        let out = self.folder.join("wheels");
-        let wheel = build_wheel(sh, tools, &self.python, &out, &["--features", features])?;
-        self.install_wheel(sh, &wheel)
+        let settings = format!("--config-settings=build-args=--profile dev --features {features}");
+        self.pip_install(sh, &["--force-reinstall", &settings, "."])
     }
 
     /// Runs the tests that `markers` selects, and adds their counts to `tally`.

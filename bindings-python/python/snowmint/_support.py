@@ -1,14 +1,29 @@
-"""What the native module cannot define itself: a coroutine, and a class with `__del__`."""
+"""The parts of the native module that are better written in Python."""
 
 from collections.abc import Callable
+from datetime import UTC, date, datetime, timedelta
+
+EPOCH = datetime.fromtimestamp(0, UTC)
+MILLISECOND = timedelta(milliseconds=1)
+
+
+def from_date(value: object) -> object:
+    """Gives an aware datetime as Unix ms, any other date as text, and the rest unchanged."""
+    if isinstance(value, datetime) and value.utcoffset() is not None:
+        # In whole numbers, since `timestamp()` rounds through a float.
+        return (value - EPOCH) // MILLISECOND
+    return value.isoformat() if isinstance(value, date) else value
 
 
 async def next_async(attempt: Callable[[], int | float]) -> int:
-    """Polls until `attempt` gives an ID. A float is the seconds to sleep first."""
+    """Polls until `attempt` gives an ID. A float is the most seconds to sleep first."""
+    # Nothing wakes the loop when a lease arrives, so the first looks come early.
+    patience = 0.001
     while not isinstance(progress := attempt(), int):
         import asyncio
 
-        await asyncio.sleep(progress)
+        await asyncio.sleep(min(patience, progress))
+        patience *= 2
     return progress
 
 
