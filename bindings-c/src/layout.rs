@@ -3,6 +3,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
+use snowmint::host::{self, Value};
 use snowmint::{Id, Layout, Result, Timestamp};
 
 use crate::boundary::{self, boundary, buffer, invalid, optional_text, required};
@@ -60,7 +61,9 @@ pub unsafe extern "C" fn snowmint_decode(
     out: *mut Decoded,
 ) -> Status {
     // SAFETY: the header requires text to end in NUL, and `size` to be true.
-    boundary(|| unsafe { sized::write("out", out, parse(layout)?.decode(id)?.into()) })
+    boundary(|| unsafe {
+        sized::write("out", out, host::decode(Value::Integer(id.into()), &parse(layout)?)?.into())
+    })
 }
 
 /// As snowmint_decode, for a Snowflake ID or a UUIDv7 as someone might paste it.

@@ -26,7 +26,23 @@ impl fmt::Display for Id {
     }
 }
 
-/// The fields of an ID. A UUID has only its time.
+/// The fields of a Snowflake ID.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fields {
+    /// The first millisecond of its tick, in Unix time.
+    pub timestamp_ms: u64,
+    /// The whole worker field.
+    pub worker: u64,
+    /// Its place in its tick.
+    pub sequence: u64,
+    /// The worker's top bits, where the layout splits it.
+    pub datacenter: Option<u64>,
+    /// The worker's other bits, where the layout splits it.
+    pub machine: Option<u64>,
+}
+
+/// The fields of an ID of either kind. A UUID has only its time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Decoded {
@@ -44,10 +60,18 @@ pub struct Decoded {
     pub machine: Option<u64>,
 }
 
+impl Decoded {
+    pub(crate) fn of_snowflake(id: SnowflakeId, layout: &Layout) -> Result<Self> {
+        let Fields { timestamp_ms, worker, sequence, datacenter, machine } = layout.decode(id)?;
+        let (id, worker, sequence) = (Id::Snowflake(id), Some(worker), Some(sequence));
+        Ok(Self { id, timestamp_ms, worker, sequence, datacenter, machine })
+    }
+}
+
 /// Decodes a Snowflake ID of `layout`, or a UUIDv7 in any usual spelling.
 pub fn decode(text: &str, layout: &Layout) -> Result<Decoded> {
     let Some(uuid) = uuids::parse(text) else {
-        return layout.decode(text.parse::<SnowflakeId>()?);
+        return Decoded::of_snowflake(text.parse()?, layout);
     };
     Ok(Decoded {
         id: Id::Uuid(uuid),

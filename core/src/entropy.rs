@@ -1,13 +1,14 @@
 //! Cryptographic randomness: a buffered ChaCha stream for each thread. There is no weak fallback.
 
 use std::cell::RefCell;
+use std::mem::{self, ManuallyDrop};
 
 use chacha20::ChaCha12Rng;
 use chacha20::rand_core::{Rng, SeedableRng};
 
 use crate::clock;
 use crate::error::{Result, error};
-use crate::platform::fork;
+use crate::platform::{fork, random};
 
 /// Two copies of one snapshot are restored at other times than it was taken, so they reseed.
 const RESEED_AFTER_MS: u64 = 1000;
@@ -19,8 +20,11 @@ thread_local! {
 pub(crate) struct Stream {
     generation: u64,
     seeded_at_ms: u64,
-    rng: ChaCha12Rng,
+    rng: ManuallyDrop<ChaCha12Rng>,
 }
+
+// A thread-local with a destructor would be gone when exit handlers run.
+const _: () = assert!(!mem::needs_drop::<Stream>());
 
 impl Stream {
     #[inline]
@@ -48,14 +52,14 @@ impl Stream {
     #[cold]
     fn reseed(slot: &mut Option<Self>, now_ms: u64) -> Result<&mut Self> {
         let generation = fork::generation();
-        let rng = ChaCha12Rng::from_seed(from_system()?);
+        let rng = ManuallyDrop::new(ChaCha12Rng::from_seed(from_system()?));
         Ok(slot.insert(Self { generation, seeded_at_ms: now_ms, rng }))
     }
 }
 
 fn from_system<const N: usize>() -> Result<[u8; N]> {
     let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).map_err(|_| {
+    random::fill(&mut bytes).ok_or_else(|| {
         let source = match cfg!(target_family = "wasm") {
             true => "crypto.getRandomValues",
             false => "the getrandom system call or /dev/urandom",
@@ -95,7 +99,7 @@ mod tests {
 
     fn draws_of_two_copies_at(now_ms: u64) -> [u64; 2] {
         [(); 2].map(|()| {
-            let rng = ChaCha12Rng::from_seed([7; 32]);
+            let rng = ManuallyDrop::new(ChaCha12Rng::from_seed([7; 32]));
             let mut copy = Some(Stream { generation: fork::generation(), seeded_at_ms: T, rng });
             Stream::current(&mut copy, now_ms).unwrap().next_u64()
         })

@@ -41,7 +41,7 @@ mod uuids;
 pub use uuid::Uuid;
 
 pub use self::clock::Clock;
-pub use self::decode::{Decoded, Id, decode};
+pub use self::decode::{Decoded, Fields, Id, decode};
 pub use self::error::{BoxError, Code, Error, Result};
 pub use self::generator::{Builder, IntoLeaser, Snowflake, Stats};
 pub use self::id::SnowflakeId;

@@ -31,7 +31,7 @@ use crate::{Layout, SnowflakeId};
 /// let ids = snowmint::Snowflake::builder().layout("twitter".parse()?).open("fixed:7")?;
 /// let (first, second) = (ids.next_id()?, ids.next_id()?);
 /// assert!(first < second);
-/// assert_eq!(ids.layout().decode(first)?.worker, Some(7));
+/// assert_eq!(ids.layout().decode(first)?.worker, 7);
 /// # Ok::<(), snowmint::Error>(())
 /// ```
 pub struct Snowflake {
@@ -84,7 +84,8 @@ impl Snowflake {
     }
 
     /// Ends minting at once, in every thread, and releases the lease. If the leaser fails or
-    /// takes over 5 s, the lease is left to expire. Closing again does nothing.
+    /// takes over 5 s, or itself makes this call, the lease is left to expire. Closing again does
+    /// nothing.
     pub fn close(&self) {
         self.keeper().close();
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::keeper::{Attempt, Keeper, Obstacle, Vacuum};
-use crate::error::{Error, Result, bail, error};
+use crate::error::{Code, Error, Result, bail, error};
 use crate::platform;
 use crate::sequencer::Run;
 
@@ -62,6 +62,7 @@ pub struct Waiter {
 struct Stall {
     /// The highest reading of the clock, and the time since it was first seen.
     standstill: Option<(u64, Stopwatch)>,
+    behind_ms: u64,
     without_span: Option<Stopwatch>,
     calls: u8,
     /// Whether a failure may be that of the attempt which this call waited for.
@@ -168,10 +169,13 @@ impl Stall {
         until_ms: u64,
     ) -> Result<Pause> {
         self.standstill.take_if(|(seen_ms, _)| now_ms > *seen_ms);
-        let (_, stopwatch) = self.standstill.get_or_insert_with(|| (now_ms, Stopwatch::start()));
+        let (seen_ms, stopwatch) =
+            self.standstill.get_or_insert_with(|| (now_ms, Stopwatch::start()));
         let limit = if purpose == Purpose::Open { STANDSTILL_AT_OPEN } else { STANDSTILL };
         let duration = keeper.settings.clock.time_until(now_ms, until_ms).min(LONGEST_PAUSE);
-        if stopwatch.is_past(limit, duration) {
+        // A clock that stepped back needs that long to show anything new.
+        self.behind_ms = self.behind_ms.max(*seen_ms - now_ms);
+        if stopwatch.is_past(limit + Duration::from_millis(self.behind_ms), duration) {
             bail!(
                 SequenceExhausted,
                 "no ID is left before {until_ms}, and the clock has stood at {now_ms} for {} ms; \
@@ -186,7 +190,12 @@ impl Stall {
         // A first lease that failed has not expired: its own error says more.
         let is_first = !vacuum.has_held && self.has_waited;
         if let Some(failure) = vacuum.failure {
-            return Err(if is_first { failure } else { lease_expired(failure) });
+            let is_mistake = matches!(
+                failure.code(),
+                Code::InvalidArgument | Code::LayoutMismatch | Code::Unsupported | Code::Forked
+            );
+            let is_own = is_first || (is_mistake && !vacuum.has_held);
+            return Err(if is_own { failure } else { lease_expired(failure) });
         }
         if !may_wait {
             bail!(

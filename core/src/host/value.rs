@@ -101,7 +101,7 @@ pub fn layout(value: Value<'_>) -> Result<Layout> {
 pub fn decode(value: Value<'_>, layout: &Layout) -> Result<Decoded> {
     match value {
         Value::Text(text) => crate::decode(text, layout),
-        other => layout.decode(snowflake_id(other)?),
+        other => Decoded::of_snowflake(snowflake_id(other)?, layout),
     }
 }
 

@@ -5,7 +5,7 @@ mod spec;
 use std::fmt;
 
 use crate::error::{Result, bail};
-use crate::{Decoded, Id, IntoTimestamp, SnowflakeId, Timestamp};
+use crate::{Fields, IntoTimestamp, SnowflakeId, Timestamp};
 
 /// Which of the two low fields lies higher.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -124,7 +124,7 @@ impl Layout {
     }
 
     /// Takes `id` apart. This covers all the layout's bits, the sign bit too.
-    pub fn decode(&self, id: impl Into<SnowflakeId>) -> Result<Decoded> {
+    pub fn decode(&self, id: impl Into<SnowflakeId>) -> Result<Fields> {
         let id = id.into();
         let bits = u64::from(id);
         let width = self.time_bits + self.time_shift();
@@ -133,11 +133,10 @@ impl Layout {
         }
         let worker = self.worker_of(bits);
         let is_split = self.datacenter_bits > 0;
-        Ok(Decoded {
-            id: Id::Snowflake(id),
+        Ok(Fields {
             timestamp_ms: self.first_ms(self.tick_of(bits)),
-            worker: Some(worker),
-            sequence: Some(self.sequence_of(bits)),
+            worker,
+            sequence: self.sequence_of(bits),
             datacenter: is_split.then(|| worker >> self.machine_bits()),
             machine: is_split.then(|| worker & mask(self.machine_bits())),
         })
@@ -209,9 +208,16 @@ impl Layout {
         Ok((first, first | mask(self.machine_bits())))
     }
 
-    /// The layout without what only names its fields: equal identities mint equal IDs.
+    /// The layout without what only names its fields.
     pub(crate) fn identity(&self) -> Self {
         Self { datacenter_bits: 0, ..*self }
+    }
+
+    /// Only what decides an ID's bits, so that all layouts which mint the same IDs are equal.
+    pub(crate) fn stamp(&self) -> Self {
+        let has_order = self.worker_bits > 0 && self.sequence_bits > 0;
+        let order = if has_order { self.order } else { Order::WorkerSequence };
+        Self { time_bits: 0, order, ..self.identity() }
     }
 
     const fn max_tick(&self) -> u64 {

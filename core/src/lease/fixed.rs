@@ -54,7 +54,7 @@ pub(crate) struct Fixed {
 
 impl Fixed {
     fn seat(&self) -> &'static Seat {
-        Seat::of((self.layout.identity(), self.worker))
+        Seat::of((self.layout.stamp(), self.worker))
     }
 }
 
@@ -97,5 +97,27 @@ impl Leaser for Fixed {
 
     fn describe(&self) -> String {
         format!("fixed:{}", self.worker)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_worker_that_is_opened_again_after_a_step_back_starts_above_its_last_tick() {
+        const T: u64 = 1_718_150_400_000;
+        let fixed = Fixed { layout: Layout::default(), worker: 7, restart_guard_ms: Some(5) };
+        let acquire = |now_ms| {
+            let (workers, namespace, layout) = Default::default();
+            let (until_ms, max_clock_skew_ms) = (now_ms, 0);
+            let request =
+                LeaseRequest { workers, now_ms, until_ms, namespace, layout, max_clock_skew_ms };
+            fixed.acquire(&request).unwrap().unwrap()
+        };
+        let first = acquire(T);
+        assert_eq!(first.not_before_ms, T + 6);
+        fixed.release(&first, T + 900).unwrap();
+        assert_eq!(acquire(T).not_before_ms, T + 901);
     }
 }

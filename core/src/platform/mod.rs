@@ -5,9 +5,12 @@
 pub(crate) mod cycles;
 pub(crate) mod fork;
 #[cfg(not(target_family = "wasm"))]
+pub(crate) mod fork_gate;
+#[cfg(not(target_family = "wasm"))]
 pub(crate) mod host;
 #[cfg(not(target_family = "wasm"))]
 mod native;
+pub(crate) mod random;
 #[cfg(target_family = "wasm")]
 mod wasm;
 

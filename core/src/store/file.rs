@@ -10,6 +10,7 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 
 use super::{Key, Name, Store};
 use crate::error::{Error, Result, bail, error};
+use crate::platform::fork_gate::ForkGate;
 use crate::platform::{self, host};
 
 /// Far above any record. A longer file is cut here, and then fails its checksum.
@@ -151,6 +152,7 @@ fn is_not_ours(kind: ErrorKind) -> bool {
 }
 
 fn swap(folder: &Path, path: &Path, expected: Option<&[u8]>, value: &[u8]) -> io::Result<bool> {
+    let _gate = ForkGate::shut();
     let Some(_lock) = Lock::take(&path.with_extension("lock"))? else { return Ok(false) };
     if read(path)?.as_deref() != expected {
         return Ok(false);

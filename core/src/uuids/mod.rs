@@ -14,7 +14,8 @@ const MAX_MS: u64 = (1 << 48) - 1;
 
 static PROCESS_WIDE: v7::Counter = v7::Counter::new();
 
-/// A UUIDv7, above every other that this process has made.
+/// A UUIDv7, above every other that this process has made, unless the clock has since stepped
+/// back by over 10 s.
 ///
 /// # Panics
 ///

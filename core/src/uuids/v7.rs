@@ -86,7 +86,7 @@ impl Counter {
             let stamp = if is_same_ms && counter + count <= MAX_COUNTER {
                 Stamp { unix_ms: now_ms, counter: counter + 1 }
             } else {
-                stamp_after(last, now_ms, count)?
+                stamp_after(last, confirmed(clock, now_ms)?, count)?
             };
             let word = stamp.unix_ms << COUNTER_BITS | (stamp.counter + count - 1);
             if self.0.compare_exchange(last, word, AcqRel, Acquire).is_ok() {
@@ -94,6 +94,12 @@ impl Counter {
             }
         }
     }
+}
+
+/// A cached reading may be from before a step forward, and would then look like a step back.
+#[cold]
+fn confirmed(clock: &TimeSource, now_ms: u64) -> Result<u64> {
+    if clock.is_system() { check_time(clock.exact_ms()?) } else { Ok(now_ms) }
 }
 
 #[cold]

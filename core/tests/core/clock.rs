@@ -46,6 +46,21 @@ fn a_full_tick_waits_for_the_next() {
 }
 
 #[test]
+fn a_long_absorbed_step_during_a_wait_is_not_a_standstill() {
+    let clock = ManualClock::at(T);
+    let ids = clock.builder().max_clock_step_ms(60_000).open(unused_fixed()).unwrap();
+    ids.fill(&mut [0; 4096]).unwrap();
+    thread::scope(|scope| {
+        let waiting = scope.spawn(|| ids.next_id());
+        until(|| ids.stats().sequence_waits == 1);
+        clock.set(T - 60_000);
+        thread::sleep(std::time::Duration::from_millis(800));
+        clock.set(T + 1);
+        assert_eq!(time_of(waiting.join().unwrap().unwrap()), T + 1);
+    });
+}
+
+#[test]
 fn a_tick_longer_than_the_standstill_limit_is_waited_out() {
     let layout = "tick=900,time=32,sequence=0".parse().unwrap();
     let ids = Snowflake::builder().layout(layout).open("fixed:1").unwrap();
@@ -55,8 +70,10 @@ fn a_tick_longer_than_the_standstill_limit_is_waited_out() {
 #[test]
 fn a_step_back_before_the_first_id_is_a_clock_error() {
     let (clock, folder) = (ManualClock::at(T), Folder::new());
-    let ids = clock.builder().lease_ttl_ms(10_000).open(folder.url()).unwrap();
+    let ids = clock.builder().lease_ttl_ms(100).open(folder.url()).unwrap();
     clock.set(T - 1000);
+    let renewals = ids.stats().renewals;
+    until(|| ids.stats().renewals > renewals + 1);
     assert_fails(ids.next_id(), Code::ClockMovedBackwards, &["1000 ms"]);
 }
 

@@ -69,7 +69,7 @@ fn a_batch_in_the_sequence_worker_order_keeps_its_worker() {
     let mut batch = [0; 1000];
     ids.fill(&mut batch).unwrap();
     assert_increasing(&batch);
-    assert!(batch.iter().all(|id| layout.decode(*id).unwrap().worker == Some(65_535)));
+    assert!(batch.iter().all(|id| layout.decode(*id).unwrap().worker == 65_535));
 }
 
 #[test]
@@ -129,8 +129,12 @@ fn a_second_live_fixed_worker_is_refused_and_a_later_one_continues_above() {
     let fixed = unused_fixed();
     let first = Snowflake::open(&fixed).unwrap();
     let last = first.next_id().unwrap();
-    let renamed = Snowflake::builder().layout("datacenter=0".parse().unwrap());
-    assert_fails(renamed.open(&fixed), Code::InvalidArgument, &[&fixed, "already open"]);
+    let twin = Snowflake::builder().layout("time=42,datacenter=0".parse().unwrap());
+    assert_fails(twin.clone().open(&fixed), Code::InvalidArgument, &[&fixed, "already open"]);
+    let lazy = twin.lazy(true).open(&fixed).unwrap();
+    for _ in 0..2 {
+        assert_fails(lazy.next_id(), Code::InvalidArgument, &["already open"]);
+    }
     drop(first);
     assert!(Snowflake::open(&fixed).unwrap().next_id().unwrap() > last);
 }

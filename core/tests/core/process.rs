@@ -134,6 +134,45 @@ fn forked_children_draw_other_random_bits_even_if_no_fork_handler_ran() {
 }
 
 #[test]
+fn a_child_continues_above_its_parent_and_inherits_a_close() {
+    alone(|| {
+        let (clock, folder) = (ManualClock::at(T), Folder::new());
+        let ids = clock.builder().open(folder.url()).unwrap();
+        ids.next_id().unwrap();
+        spawn(|| {
+            assert_eq!(ids.try_next_id().unwrap(), None);
+            until(|| ids.stats().worker.is_some());
+            assert_eq!(ids.try_next_id().unwrap(), None);
+            clock.set(T + 1);
+            mint(&ids, 1)
+        })
+        .join();
+        ids.close();
+        spawn(|| {
+            assert_fails(ids.next_id(), Code::Closed, &[]);
+            Vec::new()
+        })
+        .join();
+    });
+}
+
+#[test]
+fn a_child_inherits_no_lock_however_often_its_parent_writes() {
+    alone(|| {
+        let folder = Folder::new();
+        let ids = Snowflake::builder().lease_ttl_ms(10).open(folder.url()).unwrap();
+        let is_lock = |descriptor: io::Result<fs::DirEntry>| {
+            let target = fs::read_link(descriptor.unwrap().path());
+            target.is_ok_and(|target| target.extension() == Some("lock".as_ref()))
+        };
+        while ids.stats().renewals + ids.stats().renewal_failures < 100 {
+            let locks = || vec![fs::read_dir("/proc/self/fd").unwrap().any(is_lock).into()];
+            assert_eq!(spawn(locks).join(), [0]);
+        }
+    });
+}
+
+#[test]
 fn a_child_that_cannot_lease_safely_gets_forked() {
     alone(|| {
         let folder = Folder::new();

@@ -98,7 +98,7 @@ pub fn until(mut condition: impl FnMut() -> bool) {
 }
 
 pub fn worker_of(id: impl Into<SnowflakeId>) -> u64 {
-    Layout::default().decode(id).unwrap().worker.unwrap()
+    Layout::default().decode(id).unwrap().worker
 }
 
 pub fn time_of(id: impl Into<SnowflakeId>) -> u64 {

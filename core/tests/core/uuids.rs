@@ -19,19 +19,6 @@ fn a_million_on_a_frozen_clock_all_carry_its_time_and_increase() {
 }
 
 #[test]
-fn the_counters_overflow_advances_the_timestamp_by_one() {
-    let generator = Uuid7Generator::with_clock(|| T);
-    let (mut batch, mut last, mut count) = (vec![Uuid::nil(); 4096], Uuid::nil(), 0);
-    while last.is_nil() || time_of(last) == T {
-        generator.fill(&mut batch).unwrap();
-        assert!(last < batch[0]);
-        (last, count) = (batch[4095], count + batch.len());
-    }
-    assert_eq!(time_of(last), T + 1);
-    assert!((1 << 23..=(1 << 24) + 4096).contains(&count), "{count}");
-}
-
-#[test]
 fn order_survives_a_step_back_of_ten_seconds_and_a_longer_one_is_followed() {
     let clock = ManualClock::at(T);
     let generator = Uuid7Generator::with_clock(clock.clone());

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use super::schedule::{Due, Pacing};
 use super::{Call, Lease, Now, Step, Terms};
-use crate::error::{BoxError, Code, Error, Result};
+use crate::error::{BoxError, Code, Error, Result, error};
 use crate::sequencer::{Permit, Sequencer};
 
 /// The longest pauses between tries: while callers wait, while they fail, and while they mint.
@@ -34,6 +34,7 @@ struct Held {
     floor_tick: u64,
     ticks: (u64, u64),
     acquired_at: Duration,
+    /// The clock's highest reading in a request for this lease.
     asked_ms: u64,
 }
 
@@ -51,7 +52,9 @@ pub(crate) struct Renewal {
     tries_another: bool,
     /// Keeps a leaser that is slower than its spans from holding an event loop for ever.
     rests: bool,
-    /// Why the last attempt failed.
+    /// The last span had ended when it arrived.
+    was_late: bool,
+    /// Why the last attempt failed, if there was no span left by then.
     failure: Option<Error>,
     is_wanted: bool,
     has_held: bool,
@@ -74,6 +77,7 @@ impl Renewal {
             searching_since: None,
             tries_another: false,
             rests: false,
+            was_late: false,
             failure: None,
             is_wanted: false,
             has_held: false,
@@ -99,7 +103,7 @@ impl Renewal {
         self.failure.as_ref()
     }
 
-    /// The ticks that may be stamped, and the clock's reading when they were asked for.
+    /// The ticks that may be stamped, and the clock's highest reading in asking for them.
     pub(crate) fn permit(&self) -> Option<(Permit, u64)> {
         let held = self.held.as_ref().filter(|_| !self.is_closed)?;
         let permit = Permit {
@@ -283,12 +287,21 @@ impl Renewal {
             }
         };
         let held = self.held.as_mut()?;
-        (held.ticks, held.asked_ms) = (ticks, asked.wall_ms);
+        (held.ticks, held.asked_ms) = (ticks, held.asked_ms.max(asked.wall_ms));
         let not_after_ms = held.lease.not_after_ms;
         let is_final = not_after_ms >= self.terms.layout.end_ms();
         self.due = (!is_final).then(|| self.pacing.renewal(asked, not_after_ms));
-        (self.failure, self.searching_since) = (None, None);
-        (self.has_held, self.rests) = (true, true);
+        (self.has_held, self.rests, self.searching_since) = (true, true, None);
+        // Once may be a pause of this process.
+        let is_late = self.span_end_after(now).is_none();
+        if mem::replace(&mut self.was_late, is_late) && is_late {
+            let error = error!(
+                StoreUnavailable,
+                "the leaser's spans end before they arrive; raise `lease_ttl_ms`, or check its store"
+            );
+            return Some(self.fail(error, now));
+        }
+        self.failure = None;
         None
     }
 
@@ -322,7 +335,7 @@ impl Renewal {
         });
         let delay = self.pacing.retry(longest);
         self.due = Some(Due::after(now.monotonic, delay, span_end_ms.unwrap_or(u64::MAX)));
-        self.failure = Some(error.clone());
+        self.failure = span_end_ms.is_none().then(|| error.clone());
         Event::Failed(error)
     }
 

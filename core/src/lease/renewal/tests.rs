@@ -138,7 +138,7 @@ fn a_lost_or_moved_span_is_sealed_even_in_the_middle_of_a_tick() {
         rig.request();
         assert!(rig.mints());
         rig.reply(Ok(reply));
-        assert!(!rig.mints());
+        assert!(!rig.mints() && rig.sequencer.continue_tick(1).is_none());
     }
 }
 
@@ -199,4 +199,25 @@ fn a_leaser_slower_than_its_spans_still_lets_its_driver_rest() {
     rig.reply(Ok(Some(Lease::new(3, T, request.until_ms))));
     assert!(matches!(rig.step(), Step::Sleep(Duration::ZERO)));
     assert!(matches!(rig.step(), Step::Call(_)));
+}
+
+#[test]
+fn spans_that_keep_arriving_too_late_are_a_failure() {
+    let mut rig = Rig::new(1);
+    for is_failure in [false, true, true] {
+        let request = rig.request();
+        rig.elapsed_ms = request.until_ms + 1 - T;
+        rig.reply(Ok(Some(Lease::new(3, T, request.until_ms))));
+        assert_eq!(rig.renewal.failure().is_some(), is_failure);
+    }
+    rig.grant(3);
+    assert!(rig.renewal.failure().is_none());
+}
+
+#[test]
+fn a_failure_inside_the_span_does_not_cancel_the_attempt_after_a_pause() {
+    let mut rig = Rig::holding(3);
+    rig.request();
+    rig.reply(Err("down".into()));
+    assert!(rig.renewal.failure().is_none());
 }

@@ -1,0 +1,26 @@
+//! The system's secure randomness.
+
+/// The `getrandom` crate keeps `/dev/urandom` open in a static program. Once a daemon has closed
+/// that descriptor and reused its number, seeds would come from the daemon's own file.
+#[cfg(target_os = "linux")]
+pub(crate) fn fill(mut bytes: &mut [u8]) -> Option<()> {
+    use std::io::{Error, ErrorKind, Read};
+
+    while !bytes.is_empty() {
+        // SAFETY: the kernel writes at most `bytes.len()` bytes, to memory that we may write.
+        let count =
+            unsafe { libc::syscall(libc::SYS_getrandom, bytes.as_mut_ptr(), bytes.len(), 0) };
+        match usize::try_from(count) {
+            Ok(count @ 1..) => bytes = &mut bytes[count..],
+            Err(_) if Error::last_os_error().kind() == ErrorKind::Interrupted => {}
+            // An old kernel, or a sandbox.
+            _ => return std::fs::File::open("/dev/urandom").ok()?.read_exact(bytes).ok(),
+        }
+    }
+    Some(())
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn fill(bytes: &mut [u8]) -> Option<()> {
+    getrandom::fill(bytes).ok()
+}
