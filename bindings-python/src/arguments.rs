@@ -7,7 +7,8 @@ use snowmint::Timestamp;
 use snowmint::host::{self, Value};
 
 use crate::error::Outcome;
-use crate::objects::{is_uuid, support};
+use crate::objects::is_uuid;
+use crate::python_side::support;
 use crate::reentry::call;
 
 pub fn type_name(object: &Bound<'_, PyAny>) -> String {

@@ -8,7 +8,7 @@ use snowmint::{BoxError, Lease, LeaseRequest, Leaser, host};
 use crate::arguments::{check, type_name};
 use crate::callback::{Callback, Handle};
 use crate::error::{Cause, Outcome, invalid_argument};
-use crate::objects::{LEASE, LEASE_REQUEST, record};
+use crate::python_side::{LEASE, LEASE_REQUEST, record};
 use crate::reentry::call;
 
 /// The core's side.

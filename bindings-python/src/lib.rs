@@ -9,6 +9,7 @@ mod layout;
 mod leaser;
 mod lifecycle;
 mod objects;
+mod python_side;
 mod reentry;
 mod snowflake;
 mod uuid;

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use snowmint::{Snowflake, host};
 
 use crate::error::{Outcome, boundary};
-use crate::objects::support;
+use crate::python_side::support;
 use crate::reentry::{call, import};
 
 static GENERATORS: Mutex<Vec<Weak<Snowflake>>> = Mutex::new(Vec::new());

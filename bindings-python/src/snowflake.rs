@@ -15,7 +15,8 @@ use crate::error::{Outcome, boundary};
 use crate::layout::Layout;
 use crate::leaser::{LeaserOwner, PythonLeaser};
 use crate::lifecycle;
-use crate::objects::{self, STATS, record};
+use crate::objects;
+use crate::python_side::{STATS, record, support};
 
 /// A generator of strictly increasing 64-bit IDs, on a worker number from `leaser`.
 ///
@@ -74,7 +75,7 @@ impl Snowflake {
         let py = this.py();
         boundary(py, || {
             let attempt = Attempt { ids: this.unbind(), waiter: Waiter::patient() };
-            Ok(objects::support(py, "next_async", (attempt,))?)
+            Ok(support(py, "next_async", (attempt,))?)
         })
     }
 

@@ -59,7 +59,4 @@ else:
         return record
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *__all__})
-
-
-del TYPE_CHECKING
+        return sorted({*globals(), *__all__} - {"TYPE_CHECKING"})
