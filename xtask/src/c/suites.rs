@@ -45,7 +45,10 @@ fn run_harness(
             .args(sources)
             .args(installed.flags(sh, linkage)?)
             .run()?;
-        let output = installed.sandbox()?.cmd(&program).ignore_status().output()?;
+        // Thousands of leases, each synced to a busy disk, would outlast a test's time limit.
+        let pools = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir())?;
+        let _inside = sh.push_dir(pools.path());
+        let output = sh.cmd(&program).ignore_status().output()?;
         eprint!("{}", String::from_utf8_lossy(&output.stderr));
         let report = String::from_utf8(output.stdout)?;
         let (passed, failed): (Vec<_>, Vec<_>) =
