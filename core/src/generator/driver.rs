@@ -1,9 +1,10 @@
 //! Who makes the renewal machine's calls: our thread, the caller, or the host's event loop.
 
-use std::mem;
+use std::cell::Cell;
 use std::sync::{Arc, MutexGuard, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Duration;
+use std::{mem, ptr};
 
 use super::keeper::{Keeper, State};
 use super::waiter::Pause;
@@ -13,6 +14,11 @@ use crate::platform;
 
 /// After this a close leaves the lease to expire, so that a dead store cannot hold up an exit.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
+
+thread_local! {
+    /// The keeper whose thread this is. `thread::current` would panic while a thread ends.
+    static DRIVEN: Cell<*const Keeper> = const { Cell::new(ptr::null()) };
+}
 
 pub(super) enum Driver {
     /// A leaser that may block. The thread runs only while a call is planned.
@@ -110,6 +116,7 @@ impl Keeper {
 
     fn run(&self) {
         let Driver::Thread(leaser) = &self.settings.driver else { return };
+        DRIVEN.set(self);
         loop {
             // Only a logger can panic here. The thread must outlive that, or the lease would end.
             let sleep = guard(|| Ok(self.make_due_calls(&**leaser)));
@@ -160,14 +167,13 @@ impl Keeper {
 
     pub(super) fn close(self: &Arc<Self>) {
         self.begin_close();
-        let can_wait = {
-            let state = self.lock();
-            let ours = state.thread.handle.as_ref().map(|handle| handle.thread().id());
-            // A callback that closes its own generator would wait for itself.
-            let is_ours = ours.is_some_and(|ours| ours == thread::current().id());
-            let is_hosted = matches!(self.settings.driver, Driver::Hosted);
-            platform::HAS_THREADS && !is_ours && !is_hosted && !state.thread.is_abandoned()
-        };
+        // A callback that closes its own generator would wait for itself.
+        let is_own_thread = DRIVEN.get() == Arc::as_ptr(self);
+        let is_hosted = matches!(self.settings.driver, Driver::Hosted);
+        let can_wait = platform::HAS_THREADS
+            && !is_own_thread
+            && !is_hosted
+            && !self.lock().thread.is_abandoned();
         let mut state = match can_wait {
             true => self.wait_while(CLOSE_TIMEOUT, |state| !state.is_released()),
             false => self.lock(),

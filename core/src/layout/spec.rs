@@ -70,6 +70,9 @@ impl FromStr for Layout {
 }
 
 fn named(name: &str) -> Result<Layout> {
+    if name.is_empty() {
+        bail!(InvalidArgument, "the layout is empty; name a preset such as `default`, or a spec");
+    }
     let preset = PRESETS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
     preset.map(|(_, layout)| *layout).ok_or_else(|| {
         let nearest = nearest(name, Layout::presets());

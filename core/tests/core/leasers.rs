@@ -206,6 +206,20 @@ fn a_leaser_that_hangs_holds_up_neither_a_call_nor_the_close() {
 }
 
 #[test]
+fn a_callback_may_close_its_own_generator() {
+    let leaser = Scripted::new();
+    let ids = Arc::new(Snowflake::builder().lease_ttl_ms(20).open(leaser.clone()).unwrap());
+    let (own, (closed, has_closed)) = (Arc::downgrade(&ids), mpsc::channel());
+    leaser.on_renew(move |request| {
+        own.upgrade().unwrap().close();
+        closed.send(()).unwrap();
+        grant(3)(request)
+    });
+    has_closed.recv().unwrap();
+    assert_fails(ids.next_id(), Code::Closed, &[]);
+}
+
+#[test]
 fn a_close_ends_the_wait_of_other_threads() {
     let leaser = Scripted::new();
     leaser.on_acquire(|_| Ok(None));
