@@ -1,5 +1,6 @@
 // Measures the engine that this process gets against the npm peers, as tab-separated lines.
 
+import assert from "node:assert/strict";
 import crypto from "node:crypto";
 import { Snowflake as SapphireSnowflake } from "@sapphire/snowflake";
 import FlakeId from "flake-idgen";
@@ -53,8 +54,13 @@ async function compare(work, loopName, contenders) {
 async function batchRate() {
   const ids = await Snowflake.open("fixed:1");
   const buffer = new BigUint64Array(1 << 20);
-  const rate = () => (buffer.length * 1e9) / elapsedNs(() => ids.fill(buffer));
-  print("rate", "Snowflake fill", Math.round(median(Array.from({ length: 5 }, rate))));
+  for (const [work, mint] of [
+    ["Snowflake fill", () => ids.fill(buffer)],
+    ["Snowflake batch", () => ids.batch(buffer.length)],
+  ]) {
+    const rate = () => (buffer.length * 1e9) / elapsedNs(mint);
+    print("rate", work, Math.round(median(Array.from({ length: 5 }, rate))));
+  }
   await ids.close();
 }
 
@@ -67,6 +73,7 @@ async function memory(ids) {
   print("memory", "Snowflake", residentKbAfter(10_000_000), residentKbAfter(90_000_000));
 }
 
+assert.equal(engine(), process.argv[2], "usage: node [--no-addons] bench.mjs native|wasm");
 const wide = await Snowflake.open("fixed:1", { layout: WIDE_LAYOUT });
 const flake = new FlakeId();
 const sapphire = new SapphireSnowflake(1704067200000n);

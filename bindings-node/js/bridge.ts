@@ -28,6 +28,9 @@ export type Reading = { returned: Argument } | { threw: Thrown };
 /** What each of a generator's callbacks threw last, kept to become an error's `cause`. */
 export type Causes = { [by in Callback]?: unknown };
 
+/** A stalled call: the ticket that resumes it, and the pause that JavaScript must take first. */
+export type Parked = { ticket: number; pauseMs: number | null };
+
 type Handle = { handle: number };
 type InLayout = { layout: Argument | null };
 
@@ -49,8 +52,7 @@ interface Requests {
     reading: Reading | null;
   }): number;
   open(fields: Handle & { ticket: number }): boolean;
-  park(fields: Handle): { ticket: number; pauseMs: number | null };
-  giveUp(fields: Record<string, never>): null;
+  park(fields: Handle): Parked | null;
   setClock(fields: Handle & { reading: Reading }): null;
   step(fields: Handle): Step;
   reply(fields: Handle & { reply: Reply }): null;

@@ -10,16 +10,21 @@ export interface UuidEngine {
 }
 
 /** @internal */
+export type Timers = Pick<typeof globalThis, "setTimeout" | "clearTimeout">;
+
+/** @internal */
 export interface Engine extends UuidEngine {
   readonly name: "native" | "wasm";
   /** Answers a JSON request. */
   call(request: string): string;
-  /** Starts a `BRIEF` call for one ID. Null means that it stalled. */
-  next(handle: number): bigint | null;
+  /** One ID. Null means that the attempt stalled. */
+  next(handle: number, ticket: number): bigint | null;
   /** Gives how many IDs it wrote. Fewer than fit means that it stalled. */
   fill(handle: number, ticket: number, out: BigUint64Array): number;
-  /** The timer behind a wait that a caller awaits. */
-  setTimeout(action: () => void, ms: number): void;
+  /** The timers behind every pause and renewal. */
+  readonly timers: Timers;
+  /** Whether a test has replaced those, so that they may never fire. */
+  hasFakeTimers(): boolean;
 }
 
 // A ticket starts a call in one of these manners. Any greater one resumes a call that stalled.
@@ -29,6 +34,8 @@ export const BRIEF = 0;
 export const BLOCKING = 1;
 /** @internal Never blocks. */
 export const ASYNC = 2;
+/** @internal Gives up where another call would pause. */
+export const TRY = 3;
 
 let loaded: Engine | undefined;
 

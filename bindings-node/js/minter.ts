@@ -2,7 +2,8 @@
 // collected only when no method is left, detached or not.
 
 import { argument, call, typeName, wrongType } from "./bridge.js";
-import { ASYNC, BRIEF, current } from "./engine.js";
+import { BRIEF, current } from "./engine.js";
+import { SnowmintError } from "./error.js";
 import { whenCollected } from "./lifetime.js";
 import type { Attempt, Session } from "./session.js";
 
@@ -12,7 +13,7 @@ const CHUNK = 1024;
 export class Minter {
   readonly session: Session;
   readonly #engine = current();
-  readonly #one = new BigUint64Array(new ArrayBuffer(8));
+  readonly #one: Attempt<bigint> = (ticket) => this.#engine.next(this.session.handle, ticket);
 
   constructor(session: Session) {
     this.session = session;
@@ -20,34 +21,26 @@ export class Minter {
   }
 
   next(): bigint {
+    // `Session.complete` in line, so that the compiler sees one callee on the hot path.
     this.session.readClock();
-    return this.#engine.next(this.session.handle) ?? this.#resumeNext();
+    return this.#engine.next(this.session.handle, BRIEF) ?? this.session.resume(this.#one);
   }
 
   tryNext(): bigint | null {
-    this.session.readClock();
-    if (this.#engine.fill(this.session.handle, ASYNC, this.#one) === 1) return this.#one[0];
-    this.session.giveUp();
-    return null;
+    return this.session.completeAtOnce(this.#one);
   }
 
-  async nextAsync(): Promise<bigint> {
-    let id = 0n;
-    await this.session.completeAsync((ticket) => {
-      const done = this.#engine.fill(this.session.handle, ticket, this.#one) === 1;
-      // Read now: another call may reuse the array before this one continues.
-      id = this.#one[0];
-      return done;
-    });
-    return id;
+  nextAsync(): Promise<bigint> {
+    return this.session.completeAsync(this.#one);
   }
 
   batch<T>(count: number, convert: (id: bigint) => T): T[] {
     const ids = new Array<T>(call("count", { count: argument(count) }));
     for (const [chunk, offset] of chunks(ids.length)) {
       this.session.complete(this.#filling(chunk), BRIEF);
-      for (let index = 0; index < chunk.length; index++)
+      for (let index = 0; index < chunk.length; index++) {
         ids[offset + index] = convert(chunk[index]);
+      }
     }
     return ids;
   }
@@ -67,22 +60,25 @@ export class Minter {
     }
     for (const [chunk, offset] of chunks(target.length)) {
       this.session.complete(this.#filling(chunk), BRIEF);
+      // A clock or a leaser has run since, and may have detached or shrunk the buffer.
+      if (offset + chunk.length > target.length) {
+        const remedy = "leave its buffer alone until `fill` returns";
+        throw new SnowmintError(
+          "invalid_argument",
+          `the array shrank while it was filled; ${remedy}`,
+        );
+      }
       target.set(chunk, offset);
     }
   }
 
-  #resumeNext(): bigint {
-    this.session.complete(this.#filling(this.#one), this.session.park().ticket);
-    return this.#one[0];
-  }
-
-  #filling(chunk: BigUint64Array): Attempt {
+  #filling(chunk: BigUint64Array): Attempt<true> {
     let rest = chunk;
     return (ticket) => {
       const filled = this.#engine.fill(this.session.handle, ticket, rest);
       if (filled === rest.length) return true;
       rest = rest.subarray(filled);
-      return false;
+      return null;
     };
   }
 }

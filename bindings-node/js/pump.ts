@@ -8,7 +8,6 @@ import {
   call,
   keepThrown,
   type Thrown,
-  typeName,
   wrongType,
 } from "./bridge.js";
 import type { Lease, LeaseRequest, Leaser } from "./leaser.js";
@@ -124,7 +123,7 @@ function invoke(leaser: Leaser, step: LeaserCall): unknown {
 
 function describeGrant(grant: unknown): Reply {
   if (grant == null) return "nothing";
-  if (typeName(grant) !== "object") {
+  if (typeof grant !== "object") {
     throw wrongType("a leaser's result", "{ worker, notBeforeMs, notAfterMs } or null", grant);
   }
   const { worker, notBeforeMs, notAfterMs, token } = grant as Lease;

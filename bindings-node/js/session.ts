@@ -8,10 +8,12 @@ import {
   type Causes,
   call,
   optionEntries,
+  type Parked,
   readClock,
   wellFormed,
 } from "./bridge.js";
-import { ASYNC, current } from "./engine.js";
+import { ASYNC, BLOCKING, current, TRY } from "./engine.js";
+import { SnowmintError } from "./error.js";
 import { Layout } from "./layout.js";
 import { atExit } from "./lifetime.js";
 import { isLeaser, Pump } from "./pump.js";
@@ -23,8 +25,8 @@ const CLOCK_REFRESH_MS = 50;
 /** Pauses between looks at a release: quick at first, and about 5 s in all. */
 const RELEASE_PAUSES_MS = [...Array(20).fill(1), ...Array(100).fill(50)];
 
-/** Tries a call with the ticket that starts or resumes it. False means that it stalled. */
-export type Attempt = (ticket: number) => boolean;
+/** Tries a call with the ticket that starts or resumes it. Null means that it stalled. */
+export type Attempt<T> = (ticket: number) => T | null;
 
 export class Session {
   readonly handle: number;
@@ -39,9 +41,9 @@ export class Session {
   constructor(leaser: unknown, options: unknown) {
     const named: [string, Argument][] = [];
     for (const [name, value] of optionEntries(options)) {
+      const plain = value instanceof Layout ? String(value) : value;
       if (name === "clock" && typeof value === "function") this.#clock = value as Clock;
-      else
-        named.push([wellFormed(name), argument(value instanceof Layout ? String(value) : value)]);
+      else named.push([wellFormed(name), argument(plain)]);
     }
     const hosted = isLeaser(leaser);
     const reading = this.#clock ? readClock(this.#clock, this.causes) : null;
@@ -52,8 +54,29 @@ export class Session {
     else if (this.#clock && current().name === "native") this.#keepClockFresh();
   }
 
-  get hasAsyncLeaser(): boolean {
-    return this.#pump?.isAsync ?? false;
+  /** Waits for the first lease. After a failure the session is gone. */
+  async open(): Promise<void> {
+    // What a string leaser waits for under fake timers is a moment, which would never pass.
+    const manner = !this.#pump && current().hasFakeTimers() ? BLOCKING : ASYNC;
+    try {
+      await this.completeAsync((ticket) => this.#attemptOpen(ticket), manner);
+    } catch (error) {
+      this.discard();
+      throw error;
+    }
+  }
+
+  openSync(): void {
+    try {
+      this.complete((ticket) => {
+        // At each attempt, since a plain function shows only by its result that it is one.
+        if (this.#pump?.isAsync) throw asyncLeaserError();
+        return this.#attemptOpen(ticket);
+      }, BLOCKING);
+    } catch (error) {
+      this.discard();
+      throw error;
+    }
   }
 
   /** Hands the core a reading of the injected clock, if there is one. */
@@ -67,48 +90,33 @@ export class Session {
     return call("stats", { handle: this.handle });
   }
 
-  runLeaser(): void {
-    this.#pump?.run();
+  /** Attempts a synchronous call until it succeeds or throws. */
+  complete<T>(attempt: Attempt<T>, manner: number): T {
+    this.readClock();
+    return attempt(manner) ?? this.resume(attempt);
   }
 
-  /** Attempts a synchronous call until it succeeds or throws. */
-  complete(attempt: Attempt, firstTicket: number): void {
-    let ticket = firstTicket;
+  /** The rest of `complete`, after an attempt that stalled. */
+  resume<T>(attempt: Attempt<T>): T {
+    // Only a `TRY` is ever given up.
+    return this.#retry(attempt) as T;
+  }
+
+  /** Like `complete`, but null where that would pause. A leaser's call that is due is made. */
+  completeAtOnce<T>(attempt: Attempt<T>): T | null {
     this.readClock();
-    while (!attempt(ticket)) {
-      ticket = this.park().ticket;
-      this.readClock();
-    }
+    return attempt(TRY) ?? this.#retry(attempt);
   }
 
   /** Attempts an asynchronous call until it succeeds or throws. */
-  async completeAsync(attempt: Attempt): Promise<void> {
-    let ticket = ASYNC;
-    this.readClock();
-    while (!attempt(ticket)) {
-      const parked = this.park();
+  async completeAsync<T>(attempt: Attempt<T>, manner = ASYNC): Promise<T> {
+    for (let ticket = manner; ; ) {
+      this.readClock();
+      const result = attempt(ticket);
+      if (result !== null) return result;
+      const parked = this.#park() as Parked;
       ticket = parked.ticket;
       if (parked.pauseMs !== null) await this.#pause(parked.pauseMs, true);
-      this.readClock();
-    }
-  }
-
-  /** Follows a stalled attempt: throws its error, or gives the ticket that resumes it. */
-  park(): { ticket: number; pauseMs: number | null } {
-    try {
-      return call("park", { handle: this.handle }, this.causes);
-    } finally {
-      // Also after an error: `lease_expired` starts the attempt that a later call gains from.
-      this.runLeaser();
-    }
-  }
-
-  /** Follows a stalled attempt that will not be resumed: throws its error, if it had one. */
-  giveUp(): void {
-    try {
-      call("giveUp", {}, this.causes);
-    } finally {
-      this.runLeaser();
     }
   }
 
@@ -129,6 +137,29 @@ export class Session {
     void this.#closing.then(() => call("free", { handle: this.handle }));
   }
 
+  #attemptOpen(ticket: number): true | null {
+    return call("open", { handle: this.handle, ticket }) || null;
+  }
+
+  #retry<T>(attempt: Attempt<T>): T | null {
+    for (let parked = this.#park(); parked; parked = this.#park()) {
+      this.readClock();
+      const result = attempt(parked.ticket);
+      if (result !== null) return result;
+    }
+    return null;
+  }
+
+  /** Follows a stalled attempt: throws its error, or says how to resume it. */
+  #park(): Parked | null {
+    try {
+      return call("park", { handle: this.handle }, this.causes);
+    } finally {
+      // Also after an error: `lease_expired` starts the attempt that a later call gains from.
+      this.#pump?.run();
+    }
+  }
+
   async #release(awaited: boolean): Promise<void> {
     this.#seal();
     for (const ms of RELEASE_PAUSES_MS) {
@@ -147,7 +178,7 @@ export class Session {
 
   #seal(): void {
     call("beginClose", { handle: this.handle });
-    this.runLeaser();
+    this.#pump?.run();
     this.wake();
   }
 
@@ -168,13 +199,21 @@ export class Session {
   /** Only a pause that a caller awaits keeps the process alive. */
   #pause(ms: number, awaited: boolean): Promise<void> {
     return new Promise((resolve) => {
+      const alarm = new Alarm({ isAwaited: awaited });
       const sleeper = (): void => {
+        alarm.cancel();
         this.#sleepers.delete(sleeper);
         resolve();
       };
       this.#sleepers.add(sleeper);
-      if (awaited) current().setTimeout(sleeper, Math.ceil(ms));
-      else new Alarm().set(ms, sleeper);
+      alarm.set(ms, sleeper);
     });
   }
+}
+
+function asyncLeaserError(): SnowmintError {
+  return new SnowmintError(
+    "unsupported",
+    "`openSync` cannot wait for an asynchronous leaser; use `await Snowflake.open(leaser)`",
+  );
 }

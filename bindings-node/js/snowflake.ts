@@ -1,7 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import { call } from "./bridge.js";
-import { BLOCKING } from "./engine.js";
 import { SnowmintError } from "./error.js";
 import type { Leaser } from "./leaser.js";
 import { Minter } from "./minter.js";
@@ -34,29 +32,14 @@ export class Snowflake {
   /** Leases a worker from `leaser`: a string such as `"local"`, or an object of your own. */
   static async open(leaser: string | Leaser, options?: SnowflakeOptions): Promise<Snowflake> {
     const session = new Session(leaser, options);
-    try {
-      await session.completeAsync((ticket) => call("open", { handle: session.handle, ticket }));
-      session.runLeaser();
-    } catch (error) {
-      session.discard();
-      throw error;
-    }
+    await session.open();
     return new Snowflake(session);
   }
 
   /** Like `open`, for module level. It may block, and refuses an asynchronous leaser. */
   static openSync(leaser: string | Leaser, options?: SnowflakeOptions): Snowflake {
     const session = new Session(leaser, options);
-    try {
-      session.complete((ticket) => {
-        refuseAsyncLeaser(session);
-        return call("open", { handle: session.handle, ticket });
-      }, BLOCKING);
-      session.runLeaser();
-    } catch (error) {
-      session.discard();
-      throw error;
-    }
+    session.openSync();
     return new Snowflake(session);
   }
 
@@ -83,12 +66,4 @@ export class Snowflake {
     const dispose = Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose");
     Object.defineProperty(this, dispose, { value: this.close });
   }
-}
-
-function refuseAsyncLeaser(session: Session): void {
-  if (!session.hasAsyncLeaser) return;
-  throw new SnowmintError(
-    "unsupported",
-    "`openSync` cannot wait for an asynchronous leaser; use `await Snowflake.open(leaser)`",
-  );
 }

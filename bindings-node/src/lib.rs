@@ -29,8 +29,8 @@ pub fn call(request: String) -> String {
 }
 
 #[napi]
-pub fn next(handle: u32) -> Option<u64> {
-    bridge::next(handle)
+pub fn next(handle: u32, ticket: u32) -> Option<u64> {
+    bridge::next(handle, ticket)
 }
 
 #[napi]

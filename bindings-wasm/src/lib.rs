@@ -14,8 +14,8 @@ pub fn call(request: &[u16]) -> Vec<u16> {
 
 /// An ID, or -1. Minted IDs never set the sign bit, and an `Option` would cross more slowly.
 #[wasm_bindgen]
-pub fn next(handle: u32) -> i64 {
-    bridge::next(handle).map_or(-1, u64::cast_signed)
+pub fn next(handle: u32, ticket: u32) -> i64 {
+    bridge::next(handle, ticket).map_or(-1, u64::cast_signed)
 }
 
 #[wasm_bindgen]

@@ -7,16 +7,22 @@ use snowmint::{Result, Snowflake};
 
 use crate::objects::{self, Objects, unknown_handle};
 
-// A ticket starts a call in one of three manners, or resumes a parked one. See `js/engine.ts`.
-const BRIEF: u32 = 0;
-const BLOCKING: u32 = 1;
-const ASYNC: u32 = 2;
-const FIRST_PARKED: u32 = 3;
+/// How a call waits. A ticket starts a call in the manner of that number, as `js/engine.ts`
+/// lists them. Any greater ticket resumes a parked call.
+#[derive(Clone, Copy)]
+enum Manner {
+    Brief,
+    Blocking,
+    Async,
+    Try,
+}
+
+const MANNERS: [Manner; 4] = [Manner::Brief, Manner::Blocking, Manner::Async, Manner::Try];
 
 /// The state of one call, kept between its attempts.
 pub struct Waiting {
     waiter: Waiter,
-    blocks: bool,
+    manner: Manner,
 }
 
 pub struct Stall {
@@ -25,11 +31,11 @@ pub struct Stall {
     pause: Option<Pause>,
 }
 
-/// The first attempt of a synchronous call for one ID.
+/// One ID, unless the attempt stalls.
 #[inline]
-pub fn next(handle: u32) -> Option<u64> {
+pub fn next(handle: u32, ticket: u32) -> Option<u64> {
     let mut id = None;
-    attempt(handle, BRIEF, |ids, waiter| {
+    attempt(handle, ticket, |ids, waiter| {
         Ok(match host::poll(ids, 1, waiter)? {
             Poll::Ready(run) => {
                 id = Some(run.first());
@@ -46,6 +52,7 @@ pub fn next(handle: u32) -> Option<u64> {
 pub fn fill(handle: u32, ticket: u32, out: &mut [u64]) -> u32 {
     let mut filled = 0;
     attempt(handle, ticket, |ids, waiter| {
+        crate::test_hook();
         while filled < out.len() {
             match host::poll(ids, out.len() - filled, waiter)? {
                 Poll::Ready(run) => {
@@ -68,23 +75,21 @@ pub fn open(handle: u32, ticket: u32) -> bool {
     attempt(handle, ticket, host::poll_open)
 }
 
-/// Gives the error of the last attempt, or else parks its call. A synchronous call pauses here;
-/// any other is told for how long to pause.
+/// Gives the error of the last attempt, or else parks its call. A synchronous call pauses here,
+/// an asynchronous one is told for how long to pause, and a try that would pause ends in null.
 pub fn park(objects: &mut Objects, handle: u32) -> Result<Json> {
-    let Stall { waiting, pause } = take_stall(objects)?;
-    let pause_ms = match pause {
-        Some(pause) if waiting.blocks => {
+    let Stall { waiting, pause } = objects.stall.take().ok_or_else(unknown_handle)??;
+    let pause_ms = match (pause, waiting.manner) {
+        (None, _) => None,
+        (Some(_), Manner::Try) => return Ok(Json::Null),
+        (Some(pause), Manner::Async) => Some(pause.duration().as_secs_f64() * 1e3),
+        (Some(pause), Manner::Brief | Manner::Blocking) => {
             host::wait(&objects.generator(handle)?.ids, pause);
             None
         }
-        pause => pause.map(|pause| pause.duration().as_secs_f64() * 1e3),
     };
-    let ticket = FIRST_PARKED as usize + objects.parked.insert(waiting);
+    let ticket = MANNERS.len() + objects.parked.insert(waiting);
     Ok(json!({ "ticket": ticket, "pauseMs": pause_ms }))
-}
-
-pub fn take_stall(objects: &mut Objects) -> Result<Stall> {
-    objects.stall.take().ok_or_else(unknown_handle)?
 }
 
 #[inline]
@@ -110,10 +115,11 @@ fn attempt(
 
 #[inline]
 fn start_or_resume(objects: &mut Objects, ticket: u32) -> Result<Waiting> {
-    match ticket {
-        BRIEF => Ok(Waiting { waiter: Waiter::brief(), blocks: true }),
-        BLOCKING => Ok(Waiting { waiter: Waiter::patient(), blocks: true }),
-        ASYNC => Ok(Waiting { waiter: Waiter::patient(), blocks: false }),
-        _ => objects.parked.try_remove((ticket - FIRST_PARKED) as usize).ok_or_else(unknown_handle),
+    match MANNERS.get(ticket as usize) {
+        Some(&manner @ Manner::Brief) => Ok(Waiting { waiter: Waiter::brief(), manner }),
+        Some(&manner) => Ok(Waiting { waiter: Waiter::patient(), manner }),
+        None => {
+            objects.parked.try_remove(ticket as usize - MANNERS.len()).ok_or_else(unknown_handle)
+        }
     }
 }

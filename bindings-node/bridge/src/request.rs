@@ -64,7 +64,6 @@ enum Request {
     Park {
         handle: u32,
     },
-    GiveUp {},
     SetClock {
         handle: u32,
         reading: Reading,
@@ -154,7 +153,6 @@ fn answer(request: Request) -> Result<Json> {
         }
         Request::Open { handle, ticket } => Ok(json!(minting::open(handle, ticket))),
         Request::Park { handle } => objects::with(|objects| minting::park(objects, handle)),
-        Request::GiveUp {} => objects::with(minting::take_stall).map(|_| Json::Null),
         Request::SetClock { handle, reading } => {
             on(handle, |it| it.clock.as_ref().map(|clock| clock.set(reading)))
         }

@@ -4,7 +4,7 @@
 declare module "#glue" {
   export function initSync(options: { module: WebAssembly.Module }): { memory: WebAssembly.Memory };
   export function call(request: Uint16Array): Uint16Array;
-  export function next(handle: number): bigint;
+  export function next(handle: number, ticket: number): bigint;
   export function fill(handle: number, ticket: number, out: BigUint64Array): number;
   export function uuid7_text(): number;
   export function uuid4_text(): number;
@@ -19,5 +19,6 @@ declare module "#wasm" {
 }
 
 declare function require(id: "#wasm"): Uint8Array<ArrayBuffer>;
-declare function require(id: "node:timers"): { setTimeout: typeof setTimeout };
+declare function require(id: "node:timers"): import("../engine.js").Timers;
+declare function require(id: "node:process"): { emitWarning(message: string, type: string): void };
 declare function require(id: "./snowmint.node"): import("./native.js").Addon;

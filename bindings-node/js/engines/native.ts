@@ -13,10 +13,16 @@ export function load(): Engine {
   let addon: Addon;
   try {
     addon = require("./snowmint.node");
-  } catch {
+  } catch (error) {
+    const [cause] = String(error).split("\n");
+    const remedy = "install the package from its source on this machine";
+    const warning = `snowmint's addon did not load (${cause}), so the wasm engine runs; ${remedy}`;
+    require("node:process").emitWarning(warning, "SnowmintWarning");
     return loadWasm();
   }
   const { call, next, fill, uuid7, uuid4, uuid7Into } = addon;
+  // Not the globals: the core waits on real time, which a test's fake timers do not move.
+  const { setTimeout, clearTimeout } = require("node:timers");
   // Reused, because V8 must move a small new array off its heap before an addon can write to it.
   const bytes = new Uint8Array(16);
   return {
@@ -30,8 +36,8 @@ export function load(): Engine {
       coded(() => uuid7Into(bytes));
       return bytes.slice();
     },
-    // Not the global: the core waits on real time, which a test's fake timers do not move.
-    setTimeout: require("node:timers").setTimeout,
+    timers: { setTimeout, clearTimeout },
+    hasFakeTimers: () => false,
   };
 }
 

@@ -16,9 +16,9 @@ export function load(): Engine {
         throw trapped(error);
       }
     },
-    next(handle) {
+    next(handle, ticket) {
       try {
-        const id = next(handle);
+        const id = next(handle, ticket);
         return id < 0n ? null : id;
       } catch (error) {
         throw trapped(error);
@@ -31,6 +31,8 @@ export function load(): Engine {
         throw trapped(error);
       }
     },
-    setTimeout: (action, ms) => setTimeout(action, ms),
+    timers: globalThis,
+    // The marks of Jest's, Vitest's and Sinon's fakes, and of Jest's legacy ones.
+    hasFakeTimers: () => "clock" in setTimeout || "_isMockFunction" in setTimeout,
   };
 }

@@ -37,11 +37,10 @@ for (const [argument, call, values] of ARGUMENTS) {
   test(`a bad value for ${argument} is invalid_argument`, () => assertRefuses(call, values));
 }
 
-test("a value that is no ID is refused with a code", () => {
-  const validate = (error) => ["invalid_id", "invalid_argument"].includes(error.code);
+test("a value that is no ID is invalid_id", () => {
   for (const value of [...WRONG_TYPES, ...ABSENT, "\ud800", "1\0", "9".repeat(1_000_000)]) {
-    assert.throws(() => snowmint.decode(value), validate);
-    assert.throws(() => snowmint.uuid7TimestampMs(value), validate);
+    assert.throws(() => snowmint.decode(value), coded("invalid_id"));
+    assert.throws(() => snowmint.uuid7TimestampMs(value), coded("invalid_id"));
   }
 });
 
@@ -79,6 +78,21 @@ test("a misspelt option is answered with its camelCase name", async () => {
     await assert.rejects(opening, coded("invalid_argument", "leaseTtlMs"));
   }
   assertRefuses((options) => new snowmint.Uuid7Generator(options), [{ clok: Date.now }], "clock");
+});
+
+test("no error repeats a password or a token", async () => {
+  const secret = "hunter2";
+  for (const [leaser, options] of [
+    [`postgres://me:${secret}@db/ids`],
+    [`postgress://me:${secret}@db/ids`],
+    ["fixed:7", { token: { secret } }],
+    ["fixed:7", { tokn: secret }],
+  ]) {
+    await assert.rejects(
+      Snowflake.open(leaser, options),
+      (error) => error instanceof snowmint.SnowmintError && !inspect(error).includes(secret),
+    );
+  }
 });
 
 test("afterId refuses a number like any other ID", async () => {

@@ -20,7 +20,10 @@ test("what a clock throws is kept as the cause, and minting goes on", async (t) 
   for (const generator of [await open(t, "fixed:7", { clock }), new Uuid7Generator({ clock })]) {
     const before = generator.next();
     broken = true;
-    assert.throws(generator.next, (error) => coded("invalid_argument")(error) && error.cause === cause);
+    assert.throws(
+      generator.next,
+      (error) => coded("invalid_argument")(error) && error.cause === cause,
+    );
     broken = false;
     assertIncreasing([before, generator.next()]);
   }
@@ -66,10 +69,6 @@ test("a clock that takes away the buffer being filled cannot corrupt it", async 
   };
   const ids = await open(t, "fixed:7", { clock });
   armed = true;
-  try {
-    ids.fill(target);
-  } catch (error) {
-    coded("invalid_argument")(error);
-  }
+  assert.throws(() => ids.fill(target), coded("invalid_argument"));
   assert.deepEqual(moved, new BigUint64Array(100));
 });

@@ -86,6 +86,41 @@ for (const Leaser of [SyncLeaser, AsyncLeaser]) {
       assert.equal(await ids.nextAsync(), compose(clock.ms, 3, 0));
     });
 
+    for (const method of ["tryNext", "next"]) {
+      test(`${method} mints while a renewal is due and the span is still good`, async (t) => {
+        const [clock, leaser] = [manualClock(), new Leaser()];
+        const ids = await open(t, leaser, { clock });
+        const [[{ untilMs }]] = leaser.callsOf("acquire");
+        clock.ms = untilMs - 1;
+        assert.equal(ids[method](), compose(clock.ms, 3, 0));
+        await until(() => ids.stats().renewals > 0);
+      });
+    }
+
+    test("a renewal that names another worker counts as lost", async (t) => {
+      const clock = manualClock();
+      const leaser = new Leaser({ renew: (_, request) => grant(9, request) });
+      const ids = await open(t, leaser, { clock });
+      leaser.answers.acquire = (request) => grant(2, request);
+      clock.ms += 3_600_000;
+      assert.equal(await ids.nextAsync(), compose(clock.ms, 2, 0));
+    });
+
+    test("in an outage calls fail with its cause, and minting resumes by itself", async (t) => {
+      const [clock, leaser, cause] = [manualClock(), new Leaser(), new Error("the store is down")];
+      const ids = await open(t, leaser, { clock });
+      const working = { ...leaser.answers };
+      Object.assign(leaser.answers, { acquire: thrower(cause), renew: thrower(cause) });
+      clock.ms += 3_600_000;
+      const isOutage = (error) => coded("lease_expired")(error) && error.cause === cause;
+      await assert.rejects(ids.nextAsync(), isOutage);
+      assert.throws(ids.next, isOutage);
+      assert.throws(ids.tryNext, isOutage);
+      Object.assign(leaser.answers, working);
+      await until(() => ids.stats().healthy);
+      assert.equal(ids.next(), compose(clock.ms, 3, 0));
+    });
+
     test("open waits until a worker is free", async (t) => {
       let refusals = 2;
       const acquire = (request) => (refusals-- > 0 ? null : grant(5, request));
@@ -94,7 +129,9 @@ for (const Leaser of [SyncLeaser, AsyncLeaser]) {
     });
 
     test("a pool that stays full is no_free_worker", async () => {
-      const opening = Snowflake.open(new Leaser({ acquire: () => null }), { acquireTimeoutMs: 200 });
+      const opening = Snowflake.open(new Leaser({ acquire: () => null }), {
+        acquireTimeoutMs: 200,
+      });
       await assert.rejects(opening, coded("no_free_worker"));
     });
 
@@ -185,6 +222,12 @@ test("openSync is unsupported with an asynchronous leaser", () => {
   assert.throws(() => Snowflake.openSync(new AsyncLeaser()), coded("unsupported", "open"));
 });
 
+test("openSync gives back what a leaser grants too late", async () => {
+  const leaser = new SyncLeaser({ acquire: async (request) => grant(3, request) });
+  assert.throws(() => Snowflake.openSync(leaser), coded("unsupported", "open"));
+  await until(() => leaser.callsOf("release").length === 1);
+});
+
 test("a synchronous leaser is renewed by a loop that never yields", async (t) => {
   const clock = manualClock();
   const ids = await open(t, new SyncLeaser(), { clock, leaseTtlMs: SHORT_TTL_MS });
@@ -213,7 +256,7 @@ test("a renewal that answers during close does not reopen the generator", async 
       answer = () => resolve(grant(lease.worker, request));
     });
   const leaser = new SyncLeaser({ renew });
-  const ids = await Snowflake.open(leaser, { leaseTtlMs: SHORT_TTL_MS });
+  const ids = await Snowflake.open(leaser, { clock: manualClock(), leaseTtlMs: SHORT_TTL_MS });
   await until(() => answer);
   const closing = ids.close();
   answer();

@@ -4,23 +4,17 @@ import { test } from "node:test";
 import * as snowmint from "snowmint";
 import * as uuidEntry from "snowmint/uuid";
 import { runNode } from "../support/children.mjs";
-import { assertIncreasing, coded, setting, T, UUID4, UUID7 } from "../support/common.mjs";
+import { assertIncreasing, setting, UUID4, UUID7 } from "../support/common.mjs";
 
 const require = createRequire(import.meta.url);
 const namesOf = (module) => Object.keys(module).sort();
 
-const UUID_NAMES = [
-  "SnowmintError",
-  "Uuid7Generator",
-  "uuid4",
-  "uuid7",
-  "uuid7At",
-  "uuid7Batch",
-  "uuid7Bounds",
-  "uuid7Bytes",
-  "uuid7TimestampMs",
+const UUID_NAMES = ["SnowmintError", "uuid4", "uuid7", "uuid7Bytes"];
+const NAMES = [
+  ...UUID_NAMES,
+  ...["Uuid7Generator", "uuid7At", "uuid7Batch", "uuid7Bounds", "uuid7TimestampMs"],
+  ...["Layout", "Snowflake", "bounds", "compose", "decode", "engine"],
 ];
-const NAMES = [...UUID_NAMES, "Layout", "Snowflake", "bounds", "compose", "decode", "engine"];
 
 test("the runtime gets the engine meant for it", () => {
   assert.equal(snowmint.engine(), setting("ENGINE"));
@@ -36,18 +30,21 @@ test("import and require give one instance", () => {
   assert.deepEqual({ ...require("snowmint/uuid") }, { ...uuidEntry });
 });
 
-test("the UUID entry mints, backfills and refuses like the main one", () => {
+test("the UUID entry mints like the main one", () => {
   assert.match(uuidEntry.uuid7(), UUID7);
   assert.match(uuidEntry.uuid4(), UUID4);
-  assertIncreasing(uuidEntry.uuid7Batch(100));
-  assert.equal(uuidEntry.uuid7TimestampMs(uuidEntry.uuid7At(T)), T);
-  assert.deepEqual(uuidEntry.uuid7Bounds(T), snowmint.uuid7Bounds(T));
-  assert.throws(() => uuidEntry.uuid7At(T / 1000), coded("invalid_argument", "seconds"));
+  const bytesInHex = () => Buffer.from(uuidEntry.uuid7Bytes()).toString("hex");
+  const textInHex = () => uuidEntry.uuid7().replaceAll("-", "");
+  assertIncreasing(Array.from({ length: 1000 }, (_, at) => (at % 2 ? bytesInHex() : textInHex())));
 });
 
-test("UUIDs increase across both entries", () => {
-  const entries = [snowmint, uuidEntry];
-  assertIncreasing(Array.from({ length: 10_000 }, (_, at) => entries[at % 2].uuid7()));
+test("an error of one entry is an instance of the other's class, but not of a subclass", () => {
+  class Refusal extends snowmint.SnowmintError {}
+  const error = new uuidEntry.SnowmintError("closed", "no more");
+  assert.ok(error instanceof snowmint.SnowmintError);
+  assert.ok(!(error instanceof Refusal));
+  assert.ok(new Refusal("closed", "no more") instanceof Refusal);
+  assert.ok(!(new Error("other") instanceof snowmint.SnowmintError));
 });
 
 test("importing reads no clock or randomness, sets no timer or hook, and compiles no wasm", () => {
@@ -68,7 +65,7 @@ test("importing reads no clock or randomness, sets no timer or hook, and compile
     watch(crypto, "getRandomValues");
     watch(globalThis, "setTimeout", "setInterval", "TextDecoder", "TextEncoder");
     watch(WebAssembly, "Module", "Instance", "compile", "instantiate");
-    watch(process, "on", "once");
+    watch(process, "on", "once", "dlopen");
     require("snowmint");
     require("snowmint/uuid");
     console.log(JSON.stringify(touched));

@@ -188,6 +188,12 @@ test("a generator for each call still gives increasing IDs on a fixed worker", a
   assertIncreasing(minted);
 });
 
+test("a generator cannot be copied, since the copy would repeat its IDs", async (t) => {
+  const ids = await open(t, "fixed:7");
+  assert.throws(() => structuredClone(ids), { name: "DataCloneError" });
+  assert.throws(() => new Snowflake(ids), coded("invalid_argument", "open"));
+});
+
 test("an undefined option counts as absent", async (t) => {
   const ids = await open(t, "fixed:7", { layout: undefined, clock: undefined, lazy: undefined });
   assert.equal(decode(ids.next()).worker, 7);

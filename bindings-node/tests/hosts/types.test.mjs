@@ -15,6 +15,6 @@ for (const [project, extension, flags] of PROJECTS) {
   test(`the declarations accept good code and refuse bad code in ${project}`, () => {
     const file = `consumer.${extension}`;
     copyFileSync("hosts/fixtures/consumer.ts", file);
-    run(toolProgram("tsc"), [...STRICT, ...flags, "--typeRoots", "none", file]);
+    run(toolProgram("tsc"), [...STRICT, ...flags, "--ignoreConfig", "--typeRoots", "none", file]);
   });
 }

@@ -39,5 +39,5 @@ test("the package loads in workerd, and mints there", () => {
   const { uuids, ...rest } = JSON.parse(output.match(/\{.*\}/)[0]);
   assert.equal(new Set(uuids).size, 2);
   for (const uuid of uuids) assert.match(uuid, UUID7);
-  assert.deepEqual(rest, { engine: "wasm", worker: 7, distinct: 10_000 });
+  assert.deepEqual(rest, { engine: "wasm", workers: [7, 8], distinct: 10_000 });
 });

@@ -34,7 +34,7 @@ async function mintOnDemand({ Snowflake }, { pool, options }) {
       console.log(error.code);
     }
   };
-  mint();
+  console.log(String(await ids.nextAsync()));
   process.stdin.on("data", mint);
 }
 

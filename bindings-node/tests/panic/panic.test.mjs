@@ -1,4 +1,4 @@
-// Runs against an addon built with `test-hooks`, in which `uuid4` and `stats` panic.
+// Runs against an addon built with `test-hooks`, in which `uuid4`, `stats` and batches panic.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
@@ -14,5 +14,7 @@ test("a panic in a method arrives as `internal`, and the generator lives on", as
   const ids = await open(t, "fixed:7");
   const before = ids.next();
   assert.throws(ids.stats, coded("internal"));
+  assert.throws(() => ids.batch(1), coded("internal"));
+  await assert.rejects(ids.batchAsync(1), coded("internal"));
   assertIncreasing([before, ids.next()]);
 });

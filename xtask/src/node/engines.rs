@@ -23,7 +23,7 @@ pub fn addon(sh: &Shell) -> Result<PathBuf> {
     Ok(addon_in("release"))
 }
 
-/// An addon in which `uuid4()` and `stats()` panic.
+/// An addon in which `uuid4()`, `stats()` and batches panic.
 pub fn addon_with_test_hooks(sh: &Shell) -> Result<PathBuf> {
     cmd!(sh, "cargo build --package snowmint-node --features test-hooks").quiet().run()?;
     Ok(addon_in("debug"))
