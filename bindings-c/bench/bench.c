@@ -50,8 +50,8 @@ static uint64_t our_uuid_text(void) {
     return (uint64_t)text[35];
 }
 
-// Debian has no C library for Snowflake IDs or UUIDv7. Any that asks the system for the time pays
-// at least this.
+// Debian 12 has no C library for Snowflake IDs or UUIDv7. Any that asks the system for the time
+// pays at least this.
 static uint64_t bare_clock(void) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
@@ -81,9 +81,10 @@ static struct contender {
     {"C Snowflake", "ours", "snowmint", our_snowflake, 2000000, {0}},
     {"C Snowflake", "peer", "clock_gettime alone (a floor)", bare_clock, 2000000, {0}},
     {"C UUIDv7", "ours", "snowmint", our_uuid, 2000000, {0}},
+    {"C UUIDv7", "peer", "clock_gettime alone (a floor)", bare_clock, 2000000, {0}},
     {"C UUIDv7", "peer", "libuuid (version 4)", libuuid, 20000, {0}},
-    {"C UUIDv7", "reference", "clock_gettime alone (a floor)", bare_clock, 2000000, {0}},
     {"C UUIDv7 text", "ours", "snowmint", our_uuid_text, 2000000, {0}},
+    {"C UUIDv7 text", "peer", "clock_gettime alone (a floor)", bare_clock, 2000000, {0}},
     {"C UUIDv7 text", "peer", "libuuid (version 4)", libuuid_text, 20000, {0}},
 };
 

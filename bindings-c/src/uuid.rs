@@ -39,34 +39,55 @@ impl From<&Uuid> for snowmint::Uuid {
     }
 }
 
-#[inline]
-fn give_bytes(
-    out: Option<&mut MaybeUninit<Uuid>>,
-    make: impl FnOnce() -> Result<snowmint::Uuid>,
-) -> Status {
-    boundary(|| {
-        required("out", out)?.write(make()?.into());
-        Ok(())
-    })
+#[repr(C)]
+struct Text {
+    digits: [u8; SNOWMINT_UUID_TEXT_SIZE - 1],
+    nul: u8,
 }
 
-/// # Safety
-/// `out` is NULL or has room for `SNOWMINT_UUID_TEXT_SIZE` bytes.
-#[inline]
-unsafe fn give_text(out: *mut c_char, make: impl FnOnce() -> Result<snowmint::Uuid>) -> Status {
-    boundary(|| {
-        let text = host::hyphenated(make()?);
-        // SAFETY: the caller's promise. The zeroed last byte is the NUL.
-        let out = unsafe { buffer("out", out.cast::<u8>(), SNOWMINT_UUID_TEXT_SIZE)? };
-        out[..text.len()].copy_from_slice(&text);
+/// Where a UUID goes, and in which form.
+enum Output<'a> {
+    Bytes(&'a mut MaybeUninit<Uuid>),
+    Text(&'a mut MaybeUninit<Text>),
+}
+
+impl<'a> Output<'a> {
+    fn bytes(out: Option<&'a mut MaybeUninit<Uuid>>) -> Result<Self> {
+        required("out", out).map(Self::Bytes)
+    }
+
+    /// # Safety
+    /// `out` is NULL or has room for `SNOWMINT_UUID_TEXT_SIZE` bytes.
+    unsafe fn text(out: *mut c_char) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        required("out", unsafe { out.cast::<MaybeUninit<_>>().as_mut() }).map(Self::Text)
+    }
+
+    #[inline]
+    fn write(self, uuid: snowmint::Uuid) -> Result<()> {
+        match self {
+            Self::Bytes(out) => {
+                out.write(uuid.into());
+            }
+            Self::Text(out) => {
+                out.write(Text { digits: host::hyphenated(uuid), nul: 0 });
+            }
+        }
         Ok(())
-    })
+    }
+
+    /// The one caller of the core's function, which is thus inlined. A UUID that is returned through
+    /// memory takes half as long again.
+    #[inline(never)]
+    fn write_uuid7(self) -> Result<()> {
+        self.write(snowmint::try_uuid7()?)
+    }
 }
 
 /// Mints a UUIDv7. They strictly increase across all threads of the process.
 #[unsafe(no_mangle)]
 pub extern "C" fn snowmint_uuid7(out: Option<&mut MaybeUninit<Uuid>>) -> Status {
-    give_bytes(out, snowmint::try_uuid7)
+    boundary(|| Output::bytes(out)?.write_uuid7())
 }
 
 /// As snowmint_uuid7, in lower-case text with hyphens.
@@ -74,7 +95,7 @@ pub extern "C" fn snowmint_uuid7(out: Option<&mut MaybeUninit<Uuid>>) -> Status 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn snowmint_uuid7_text(out: *mut c_char) -> Status {
     // SAFETY: the header gives the size of `out`.
-    unsafe { give_text(out, snowmint::try_uuid7) }
+    boundary(|| unsafe { Output::text(out) }?.write_uuid7())
 }
 
 /// Mints `count` increasing UUIDv7. `out` may be NULL if `count` is 0.
@@ -91,7 +112,7 @@ pub extern "C" fn snowmint_uuid7_at(
     timestamp_ms: u64,
     out: Option<&mut MaybeUninit<Uuid>>,
 ) -> Status {
-    give_bytes(out, || snowmint::uuid7_at(timestamp_ms))
+    boundary(|| Output::bytes(out)?.write(snowmint::uuid7_at(timestamp_ms)?))
 }
 
 /// The time that a UUIDv7 carries. Any other version is SNOWMINT_INVALID_ID.
@@ -126,7 +147,7 @@ pub extern "C" fn snowmint_uuid7_bounds(
 /// Mints a UUIDv4, which is all random and reveals no time.
 #[unsafe(no_mangle)]
 pub extern "C" fn snowmint_uuid4(out: Option<&mut MaybeUninit<Uuid>>) -> Status {
-    give_bytes(out, snowmint::try_uuid4)
+    boundary(|| Output::bytes(out)?.write(snowmint::try_uuid4()?))
 }
 
 /// As snowmint_uuid4, in lower-case text with hyphens.
@@ -134,15 +155,18 @@ pub extern "C" fn snowmint_uuid4(out: Option<&mut MaybeUninit<Uuid>>) -> Status 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn snowmint_uuid4_text(out: *mut c_char) -> Status {
     // SAFETY: the header gives the size of `out`.
-    unsafe { give_text(out, snowmint::try_uuid4) }
+    boundary(|| unsafe { Output::text(out) }?.write(snowmint::try_uuid4()?))
 }
 
 /// Writes any UUID in lower-case text with hyphens.
 /// cbindgen:ptrs-as-arrays=[[out;SNOWMINT_UUID_TEXT_SIZE]]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn snowmint_uuid_format(uuid: Option<&Uuid>, out: *mut c_char) -> Status {
-    // SAFETY: the header gives the size of `out`.
-    unsafe { give_text(out, || Ok(required("uuid", uuid)?.into())) }
+    boundary(|| {
+        let uuid = required("uuid", uuid)?.into();
+        // SAFETY: the header gives the size of `out`.
+        unsafe { Output::text(out) }?.write(uuid)
+    })
 }
 
 /// Reads any UUID: in either case, with or without hyphens, in braces or after "urn:uuid:".
@@ -151,8 +175,11 @@ pub unsafe extern "C" fn snowmint_uuid_parse(
     text: *const c_char,
     out: Option<&mut MaybeUninit<Uuid>>,
 ) -> Status {
-    // SAFETY: the header requires text to end in NUL.
-    give_bytes(out, || host::uuid(Value::Text(unsafe { boundary::text("text", text)? })))
+    boundary(|| {
+        // SAFETY: the header requires text to end in NUL.
+        let text = unsafe { boundary::text("text", text)? };
+        Output::bytes(out)?.write(host::uuid(Value::Text(text))?)
+    })
 }
 
 /// Creates a UUIDv7 generator. `clock` may be NULL, for the system's.
@@ -179,7 +206,7 @@ pub extern "C" fn snowmint_uuid7_generator_next(
     uuids: Option<&Uuid7Generator>,
     out: Option<&mut MaybeUninit<Uuid>>,
 ) -> Status {
-    give_bytes(out, || required("uuids", uuids)?.generator.next_uuid())
+    boundary(|| Output::bytes(out)?.write(required("uuids", uuids)?.generator.next_uuid()?))
 }
 
 /// Frees the generator. `uuids` may be NULL.

@@ -39,12 +39,15 @@ fn run_harness(
 ) -> Result<()> {
     let program = installed.scratch().join("tests");
     for linkage in [Linkage::Shared, Linkage::Static] {
-        compiler(sh, &program)
+        // glibc warns of its name services in every `-static` link.
+        let build = compiler(sh, &program)
             .args(["-g", "-D_GNU_SOURCE", "-pthread", "-I"])
             .args([tests_folder(), tests_folder().join("harness.c")])
             .args(sources)
             .args(installed.flags(sh, linkage)?)
-            .run()?;
+            .ignore_status()
+            .output()?;
+        ensure!(build.status.success(), "{}", String::from_utf8_lossy(&build.stderr));
         // Thousands of leases, each synced to a busy disk, would outlast a test's time limit.
         let pools = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir())?;
         let _inside = sh.push_dir(pools.path());
