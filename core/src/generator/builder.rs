@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Snowflake;
 use super::keeper::{Keeper, Settings};
-use super::source::{IntoLeaser, Source};
+use super::source::{DEFAULT_TTL_MS, IntoLeaser, Source};
 use crate::clock::TimeSource;
 use crate::error::{Result, bail};
 use crate::lease::{Terms, WorkerSet, check_namespace};
@@ -117,8 +117,8 @@ impl Builder {
         Self { random_sequence_start, ..self }
     }
 
-    /// The secret for a leaser that needs one. `local`, `file://` and `fixed:` need none, and
-    /// ignore it.
+    /// The secret for a leaser that needs one. Files and stores ignore it: a store's password
+    /// goes into its URL.
     pub fn token(self, _token: impl Into<String>) -> Self {
         self
     }
@@ -142,7 +142,7 @@ impl Builder {
             layout: self.layout,
             workers: self.allowed_workers()?,
             namespace: self.namespace.clone(),
-            ttl_ms: 0,
+            ttl_ms: self.lease_ttl_ms.unwrap_or(DEFAULT_TTL_MS),
             permanent: self.permanent,
             acquire_timeout: Duration::from_millis(self.acquire_timeout_ms),
             max_clock_skew_ms: self.max_clock_skew_ms,

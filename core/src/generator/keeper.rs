@@ -188,7 +188,7 @@ impl Keeper {
         let since = *state.missed_since.get_or_insert(now.monotonic);
         Ok(Err(Obstacle::NoSpan(Vacuum {
             lasted: now.monotonic.saturating_sub(since),
-            failure: state.renewal.failure().cloned(),
+            failure: state.renewal.failure(now_ms).cloned(),
             has_held: state.renewal.has_held(),
             version: state.version,
         })))

@@ -40,7 +40,8 @@ pub struct Snowflake {
 
 impl Snowflake {
     /// A generator with the default options, on a worker from `leaser`: `"local"`,
-    /// `"file:///dir"`, `"fixed:7"`, or your own [`Leaser`](crate::Leaser).
+    /// `"file:///dir"`, `"fixed:7"`, the URL of a store whose cargo feature is on (`etcd`,
+    /// `postgres`, `redis`, `zookeeper`), or your own [`Leaser`](crate::Leaser).
     pub fn open(leaser: impl IntoLeaser) -> Result<Self> {
         Self::builder().open(leaser)
     }

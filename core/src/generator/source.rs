@@ -6,16 +6,25 @@ use super::driver::Driver;
 use crate::error::{Error, Result, bail, error};
 use crate::lease::{CUSTOM, Fixed, Leaser, Terms};
 #[cfg(not(target_family = "wasm"))]
-use crate::store::{FileStore, Store, StoreLeaser};
+use crate::store::{FileStore, Patience, Store, StoreLeaser};
 use crate::text::{check_length, digits, nearest};
 
-pub(crate) const LEASER_FORMS: &str = r#""local", "file:///dir", "fixed:7""#;
+pub(crate) const LEASER_FORMS: &str = r#""local", "file:///dir", "fixed:7", a store's URL"#;
 
-const NETWORK_SCHEMES: [&str; 9] =
-    ["etcd", "etcds", "postgres", "postgresql", "redis", "rediss", "zookeeper", "http", "https"];
+/// Each scheme of a network store, and the cargo feature that adds it.
+const STORE_SCHEMES: [(&str, &str); 8] = [
+    ("etcd", "etcd"),
+    ("etcds", "etcd"),
+    ("postgres", "postgres"),
+    ("postgresql", "postgres"),
+    ("redis", "redis"),
+    ("rediss", "redis"),
+    ("zookeeper", "zookeeper"),
+    ("zookeepers", "zookeeper"),
+];
 
 /// Long enough to ride out a coordinator's outage.
-const DEFAULT_TTL_MS: u64 = 5 * 60 * 1000;
+pub(super) const DEFAULT_TTL_MS: u64 = 5 * 60 * 1000;
 
 const FIXED_HAZARD: &str = "parent and child would share one `fixed:` worker; use `local`, or open \
                             a generator with its own number in each child";
@@ -141,47 +150,63 @@ fn on_store(text: &str, terms: &Terms) -> Result<Resolved> {
     /// A folder has no outage to ride out, and a short span frees a dead process's worker soon.
     const FILE_TTL_MS: u64 = 3000;
 
-    let leaser = StoreLeaser::new(open_store(text)?, &terms.namespace, terms.layout);
-    Ok(Resolved { default_ttl_ms: FILE_TTL_MS, ..Resolved::of(Box::new(leaser)) })
+    let ttl = std::time::Duration::from_millis(terms.ttl_ms);
+    let store = open_store(text, Patience { acquire_timeout: terms.acquire_timeout, ttl })?;
+    let leaser = Resolved::of(Box::new(StoreLeaser::new(store, &terms.namespace, terms.layout)));
+    Ok(match split(text)?.0.as_str() {
+        "local" | "file" => Resolved { default_ttl_ms: FILE_TTL_MS, ..leaser },
+        _ => leaser,
+    })
 }
 
 #[cfg(not(target_family = "wasm"))]
-pub(crate) fn open_store(text: &str) -> Result<Box<dyn Store>> {
+#[cfg_attr(not(feature = "__network"), expect(unused_variables))]
+pub(crate) fn open_store(text: &str, patience: Patience) -> Result<Box<dyn Store>> {
     let (scheme, rest) = split(text)?;
-    Ok(Box::new(match (scheme.as_str(), rest) {
-        ("local", None) => FileStore::local()?,
-        ("file", url) => FileStore::from_url(url.unwrap_or_default())?,
-        ("fixed", _) => {
-            bail!(InvalidArgument, "`fixed:` stores no leases; name `local` or file:///dir")
-        }
-        _ => return Err(unknown(&scheme)),
-    }))
-}
-
-#[cfg(target_family = "wasm")]
-fn on_store(text: &str, _: &Terms) -> Result<Resolved> {
-    let (scheme, rest) = split(text)?;
-    match (scheme.as_str(), rest) {
-        ("local", None) | ("file", _) => bail!(
+    #[cfg(feature = "__network")]
+    if let Some(store) = crate::store::network::open(&scheme, rest.unwrap_or_default(), patience) {
+        return store;
+    }
+    match (scheme.as_str(), rest, feature_of(&scheme)) {
+        ("local", None, _) => Ok(Box::new(FileStore::local()?)),
+        ("file", url, _) => Ok(Box::new(FileStore::from_url(url.unwrap_or_default())?)),
+        ("fixed", ..) => bail!(InvalidArgument, "`fixed:` stores no leases; name a store"),
+        (_, _, Some(feature)) => bail!(
             Unsupported,
-            "the wasm engine has no files; use `fixed:` or your own leaser. Under Node, mark the \
-             snowmint package external, because bundlers pick wasm"
+            "this build has no {scheme}:// leaser; turn on snowmint's cargo feature `{feature}`"
         ),
         _ => Err(unknown(&scheme)),
     }
 }
 
-fn unknown(scheme: &str) -> Error {
-    if NETWORK_SCHEMES.contains(&scheme) {
-        return error!(
+#[cfg(target_family = "wasm")]
+fn on_store(text: &str, _: &Terms) -> Result<Resolved> {
+    let (scheme, rest) = split(text)?;
+    if matches!((scheme.as_str(), rest), ("local", None) | ("file", _))
+        || feature_of(&scheme).is_some()
+    {
+        bail!(
             Unsupported,
-            "this build has no {scheme}:// leaser; use {LEASER_FORMS} or your own leaser"
+            "the wasm engine has no files or sockets; use `fixed:` or your own leaser. Under Node, \
+             mark the snowmint package external, because bundlers pick wasm"
         );
     }
+    Err(unknown(&scheme))
+}
+
+fn feature_of(scheme: &str) -> Option<&'static str> {
+    STORE_SCHEMES.iter().find(|(known, _)| *known == scheme).map(|(_, feature)| *feature)
+}
+
+fn unknown(scheme: &str) -> Error {
+    if matches!(scheme, "http" | "https") {
+        return error!(Unsupported, "there is no {scheme}:// leaser; for etcd, write etcd(s)://");
+    }
+    let known = STORE_SCHEMES.iter().map(|(known, _)| *known).chain(["fixed", "file", "local"]);
     error!(
         InvalidArgument,
         "the leaser string is unknown, and the nearest is `{}`; use {LEASER_FORMS} or your own \
          leaser",
-        nearest(scheme, ["fixed", "file", "local"])
+        nearest(scheme, known)
     )
 }

@@ -70,6 +70,9 @@ impl Pool {
     /// A namespace of the store that a leaser string names. Creates nothing.
     pub fn open(leaser: &str, namespace: &str) -> Result<Self> {
         crate::lease::check_namespace(namespace)?;
-        Ok(Self::new(crate::generator::open_store(leaser)?, namespace))
+        Ok(Self::new(
+            crate::generator::open_store(leaser, crate::store::Patience::FULL)?,
+            namespace,
+        ))
     }
 }

@@ -3,7 +3,7 @@
 use super::algorithm::{MAX_CONFLICTS, record_is_busy};
 use super::marker::Marker;
 use super::record::Record;
-use super::{Key, Name, Store};
+use super::{Name, Store, Visit};
 use crate::error::{Code, Result, bail};
 use crate::text::quoted;
 use crate::{Timestamp, platform};
@@ -56,10 +56,11 @@ impl Pool {
         self.store.describe()
     }
 
-    /// Every worker that has a record, in order. Writes nothing.
+    /// Every worker that has a record, in order. Changes no record.
     pub fn list(&self) -> Result<Vec<PoolEntry>> {
-        let (now_ms, end_ms) = (self.now_ms()?, self.layout_end_ms()?);
-        let mut listed = self.store.list(&self.namespace)?;
+        let visit = &mut Visit::begin(&*self.store, &self.namespace);
+        let (end_ms, now_ms) = (layout_end_ms(visit)?, now_ms(visit)?);
+        let mut listed = visit.list()?;
         listed.sort_unstable_by_key(|(worker, _)| *worker);
         let entry = |(worker, bytes): (u64, Result<Vec<u8>>)| {
             let record = bytes.and_then(|bytes| Record::decode(worker, &bytes));
@@ -79,21 +80,18 @@ impl Pool {
 
     /// Ends a worker's lease. One that is unexpired or damaged takes `force`.
     pub fn release(&self, worker: u64, force: bool) -> Result<Released> {
+        let visit = &mut Visit::begin(&*self.store, &self.namespace);
         // A pool of a newer format is not ours to write.
-        self.layout_end_ms()?;
-        let key = Key { namespace: &self.namespace, name: Name::Worker(worker) };
+        layout_end_ms(visit)?;
         for _ in 0..MAX_CONFLICTS {
-            let Some(seen) = self.store.read(key)? else {
+            let Some(seen) = visit.read(Name::Worker(worker))? else {
                 bail!(
                     InvalidArgument,
-                    "worker {worker} was never leased in namespace {} of {}; check with \
-                     `snowmint leases list`",
-                    quoted(&self.namespace),
-                    self.describe()
+                    "worker {worker} was never leased in {visit}; check with `snowmint leases list`"
                 );
             };
-            let (record, forced) = released(worker, &seen, self.now_ms()?, force)?;
-            if self.store.compare_and_swap(key, Some(&seen), &record.encode()?)? {
+            let (record, forced) = released(worker, &seen, now_ms(visit)?, force)?;
+            if visit.swap(Name::Worker(worker), Some(&seen), &record.encode()?)? {
                 return Ok(Released {
                     reserved_until: Timestamp(record.reserved_until_ms),
                     forced,
@@ -102,16 +100,15 @@ impl Pool {
         }
         Err(record_is_busy(worker))
     }
+}
 
-    /// The later of our clock and the store's.
-    fn now_ms(&self) -> Result<u64> {
-        Ok(platform::wall_ms().max(self.store.now_ms()?.unwrap_or(0)))
-    }
+/// The later of our clock and the store's.
+fn now_ms(visit: &mut Visit<'_>) -> Result<u64> {
+    Ok(platform::wall_ms().max(*visit.session.clock_ms()?.start()))
+}
 
-    fn layout_end_ms(&self) -> Result<u64> {
-        let marker = Marker::read(&*self.store, &self.namespace)?;
-        Ok(marker.map_or(u64::MAX, |marker| marker.layout.end_ms()))
-    }
+fn layout_end_ms(visit: &mut Visit<'_>) -> Result<u64> {
+    Ok(Marker::read(visit)?.map_or(u64::MAX, |marker| marker.layout.end_ms()))
 }
 
 fn state(record: &Record, now_ms: u64, end_ms: u64) -> &'static str {

@@ -3,12 +3,13 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 
-use super::{Key, Name, Store};
+use super::{Key, Listing, Name, Session, Store, escaped};
 use crate::error::{Error, Result, bail, error};
 use crate::platform::fork_gate::ForkGate;
 use crate::platform::{self, host};
@@ -51,13 +52,8 @@ impl FileStore {
         Ok(Self { root, choose_another: "name another".to_owned() })
     }
 
-    /// Capitals are escaped too, since some file systems ignore case.
     fn folder(&self, namespace: &str) -> PathBuf {
-        let escape = |byte: u8| match byte {
-            b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-' => char::from(byte).to_string(),
-            _ => format!("%{byte:02X}"),
-        };
-        self.root.join(format!("ns-{}", namespace.bytes().map(escape).collect::<String>()))
+        self.root.join(format!("ns-{}", escaped(namespace)))
     }
 
     fn path(&self, key: Key<'_>) -> PathBuf {
@@ -78,38 +74,41 @@ impl FileStore {
 }
 
 impl Store for FileStore {
-    fn read(&self, key: Key<'_>) -> Result<Option<Vec<u8>>> {
-        let path = self.path(key);
-        read(&path).map_err(|cause| self.failure("read", &path, cause))
-    }
-
-    fn list(&self, namespace: &str) -> Result<Vec<(u64, Result<Vec<u8>>)>> {
-        let folder = self.folder(namespace);
-        let workers = workers_in(&folder).map_err(|cause| self.failure("list", &folder, cause))?;
-        let read = |worker| self.read(Key { namespace, name: Name::Worker(worker) }).transpose();
-        Ok(workers.into_iter().filter_map(|worker| Some((worker, read(worker)?))).collect())
-    }
-
-    fn compare_and_swap(
-        &self,
-        key: Key<'_>,
-        expected: Option<&[u8]>,
-        value: &[u8],
-    ) -> Result<bool> {
-        let (folder, path) = (self.folder(key.namespace), self.path(key));
-        if key.name == Name::Marker {
-            create_durably(&folder).map_err(|cause| self.failure("create", &folder, cause))?;
-        }
-        swap(&folder, &path, expected, value).map_err(|cause| self.failure("write", &path, cause))
-    }
-
-    fn now_ms(&self) -> Result<Option<u64>> {
-        Ok(Some(platform::wall_ms()))
+    fn session(&self) -> Box<dyn Session + '_> {
+        Box::new(self)
     }
 
     fn describe(&self) -> String {
         let path = self.root.as_os_str().as_encoded_bytes();
         format!("file://{}", percent_encode(path, ESCAPED_IN_URL))
+    }
+}
+
+impl Session for &FileStore {
+    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>> {
+        let path = self.path(key);
+        read(&path).map_err(|cause| self.failure("read", &path, cause))
+    }
+
+    fn list(&mut self, namespace: &str) -> Result<Listing> {
+        let folder = self.folder(namespace);
+        let workers = workers_in(&folder).map_err(|cause| self.failure("list", &folder, cause))?;
+        let mut read = |worker| self.read(Key { namespace, name: Name::Worker(worker) });
+        let listed = |worker| Some((worker, read(worker).transpose()?));
+        Ok(workers.into_iter().filter_map(listed).collect())
+    }
+
+    fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
+        let (folder, path) = (self.folder(key.namespace), self.path(key));
+        if key.name == Name::Marker {
+            create_durably(&folder).map_err(|cause| self.failure("create", &folder, cause))?;
+        }
+        swap(&folder, &path, old, new).map_err(|cause| self.failure("write", &path, cause))
+    }
+
+    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>> {
+        let now_ms = platform::wall_ms();
+        Ok(now_ms..=now_ms)
     }
 }
 

@@ -1,7 +1,7 @@
 //! A namespace's marker (rule 8): it ties the pool to one layout, and shows when it was wiped.
 
 use super::document::{self, Document, Flaw};
-use super::{Key, Name, Store, fresh_name};
+use super::{Name, Visit, fresh_name};
 use crate::Layout;
 use crate::error::{Result, bail};
 use crate::text::quoted;
@@ -19,36 +19,27 @@ pub(super) struct Marker {
 }
 
 impl Marker {
-    pub(super) fn read(store: &dyn Store, namespace: &str) -> Result<Option<Self>> {
-        let Some(bytes) = store.read(Key { namespace, name: Name::Marker })? else {
-            return Ok(None);
-        };
+    pub(super) fn read(visit: &mut Visit<'_>) -> Result<Option<Self>> {
+        let Some(bytes) = visit.read(Name::Marker)? else { return Ok(None) };
         Self::parse(&bytes).map(Some).map_err(|flaw| {
-            let what =
-                format!("the marker of namespace {} in {}", quoted(namespace), store.describe());
-            flaw.into_error(&what, "delete the marker alone, and open with the pool's own layout")
+            let remedy = "delete the marker alone, and open with the pool's own layout";
+            flaw.into_error(&format!("the marker of {visit}"), remedy)
         })
     }
 
     /// The namespace's marker, made if there is none. It must be for `layout`.
-    pub(super) fn establish(store: &dyn Store, namespace: &str, layout: Layout) -> Result<Self> {
+    pub(super) fn establish(visit: &mut Visit<'_>, layout: Layout) -> Result<Self> {
         for _ in 0..MAX_TRIES {
-            if let Some(marker) = Self::read(store, namespace)? {
-                return marker.check(namespace, layout);
+            if let Some(marker) = Self::read(visit)? {
+                return marker.check(visit.namespace, layout);
             }
             let marker = Self { layout, incarnation: fresh_name()? };
             let fields = [("layout", &layout as _), ("incarnation", &marker.incarnation as _)];
-            let key = Key { namespace, name: Name::Marker };
-            if store.compare_and_swap(key, None, &document::encode(KIND, &fields))? {
+            if visit.swap(Name::Marker, None, &document::encode(KIND, &fields))? {
                 return Ok(marker);
             }
         }
-        bail!(
-            StoreUnavailable,
-            "another process is stuck in creating namespace {} in {}; continue it or end it",
-            quoted(namespace),
-            store.describe()
-        )
+        bail!(StoreUnavailable, "another process is stuck in creating {visit}; continue or end it")
     }
 
     fn check(self, namespace: &str, layout: Layout) -> Result<Self> {

@@ -5,32 +5,88 @@ mod algorithm;
 mod document;
 mod file;
 mod marker;
+#[cfg(feature = "__network")]
+pub(crate) mod network;
 mod record;
 
 use std::fmt;
+use std::ops::RangeInclusive;
+use std::time::Duration;
 
 pub use self::admin::{Pool, PoolEntry, Released};
 pub(crate) use self::algorithm::StoreLeaser;
 pub(crate) use self::file::FileStore;
 use crate::error::Result;
+use crate::text::quoted;
 
-/// Durable bytes under keys. A store knows no lease rule, and every call has a deadline.
+/// Durable bytes under keys. A store knows no lease rule, and holds nothing open between sessions.
 pub(crate) trait Store: Send + Sync + 'static {
-    fn read(&self, key: Key<'_>) -> Result<Option<Vec<u8>>>;
-
-    /// Each worker that has a record, in any order. One unreadable record does not hide the rest.
-    fn list(&self, namespace: &str) -> Result<Vec<(u64, Result<Vec<u8>>)>>;
-
-    /// Writes `value` if the key still holds `expected`, and is true once that is durable.
-    /// False means that nothing was written. After an error, it may have been.
-    fn compare_and_swap(&self, key: Key<'_>, expected: Option<&[u8]>, value: &[u8])
-    -> Result<bool>;
-
-    /// The store's own clock, if it has one.
-    fn now_ms(&self) -> Result<Option<u64>>;
+    /// The calls of one acquisition, renewal or release, which may share a connection.
+    fn session(&self) -> Box<dyn Session + '_>;
 
     /// A leaser string for this store, without secrets.
     fn describe(&self) -> String;
+}
+
+/// What a store's deadlines are made from.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "__network"), expect(dead_code, reason = "files have a fixed deadline"))]
+pub(crate) struct Patience {
+    pub(crate) acquire_timeout: Duration,
+    pub(crate) ttl: Duration,
+}
+
+impl Patience {
+    /// An operator's, who waits as long as a store ever gets.
+    pub(crate) const FULL: Self = Self { acquire_timeout: Duration::MAX, ttl: Duration::MAX };
+}
+
+/// Each worker that has a record, in any order. One unreadable record does not hide the rest.
+type Listing = Vec<(u64, Result<Vec<u8>>)>;
+
+/// Every call has a deadline, and sees every write that was acknowledged before the session began.
+pub(crate) trait Session {
+    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>>;
+
+    fn list(&mut self, namespace: &str) -> Result<Listing>;
+
+    /// Writes `new` if the key still holds `old`, and is true once that is durable.
+    /// False means that nothing was written. After an error, it may have been.
+    fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool>;
+
+    /// The store's own clock, in Unix milliseconds. A coarse one gives a wide range.
+    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>>;
+}
+
+/// One namespace of a store, for the length of a session.
+struct Visit<'a> {
+    store: &'a dyn Store,
+    session: Box<dyn Session + 'a>,
+    namespace: &'a str,
+}
+
+impl<'a> Visit<'a> {
+    fn begin(store: &'a dyn Store, namespace: &'a str) -> Self {
+        Self { store, session: store.session(), namespace }
+    }
+
+    fn read(&mut self, name: Name) -> Result<Option<Vec<u8>>> {
+        self.session.read(Key { namespace: self.namespace, name })
+    }
+
+    fn list(&mut self) -> Result<Listing> {
+        self.session.list(self.namespace)
+    }
+
+    fn swap(&mut self, name: Name, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
+        self.session.compare_and_swap(Key { namespace: self.namespace, name }, old, new)
+    }
+}
+
+impl fmt::Display for Visit<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "namespace {} of {}", quoted(self.namespace), self.store.describe())
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +118,15 @@ impl fmt::Display for Name {
             Self::Worker(worker) => write!(f, "{}{worker}", Self::WORKER_PREFIX),
         }
     }
+}
+
+/// A namespace as every store spells it. Capitals are escaped, since some file systems ignore case.
+fn escaped(namespace: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-' => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    namespace.bytes().map(escape).collect()
 }
 
 /// 128 random bits as text: a holder, a nonce or an incarnation.

@@ -23,18 +23,28 @@ struct Faults {
 struct Faulty(FileStore, Arc<Faults>);
 
 impl Store for Faulty {
-    fn read(&self, key: Key<'_>) -> Result<Option<Vec<u8>>> {
-        self.0.read(key)
+    fn session(&self) -> Box<dyn Session + '_> {
+        Box::new(self)
     }
 
-    fn list(&self, namespace: &str) -> Result<Vec<(u64, Result<Vec<u8>>)>> {
-        self.0.list(namespace)
+    fn describe(&self) -> String {
+        self.0.describe()
+    }
+}
+
+impl Session for &Faulty {
+    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>> {
+        self.0.session().read(key)
     }
 
-    fn compare_and_swap(&self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
+    fn list(&mut self, namespace: &str) -> Result<Listing> {
+        self.0.session().list(namespace)
+    }
+
+    fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
         let overtaker = self.1.overtaker.lock().unwrap().take();
         overtaker.into_iter().for_each(|overtake| overtake());
-        let swapped = self.0.compare_and_swap(key, old, new)?;
+        let swapped = self.0.session().compare_and_swap(key, old, new)?;
         self.1.writes.fetch_add(1, SeqCst);
         match self.1.lost_replies.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)) {
             Ok(_) => Err(error!(StoreUnavailable, "timed out")),
@@ -42,12 +52,10 @@ impl Store for Faulty {
         }
     }
 
-    fn now_ms(&self) -> Result<Option<u64>> {
-        Ok(None)
-    }
-
-    fn describe(&self) -> String {
-        self.0.describe()
+    /// Slow and coarse, as a network store's may be.
+    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>> {
+        std::thread::sleep(Duration::from_millis(100));
+        Ok(T + 1000..=T + 1999)
     }
 }
 
@@ -84,7 +92,7 @@ impl Rig {
     }
 
     fn reserved_until_ms(&self) -> u64 {
-        let bytes = files(&self.folder).read(KEY).unwrap().unwrap();
+        let bytes = files(&self.folder).session().read(KEY).unwrap().unwrap();
         Record::decode(0, &bytes).unwrap().reserved_until_ms
     }
 
@@ -189,4 +197,14 @@ fn a_label_stays_text_and_no_two_writes_are_equal() {
     };
     assert_eq!(Record::decode(0, &record.encode().unwrap()).unwrap(), record);
     assert_ne!(record.encode().unwrap(), record.encode().unwrap());
+}
+
+#[test]
+fn neither_a_slow_answer_nor_a_coarse_clock_is_skew() {
+    let (rig, lease) = Rig::new();
+    let renew_at = |now_ms| {
+        rig.leaser.renew(&lease, &LeaseRequest { max_clock_skew_ms: 10, ..request(now_ms, now_ms) })
+    };
+    let accepted = [T - 600_000, T + 900, T + 2009, T + 2010].map(|ms| renew_at(ms).is_ok());
+    assert_eq!(accepted, [false, true, true, false]);
 }

@@ -19,6 +19,9 @@ const OUTAGE_RETRY: Duration = Duration::from_secs(1);
 const MIN_RENEWAL_RETRY_MS: u64 = 20;
 const MAX_RENEWAL_RETRY_MS: u64 = 10_000;
 
+/// Long enough for an attempt without a span to have ended, and to have given a newer verdict.
+const FAILURE_IS_NEWS_MS: u64 = 30_000;
+
 /// What a reply meant, for the log.
 #[derive(Debug)]
 pub(crate) enum Event {
@@ -54,8 +57,8 @@ pub(crate) struct Renewal {
     rests: bool,
     /// The last span had ended when it arrived.
     was_late: bool,
-    /// Why the last attempt failed, if there was no span left by then.
-    failure: Option<Error>,
+    /// Why the last attempt failed, and the last reading of the clock at which that is news.
+    failure: Option<(Error, u64)>,
     is_wanted: bool,
     has_held: bool,
     is_closed: bool,
@@ -99,8 +102,9 @@ impl Renewal {
         self.has_held
     }
 
-    pub(crate) fn failure(&self) -> Option<&Error> {
-        self.failure.as_ref()
+    /// Why a caller without a span need not wait at `now_ms`.
+    pub(crate) fn failure(&self, now_ms: u64) -> Option<&Error> {
+        self.failure.as_ref().filter(|(_, until_ms)| now_ms <= *until_ms).map(|(error, _)| error)
     }
 
     /// The ticks that may be stamped, and the clock's highest reading in asking for them.
@@ -335,7 +339,9 @@ impl Renewal {
         });
         let delay = self.pacing.retry(longest);
         self.due = Some(Due::after(now.monotonic, delay, span_end_ms.unwrap_or(u64::MAX)));
-        self.failure = span_end_ms.is_none().then(|| error.clone());
+        // One from inside the span tells of an outage at its end, but not after a long pause.
+        let news_until_ms = span_end_ms.map_or(u64::MAX, |end_ms| end_ms + FAILURE_IS_NEWS_MS);
+        self.failure = Some((error.clone(), news_until_ms));
         Event::Failed(error)
     }
 

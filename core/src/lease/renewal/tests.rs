@@ -76,6 +76,10 @@ impl Rig {
         })
     }
 
+    fn failure(&self) -> Option<&Error> {
+        self.renewal.failure(T + self.elapsed_ms)
+    }
+
     fn release(&mut self) -> (u64, u64) {
         let Call::Release(lease, last_used_ms) = self.call() else { panic!("no release") };
         self.reply(Ok(None));
@@ -169,7 +173,7 @@ fn a_span_that_cannot_be_renewed_is_replaced_and_only_another_worker_is_released
         rig.elapsed_ms = 60_000;
         assert!(matches!(rig.call(), Call::Renew(..)));
         rig.reply(Err("down".into()));
-        assert!(rig.renewal.failure().is_none(), "the attempt is not over");
+        assert!(rig.failure().is_none(), "the attempt is not over");
         rig.grant(next_worker);
         assert!(rig.mints());
         assert_eq!(matches!(rig.call(), Call::Release(_, T)), is_released);
@@ -179,16 +183,13 @@ fn a_span_that_cannot_be_renewed_is_replaced_and_only_another_worker_is_released
 #[test]
 fn a_search_ends_at_its_time_out_and_goes_on_behind_the_failure() {
     let mut rig = Rig::new(1);
-    while rig.renewal.failure().is_none() {
+    while rig.failure().is_none() {
         rig.request();
         rig.reply(Ok(None));
     }
-    assert_eq!(
-        (rig.renewal.failure().unwrap().code(), rig.elapsed_ms),
-        (Code::NoFreeWorker, 30_000)
-    );
+    assert_eq!((rig.failure().unwrap().code(), rig.elapsed_ms), (Code::NoFreeWorker, 30_000));
     rig.grant(3);
-    assert!(rig.renewal.failure().is_none() && rig.mints());
+    assert!(rig.failure().is_none() && rig.mints());
 }
 
 #[test]
@@ -208,16 +209,19 @@ fn spans_that_keep_arriving_too_late_are_a_failure() {
         let request = rig.request();
         rig.elapsed_ms = request.until_ms + 1 - T;
         rig.reply(Ok(Some(Lease::new(3, T, request.until_ms))));
-        assert_eq!(rig.renewal.failure().is_some(), is_failure);
+        assert_eq!(rig.failure().is_some(), is_failure);
     }
     rig.grant(3);
-    assert!(rig.renewal.failure().is_none());
+    assert!(rig.failure().is_none());
 }
 
 #[test]
-fn a_failure_inside_the_span_does_not_cancel_the_attempt_after_a_pause() {
+fn a_failure_inside_the_span_counts_at_its_end_but_not_after_a_long_pause() {
     let mut rig = Rig::holding(3);
     rig.request();
     rig.reply(Err("down".into()));
-    assert!(rig.renewal.failure().is_none());
+    rig.elapsed_ms = 10_001;
+    assert!(rig.failure().is_some());
+    rig.elapsed_ms = 3_600_000;
+    assert!(rig.failure().is_none());
 }

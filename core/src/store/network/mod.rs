@@ -1,0 +1,190 @@
+//! Stores on other machines. A back end speaks its protocol on one connection; deadlines, TLS and
+//! failover are here, once.
+//!
+//! A connection lasts one session, on blocking sockets. So there is no runtime, pool or idle
+//! socket that a fork or a daemon could break, and a fleet holds no connections between renewals.
+
+#[cfg(feature = "etcd")]
+mod etcd;
+mod fault;
+#[cfg(feature = "postgres")]
+mod postgres;
+#[cfg(feature = "redis")]
+mod redis;
+mod socket;
+mod tls;
+mod url;
+#[cfg(feature = "zookeeper")]
+mod zookeeper;
+
+use std::ops::RangeInclusive;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use self::fault::{Fault, Outcome};
+use self::socket::{Address, Deadline};
+use self::url::Url;
+use super::{Key, Listing, Name, Patience, Session, Store};
+use crate::error::{Code, Error, Result};
+use crate::{entropy, platform};
+
+/// The limits of the time that one host gets for one call, connecting included.
+const SHORTEST_TIMEOUT: Duration = Duration::from_secs(1);
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// A short span needs a short wait, but a handshake and a disk write must still fit.
+const SHORTEST_TIMEOUT_FOR_TTL: Duration = Duration::from_secs(2);
+
+const LONGEST_BUSY_PAUSE_MS: u64 = 200;
+
+/// One kind of server, with the settings of its URL.
+trait Backend: Send + Sync + 'static {
+    /// A connection that is signed in, to a server that takes durable writes.
+    fn connect(&self, address: &Address, deadline: &Deadline) -> Outcome<Box<dyn Connection + '_>>;
+}
+
+/// As [`Session`], on one server. It is dropped after any fault.
+trait Connection {
+    fn read(&mut self, key: Key<'_>) -> Outcome<Option<Vec<u8>>>;
+
+    /// Every name in the namespace, with its value.
+    fn list(&mut self, namespace: &str) -> Outcome<Vec<(String, Vec<u8>)>>;
+
+    fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Outcome<bool>;
+
+    fn clock_ms(&mut self) -> Outcome<RangeInclusive<u64>>;
+}
+
+/// The store of a URL, or `None` if this build has none for `scheme`. Connects to nothing.
+pub(crate) fn open(scheme: &str, rest: &str, patience: Patience) -> Option<Result<Box<dyn Store>>> {
+    type Build = fn(&mut Url) -> Result<Box<dyn Backend>>;
+    let (default_port, build): (u16, Build) = match scheme {
+        #[cfg(feature = "etcd")]
+        "etcd" | "etcds" => (2379, etcd::backend),
+        #[cfg(feature = "postgres")]
+        "postgres" | "postgresql" => (5432, postgres::backend),
+        #[cfg(feature = "redis")]
+        "redis" | "rediss" => (6379, redis::backend),
+        #[cfg(feature = "zookeeper")]
+        "zookeeper" | "zookeepers" => (2181, zookeeper::backend),
+        _ => return None,
+    };
+    Some(Url::parse(scheme, rest, default_port).and_then(|mut url| {
+        let backend = build(&mut url)?;
+        let (name, hosts) = url.finish()?;
+        // Every host gets its turn inside the time-out.
+        let timeout = (patience.acquire_timeout / hosts.len() as u32)
+            .min((patience.ttl / 3).max(SHORTEST_TIMEOUT_FOR_TTL))
+            .clamp(SHORTEST_TIMEOUT, LONGEST_TIMEOUT);
+        Ok(Box::new(NetworkStore { backend, hosts, name, timeout, preferred: 0.into() }) as _)
+    }))
+}
+
+struct NetworkStore {
+    backend: Box<dyn Backend>,
+    hosts: Vec<Address>,
+    name: String,
+    timeout: Duration,
+    /// The host that answered last, or the one after a host that failed.
+    preferred: AtomicUsize,
+}
+
+impl Store for NetworkStore {
+    fn session(&self) -> Box<dyn Session + '_> {
+        Box::new(Failover { store: self, deadline: Deadline::default(), connection: None })
+    }
+
+    fn describe(&self) -> String {
+        self.name.clone()
+    }
+}
+
+struct Failover<'a> {
+    store: &'a NetworkStore,
+    deadline: Deadline,
+    connection: Option<Box<dyn Connection + 'a>>,
+}
+
+#[derive(PartialEq)]
+enum Repeat {
+    OnNextHost,
+    /// A write that failed may have been applied, and a second would then seem to lose a race.
+    Never,
+}
+
+impl<'a> Failover<'a> {
+    fn call<T>(
+        &mut self,
+        repeat: Repeat,
+        action: impl Fn(&mut dyn Connection) -> Outcome<T>,
+    ) -> Result<T> {
+        let NetworkStore { hosts, preferred, timeout, name, .. } = self.store;
+        let mut faults = Vec::new();
+        for index in (0..hosts.len()).cycle().skip(preferred.load(Relaxed)).take(hosts.len()) {
+            self.deadline.set(*timeout);
+            let mut was_sent = false;
+            let outcome = self.connection(&hosts[index]).and_then(|mut connection| {
+                was_sent = true;
+                let value = action(&mut *connection)?;
+                self.connection = Some(connection);
+                Ok(value)
+            });
+            match outcome {
+                Ok(value) => return Ok(value),
+                Err(fault) => faults.push((&hosts[index], fault)),
+            }
+            preferred.store((index + 1) % hosts.len(), Relaxed);
+            if was_sent && repeat == Repeat::Never {
+                break;
+            }
+        }
+        Err(summary(name, &faults))
+    }
+
+    fn connection(&mut self, address: &Address) -> Outcome<Box<dyn Connection + 'a>> {
+        if let Some(open) = self.connection.take() {
+            return Ok(open);
+        }
+        loop {
+            let connected = self.store.backend.connect(address, &self.deadline);
+            let pause = entropy::random_below(LONGEST_BUSY_PAUSE_MS).map(Duration::from_millis);
+            let has_time = |pause| self.deadline.remaining().is_ok_and(|left| left > 2 * pause);
+            match (connected, pause) {
+                // A fleet that starts together must not fail on a limit of connections.
+                (Err(fault), Ok(pause)) if fault.is_busy && has_time(pause) => {
+                    platform::sleep(pause)
+                }
+                (connected, _) => return connected,
+            }
+        }
+    }
+}
+
+/// What each host said, under the code and remedy of the most telling fault.
+fn summary(store: &str, faults: &[(&Address, Fault)]) -> Error {
+    let causes: Vec<_> = faults.iter().map(|(host, fault)| format!("{host} {fault}")).collect();
+    let telling = faults.iter().min_by_key(|(_, fault)| fault.code == Code::StoreUnavailable);
+    let (_, Fault { code, remedy, .. }) = telling.expect("a store has a host");
+    Error::new(*code, format!("cannot use {store}: {}; {remedy}", causes.join(", and ")))
+}
+
+impl Session for Failover<'_> {
+    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>> {
+        self.call(Repeat::OnNextHost, |connection| connection.read(key))
+    }
+
+    fn list(&mut self, namespace: &str) -> Result<Listing> {
+        let named = self.call(Repeat::OnNextHost, |connection| connection.list(namespace))?;
+        let worker = |(name, value): (String, _)| Some((Name::parse_worker(&name)?, Ok(value)));
+        Ok(named.into_iter().filter_map(worker).collect())
+    }
+
+    fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
+        self.call(Repeat::Never, |connection| connection.compare_and_swap(key, old, new))
+    }
+
+    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>> {
+        self.call(Repeat::OnNextHost, |connection| connection.clock_ms())
+    }
+}

@@ -1,0 +1,183 @@
+//! PostgreSQL's conversation, over `postgres-protocol`'s messages. It names no prepared statement
+//! and sets nothing for the session, so it works through a pooler in transaction mode.
+
+use std::io::BufReader;
+
+use bytes::BytesMut;
+use fallible_iterator::FallibleIterator;
+use postgres_protocol::IsNull;
+use postgres_protocol::authentication::md5_hash;
+use postgres_protocol::authentication::sasl::{ChannelBinding, SCRAM_SHA_256, ScramSha256};
+use postgres_protocol::message::backend::{DataRowBody, ErrorResponseBody, Message};
+use postgres_protocol::message::frontend;
+
+use crate::store::network::fault::{Fault, Outcome, said};
+use crate::store::network::socket::{self, Stream};
+
+/// SQL, and the text of its parameters.
+pub(super) type Statement<'a> = (&'a str, &'a [&'a [u8]]);
+
+/// Each column as text. NULL is empty.
+pub(super) type Rows = Vec<Vec<Vec<u8>>>;
+
+/// An error that the server sent.
+pub(super) struct Refusal {
+    /// The SQLSTATE.
+    pub(super) state: String,
+    pub(super) message: String,
+}
+
+impl Refusal {
+    fn parse(body: &ErrorResponseBody) -> Outcome<Self> {
+        let field = |kind: u8| -> Outcome<String> {
+            let found = body.fields().find(|field| Ok(field.type_() == kind))?;
+            Ok(found
+                .map(|field| String::from_utf8_lossy(field.value_bytes()).into())
+                .unwrap_or_default())
+        };
+        Ok(Self { state: field(b'C')?, message: field(b'M')? })
+    }
+}
+
+impl From<Refusal> for Fault {
+    fn from(Refusal { state, message }: Refusal) -> Self {
+        let cause = said(&message);
+        match state.as_str() {
+            "28000" | "28P01" | "42501" => Self::denied(cause),
+            "53300" | "57P03" => Self::busy(cause),
+            // PgBouncer has one state for everything.
+            "08P01" if message.contains("authentication") || message.contains("no such user") => {
+                Self::denied(cause)
+            }
+            "08P01" if message.contains("no more connections") => Self::busy(cause),
+            _ => Self::unavailable(cause),
+        }
+    }
+}
+
+/// Asks for TLS, and gives whether the server has it.
+pub(super) fn offers_tls(stream: &mut Box<dyn Stream>) -> Outcome<bool> {
+    let mut request = BytesMut::new();
+    frontend::ssl_request(&mut request);
+    socket::send(stream, &request)?;
+    // One byte and no more: what follows it unencrypted must not be taken for the server's.
+    match socket::receive(stream, 1)?[0] {
+        b'S' => Ok(true),
+        b'N' => Ok(false),
+        b'E' => Err(Fault::busy("could not start a process for the connection")),
+        _ => Err(Fault::garbled()),
+    }
+}
+
+pub(super) struct Wire {
+    stream: BufReader<Box<dyn Stream>>,
+    outbox: BytesMut,
+    is_signed_in: bool,
+}
+
+impl Wire {
+    pub(super) fn sign_in(
+        stream: Box<dyn Stream>,
+        user: &str,
+        password: Option<&str>,
+        settings: &[(&str, String)],
+    ) -> Outcome<Self> {
+        let mut wire =
+            Self { stream: BufReader::new(stream), outbox: BytesMut::new(), is_signed_in: false };
+        let settings = settings.iter().map(|(name, value)| (*name, value.as_str()));
+        frontend::startup_message(settings.chain([("user", user)]), &mut wire.outbox)?;
+        let password =
+            || password.map(str::as_bytes).ok_or_else(|| Fault::denied("wants a password"));
+        loop {
+            match wire.exchange()?? {
+                Message::AuthenticationCleartextPassword => {
+                    frontend::password_message(password()?, &mut wire.outbox)?;
+                }
+                Message::AuthenticationMd5Password(challenge) => {
+                    let hash = md5_hash(user.as_bytes(), password()?, challenge.salt());
+                    frontend::password_message(hash.as_bytes(), &mut wire.outbox)?;
+                }
+                Message::AuthenticationSasl(_) => wire.scram(password()?)?,
+                Message::AuthenticationOk => wire.is_signed_in = true,
+                Message::ReadyForQuery(_) => return Ok(wire),
+                Message::BackendKeyData(_) => {}
+                _ => return Err(Fault::denied("wants neither a password nor a certificate")),
+            }
+        }
+    }
+
+    fn scram(&mut self, password: &[u8]) -> Outcome<()> {
+        let unproven = |_| Fault::denied("did not prove that it knows the password");
+        let mut scram = ScramSha256::new(password, ChannelBinding::unsupported());
+        frontend::sasl_initial_response(SCRAM_SHA_256, scram.message(), &mut self.outbox)?;
+        let Message::AuthenticationSaslContinue(challenge) = self.exchange()?? else {
+            return Err(Fault::garbled());
+        };
+        scram.update(challenge.data()).map_err(unproven)?;
+        frontend::sasl_response(scram.message(), &mut self.outbox)?;
+        let Message::AuthenticationSaslFinal(proof) = self.exchange()?? else {
+            return Err(Fault::garbled());
+        };
+        scram.finish(proof.data()).map_err(unproven)
+    }
+
+    /// Runs the statements as one transaction, in one round trip. Gives the rows of the last,
+    /// and only once the transaction is committed.
+    pub(super) fn run(&mut self, statements: &[Statement<'_>]) -> Outcome<Result<Rows, Refusal>> {
+        for (sql, values) in statements {
+            let as_text = |value: &&[u8], out: &mut BytesMut| {
+                out.extend_from_slice(value);
+                Ok(IsNull::No)
+            };
+            frontend::parse("", sql, [], &mut self.outbox)?;
+            frontend::bind("", "", [], *values, as_text, [], &mut self.outbox)
+                .map_err(|_| Fault::garbled())?;
+            frontend::execute("", 0, &mut self.outbox)?;
+        }
+        frontend::sync(&mut self.outbox);
+        let mut rows = Rows::new();
+        loop {
+            match self.exchange()? {
+                Ok(Message::BindComplete) => rows.clear(),
+                Ok(Message::DataRow(row)) => rows.push(columns(&row)?),
+                Ok(Message::ReadyForQuery(_)) => return Ok(Ok(rows)),
+                Ok(_) => {}
+                Err(refusal) => {
+                    // After a fatal one the server hangs up instead of becoming ready.
+                    let is_ready = matches!(self.exchange(), Ok(Ok(Message::ReadyForQuery(_))));
+                    return if is_ready { Ok(Err(refusal)) } else { Err(refusal.into()) };
+                }
+            }
+        }
+    }
+
+    /// Sends what is waiting, and gives the next message that is not a mere notice.
+    fn exchange(&mut self) -> Outcome<Result<Message, Refusal>> {
+        socket::send(self.stream.get_mut(), &self.outbox.split())?;
+        loop {
+            let mut frame = BytesMut::from(&socket::receive(&mut self.stream, 5)?[..]);
+            let length = u32::from_be_bytes([frame[1], frame[2], frame[3], frame[4]]) as usize;
+            frame.extend(socket::receive(&mut self.stream, length.wrapping_sub(4))?);
+            match Message::parse(&mut frame)?.ok_or_else(Fault::garbled)? {
+                Message::NoticeResponse(_) | Message::ParameterStatus(_) => {}
+                Message::ErrorResponse(body) => return Ok(Err(Refusal::parse(&body)?)),
+                message => return Ok(Ok(message)),
+            }
+        }
+    }
+}
+
+fn columns(row: &DataRowBody) -> Outcome<Vec<Vec<u8>>> {
+    let text = |range: Option<_>| Ok(row.buffer()[range.unwrap_or(0..0)].to_vec());
+    Ok(row.ranges().map(text).collect()?)
+}
+
+impl Drop for Wire {
+    fn drop(&mut self) {
+        // Without a goodbye the server logs each connection as broken.
+        if self.is_signed_in {
+            frontend::terminate(&mut self.outbox);
+            let _ = socket::send(self.stream.get_mut(), &self.outbox);
+        }
+    }
+}
