@@ -1,13 +1,20 @@
-// A plug-in host: loads the library named by its argument, and unloads it with a generator open.
+// A plug-in host: loads the library named by its argument, and unloads it.
 #include <assert.h>
 #include <dlfcn.h>
 #include <snowmint.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-int main(int argc, char **argv) {
-    assert(argc == 2);
-    void *library = dlopen(argv[1], RTLD_NOW);
+// glibc keeps a library while one of its threads runs, so only an idle one shows `-z nodelete`.
+static void unload_while_idle(const char *path) {
+    void *library = dlopen(path, RTLD_NOW);
+    assert(library && dlclose(library) == 0);
+    library = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
+    assert(library && dlclose(library) == 0);
+}
+
+static void unload_while_leasing(const char *path) {
+    void *library = dlopen(path, RTLD_NOW);
     assert(library);
     __typeof__(snowmint_snowflake_open) *open_ids;
     __typeof__(snowmint_snowflake_stats) *read_stats;
@@ -29,5 +36,11 @@ int main(int argc, char **argv) {
     int status;
     if (fork() == 0) _exit(0);
     assert(wait(&status) > 0 && status == 0);
+}
+
+int main(int argc, char **argv) {
+    assert(argc == 2);
+    unload_while_idle(argv[1]);
+    unload_while_leasing(argv[1]);
     return 0;
 }
