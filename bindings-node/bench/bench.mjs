@@ -15,6 +15,7 @@ const BURSTS = 30;
 const BURST = 4000;
 /** Has room for more IDs in a tick than a thread can ask for. */
 const WIDE_LAYOUT = "worker=2,sequence=20";
+const BATCH = 10_000;
 
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const print = (kind, work, ...fields) =>
@@ -54,9 +55,13 @@ async function compare(work, loopName, contenders) {
 async function batchRate() {
   const ids = await Snowflake.open("fixed:1");
   const buffer = new BigUint64Array(1 << 20);
+  // In one huge array, the collector's pauses would cost ticks.
+  const batches = () => {
+    for (let left = buffer.length; left > 0; left -= BATCH) ids.batch(Math.min(left, BATCH));
+  };
   for (const [work, mint] of [
     ["Snowflake fill", () => ids.fill(buffer)],
-    ["Snowflake batch", () => ids.batch(buffer.length)],
+    [`Snowflake batch(${BATCH})`, batches],
   ]) {
     const rate = () => (buffer.length * 1e9) / elapsedNs(mint);
     print("rate", work, Math.round(median(Array.from({ length: 5 }, rate))));
@@ -64,13 +69,15 @@ async function batchRate() {
   await ids.close();
 }
 
-async function memory(ids) {
-  const { mintValues } = await ownLoops("memory");
+async function memory(work, mint) {
+  const { mintValues } = await ownLoops(`memory ${work}`);
   const residentKbAfter = (count) => {
-    mintValues(ids.next, count);
+    mintValues(mint, count);
     return Math.round(process.memoryUsage.rss() / 1024);
   };
-  print("memory", "Snowflake", residentKbAfter(10_000_000), residentKbAfter(90_000_000));
+  // The compiler takes a few megabytes, once, when it optimizes the loop for its second call.
+  residentKbAfter(5_000_000);
+  print("memory", work, residentKbAfter(5_000_000), residentKbAfter(100_000_000));
 }
 
 assert.equal(engine(), process.argv[2], "usage: node [--no-addons] bench.mjs native|wasm");
@@ -80,7 +87,8 @@ const sapphire = new SapphireSnowflake(1704067200000n);
 const nodejs = new nodejsSnowflake.Snowflake();
 
 // First, while the peers have left no garbage whose collection could hide a leak.
-await memory(wide);
+await memory("Snowflake", wide.next);
+await memory("UUIDv7 text", uuid7);
 await compare("UUIDv7 text", "mintTexts", [
   ["ours", "snowmint", uuid7],
   ["peer", "uuidv7", uuidv7],

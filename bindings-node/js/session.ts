@@ -171,6 +171,8 @@ export class Session {
 
   /** No timer or promise runs any more, so this blocks on the renewal thread. */
   #closeAtExit(): void {
+    // Such a release could only be left half done.
+    if (this.#pump?.isAsync) this.#pump.stop();
     this.#seal();
     call("close", { handle: this.handle });
     this.#endCallbacks();

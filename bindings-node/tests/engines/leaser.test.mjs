@@ -249,6 +249,12 @@ test("a leaser that never answers cannot hang open", async () => {
   await assert.rejects(opening, coded("store_unavailable"));
 });
 
+test("a leaser that never answers cannot hang close", async () => {
+  const leaser = new SyncLeaser({ release: () => new Promise(() => {}) });
+  await (await Snowflake.open(leaser)).close();
+  assert.equal(leaser.callsOf("release").length, 1);
+});
+
 test("a renewal that answers during close does not reopen the generator", async () => {
   let answer;
   const renew = (lease, request) =>

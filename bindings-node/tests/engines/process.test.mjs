@@ -20,6 +20,10 @@ async function holdLease({ Snowflake }, { ending, asynchronous }) {
   globalThis.ids = await Snowflake.open(leaser);
   globalThis.ids.next();
   if (ending === "exit") process.exit();
+  if (ending === "throw") {
+    process.on("exit", () => Object.assign(process, { exitCode: 0 }));
+    throw new Error("uncaught");
+  }
   if (ending === "drop") {
     globalThis.ids = undefined;
     for (let round = 0; round < 500 && !released; round++) {
@@ -38,13 +42,25 @@ test("process.exit releases the lease", () => {
   assert.equal(runProgram(holdLease, { ending: "exit" }), "released");
 });
 
+test("an uncaught error releases the lease", () => {
+  assert.equal(runProgram(holdLease, { ending: "throw" }), "released");
+});
+
+test("a prepended exit listener can still mint", () => {
+  function program({ Snowflake, decode }) {
+    const ids = Snowflake.openSync("fixed:7");
+    process.prependListener("exit", () => console.log(`${decode(ids.next()).worker}`));
+  }
+  assert.equal(runProgram(program), "7");
+});
+
 test("a generator that is garbage collected releases its lease", () => {
   const output = runProgram(holdLease, { ending: "drop" }, ["--expose-gc"]);
   assert.equal(output, "released\nstill running");
 });
 
-test("renewing through an asynchronous leaser does not keep a process alive", () => {
-  assert.doesNotThrow(() => runProgram(holdLease, { asynchronous: true }));
+test("an asynchronous leaser keeps no process alive, and its lease is left to expire", () => {
+  assert.equal(runProgram(holdLease, { asynchronous: true }), "");
 });
 
 test("a detached method keeps its generator from being collected", () => {
