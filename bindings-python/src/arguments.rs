@@ -7,8 +7,8 @@ use snowmint::Timestamp;
 use snowmint::host::{self, Value};
 
 use crate::error::Outcome;
+use crate::imports::FROM_DATE;
 use crate::objects::is_uuid;
-use crate::python_side::support;
 use crate::reentry::call;
 
 pub fn type_name(object: &Bound<'_, PyAny>) -> String {
@@ -38,7 +38,7 @@ pub fn check_id<T>(
     object: &Bound<'_, PyAny>,
     rule: impl FnOnce(Value<'_>) -> snowmint::Result<T>,
 ) -> Outcome<T> {
-    if is_plain(object) || !is_uuid(object)? {
+    if !is_uuid(object)? {
         return check(object, rule);
     }
     check(&call(&object.py().get_type::<PyString>(), (object,))?, rule)
@@ -46,19 +46,14 @@ pub fn check_id<T>(
 
 /// Reads Unix milliseconds, text, a `datetime` or a `date`.
 pub fn timestamp(object: &Bound<'_, PyAny>) -> Outcome<Timestamp> {
-    if is_plain(object) {
+    if has_index(object) {
         return check(object, host::timestamp);
     }
-    let converted = support(object.py(), "from_date", (object,))?;
+    let converted = FROM_DATE.call(object.py(), (object,))?;
     match integer(&converted) {
         Some(unix_ms) => Ok(host::instant(unix_ms)?),
         None => check(&converted, host::timestamp),
     }
-}
-
-/// Whether `object` is known for what it is without importing a module.
-fn is_plain(object: &Bound<'_, PyAny>) -> bool {
-    object.is_instance_of::<PyString>() || object.is_instance_of::<PyFloat>() || has_index(object)
 }
 
 fn has_index(object: &Bound<'_, PyAny>) -> bool {

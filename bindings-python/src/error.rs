@@ -2,14 +2,14 @@
 
 use std::error::Error as _;
 use std::fmt;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use pyo3::exceptions::{PyBaseException, PyException};
 use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
 use snowmint::{BoxError, Code, Error, host};
 
-use crate::reentry::{cached, call, import};
+use crate::imports::SNOWMINT_ERROR;
 
 pub type Outcome<T> = Result<T, Failure>;
 
@@ -48,13 +48,6 @@ pub fn boundary<T>(py: Python<'_>, body: impl FnOnce() -> Outcome<T>) -> PyResul
     }
 }
 
-/// `SnowmintError`.
-pub fn class(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
-    static CLASS: OnceLock<Py<PyAny>> = OnceLock::new();
-    let load = || Ok(import(py, c"snowmint._errors")?.getattr("SnowmintError")?.unbind());
-    Ok(cached(&CLASS, load)?.bind(py))
-}
-
 #[cold]
 fn to_python(py: Python<'_>, error: &Error) -> PyErr {
     let raised = std::iter::successors(error.source(), |&source| source.source())
@@ -64,7 +57,7 @@ fn to_python(py: Python<'_>, error: &Error) -> PyErr {
         other => other.map(|(cause, _)| cause),
     };
     let arguments = (error.code().as_str(), error.message());
-    let exception = match class(py).and_then(|class| call(class, arguments)) {
+    let exception = match SNOWMINT_ERROR.call(py, arguments) {
         Ok(exception) => PyErr::from_value(exception),
         Err(failure) => return failure,
     };
@@ -154,7 +147,7 @@ impl Failure {
 
 /// The core's form of a `SnowmintError` whose code is a known one.
 fn coded_error(exception: &Bound<'_, PyAny>) -> Option<Error> {
-    exception.is_instance(class(exception.py()).ok()?).ok().filter(|&ours| ours)?;
+    exception.is_instance(SNOWMINT_ERROR.get(exception.py())).ok().filter(|&ours| ours)?;
     let text = |name| exception.getattr(name).ok()?.extract::<String>().ok();
     Some(Error::new(text("code")?.parse().ok()?, text("message")?))
 }

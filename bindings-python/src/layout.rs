@@ -7,8 +7,8 @@ use snowmint::{Code, Error, Id, host};
 
 use crate::arguments::{check, check_id, timestamp};
 use crate::error::{Outcome, boundary};
+use crate::imports::{DECODED, record};
 use crate::objects;
-use crate::python_side::{DECODED, record};
 
 /// How a Snowflake ID's bits are divided, from a preset's name or a spec string.
 ///

@@ -8,7 +8,7 @@ use snowmint::{BoxError, Lease, LeaseRequest, Leaser, host};
 use crate::arguments::{check, type_name};
 use crate::callback::{Callback, Handle};
 use crate::error::{Cause, Outcome, invalid_argument};
-use crate::python_side::{LEASE, LEASE_REQUEST, record};
+use crate::imports::{LEASE, LEASE_REQUEST, record};
 use crate::reentry::call;
 
 /// The core's side.
@@ -51,9 +51,6 @@ impl PythonLeaser {
                 invalid_argument(format!("a leaser's `fork_safe` must be a bool, not {found}"))
             })
         })?;
-        // Imported here, so that the renewal thread never waits for an import lock.
-        LEASE.class(leaser.py())?;
-        LEASE_REQUEST.class(leaser.py())?;
         let owner = LeaserOwner { callback: Callback::new(leaser), cause: Cause::default() };
         Ok((Self { handle: owner.callback.handle(), cause: owner.cause.clone(), fork_safe }, owner))
     }
@@ -120,7 +117,7 @@ fn read_lease(method: &str, reply: &Bound<'_, PyAny>) -> Outcome<Option<Lease>> 
     if reply.is_none() {
         return Ok(None);
     }
-    if !reply.is_instance(LEASE.class(reply.py())?)? {
+    if !reply.is_instance(LEASE.get(reply.py()))? {
         return Err(invalid_argument(format!(
             "the leaser's `{method}` returned {}; return a snowmint.Lease or None",
             type_name(reply)

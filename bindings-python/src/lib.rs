@@ -5,11 +5,11 @@ mod arguments;
 mod buffer;
 mod callback;
 mod error;
+mod imports;
 mod layout;
 mod leaser;
 mod lifecycle;
 mod objects;
-mod python_side;
 mod reentry;
 mod snowflake;
 mod uuid;
@@ -39,8 +39,8 @@ mod _native {
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        // Now, because an error may have to be raised when importing no longer works.
-        crate::error::class(module.py())?;
+        crate::imports::load(module.py())?;
+        crate::objects::load_uuid_class(module.py())?;
         // Django's migrations and pickle write this name down, so it must be the public one.
         for (_, member) in module.dict() {
             if member.is_instance_of::<pyo3::types::PyCFunction>() {

@@ -7,8 +7,7 @@ use pyo3::prelude::*;
 use snowmint::{Snowflake, host};
 
 use crate::error::{Outcome, boundary};
-use crate::python_side::support;
-use crate::reentry::{call, import};
+use crate::imports::{FINALIZER, REGISTER_AT_EXIT};
 
 static GENERATORS: Mutex<Vec<Weak<Snowflake>>> = Mutex::new(Vec::new());
 static HOOK_SET: AtomicBool = AtomicBool::new(false);
@@ -30,7 +29,7 @@ pub fn close(py: Python<'_>, generator: &Snowflake) {
 
 pub fn close_at_exit(py: Python<'_>, generator: &Arc<Snowflake>) -> Outcome<()> {
     if !HOOK_SET.swap(true, Ordering::Relaxed) {
-        call(&import(py, c"atexit")?.getattr("register")?, (wrap_pyfunction!(exit_hook, py)?,))?;
+        REGISTER_AT_EXIT.call(py, (wrap_pyfunction!(exit_hook, py)?,))?;
     }
     let mut generators = generators(py);
     generators.retain(|generator| generator.strong_count() > 0);
@@ -56,7 +55,7 @@ fn exit_hook(py: Python<'_>) -> PyResult<()> {
 /// In a cycle, `Drop` comes too late: the collector may have emptied the leaser by then.
 /// `__del__` runs before that, and only a Python class can have one.
 pub fn finalizer(py: Python<'_>, generator: &Arc<Snowflake>) -> PyResult<Py<PyAny>> {
-    support(py, "Finalizer", (Closer(Arc::downgrade(generator)),)).map(Bound::unbind)
+    FINALIZER.call(py, (Closer(Arc::downgrade(generator)),)).map(Bound::unbind)
 }
 
 #[pyclass(frozen, module = "snowmint._native")]

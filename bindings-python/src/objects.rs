@@ -9,12 +9,10 @@ use pyo3::types::PyType;
 use pyo3::{IntoPyObjectExt, ffi};
 use snowmint::{Uuid, host};
 
-use crate::reentry::{cached, import};
-
 /// A `uuid.UUID`, without its constructor, which takes ten times as long.
 #[inline]
 pub fn uuid(py: Python<'_>, id: Uuid) -> PyResult<Bound<'_, PyAny>> {
-    let class = UuidClass::get(py)?;
+    let class = uuid_class();
     let int = id.as_u128().into_bound_py_any(py)?;
     // SAFETY: the type is live, and the result is a new reference or NULL. Each offset is that of
     // a slot of this type, which is empty and not yet shared, and takes over a reference.
@@ -33,7 +31,7 @@ pub fn uuid(py: Python<'_>, id: Uuid) -> PyResult<Bound<'_, PyAny>> {
 }
 
 pub fn is_uuid(object: &Bound<'_, PyAny>) -> PyResult<bool> {
-    object.is_instance(UuidClass::get(object.py())?.class.bind(object.py()))
+    object.is_instance(uuid_class().class.bind(object.py()))
 }
 
 #[inline]
@@ -74,21 +72,24 @@ struct UuidClass {
     unknown_safety: Py<PyAny>,
 }
 
-impl UuidClass {
-    #[inline]
-    fn get(py: Python<'_>) -> PyResult<&'static Self> {
-        static CLASS: OnceLock<UuidClass> = OnceLock::new();
-        cached(&CLASS, || {
-            let module = import(py, c"uuid")?;
-            let class = module.getattr("UUID")?.cast_into::<PyType>()?;
-            Ok(Self {
-                int_offset: slot_offset(&class, c"int")?,
-                is_safe_offset: slot_offset(&class, c"is_safe")?,
-                unknown_safety: module.getattr("SafeUUID")?.getattr("unknown")?.unbind(),
-                class: class.into_any().unbind(),
-            })
-        })
-    }
+static UUID_CLASS: OnceLock<UuidClass> = OnceLock::new();
+
+pub fn load_uuid_class(py: Python<'_>) -> PyResult<()> {
+    let module = py.import("uuid")?;
+    let class = module.getattr("UUID")?.cast_into::<PyType>()?;
+    let loaded = UuidClass {
+        int_offset: slot_offset(&class, c"int")?,
+        is_safe_offset: slot_offset(&class, c"is_safe")?,
+        unknown_safety: module.getattr("SafeUUID")?.getattr("unknown")?.unbind(),
+        class: class.into_any().unbind(),
+    };
+    UUID_CLASS.get_or_init(|| loaded);
+    Ok(())
+}
+
+#[inline]
+fn uuid_class() -> &'static UuidClass {
+    UUID_CLASS.get().expect("it is loaded with the module")
 }
 
 /// Where an instance of `class` keeps the entry `name` of its `__slots__`.

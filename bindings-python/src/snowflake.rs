@@ -12,11 +12,11 @@ use crate::arguments::check;
 use crate::buffer::IdBuffer;
 use crate::callback::{Callback, PythonClock};
 use crate::error::{Outcome, boundary};
+use crate::imports::{NEXT_ASYNC, STATS, record};
 use crate::layout::Layout;
 use crate::leaser::{LeaserOwner, PythonLeaser};
 use crate::lifecycle;
 use crate::objects;
-use crate::python_side::{STATS, record, support};
 
 /// A generator of strictly increasing 64-bit IDs, on a worker number from `leaser`.
 ///
@@ -75,7 +75,7 @@ impl Snowflake {
         let py = this.py();
         boundary(py, || {
             let attempt = Attempt { ids: this.unbind(), waiter: Waiter::patient() };
-            Ok(support(py, "next_async", (attempt,))?)
+            Ok(NEXT_ASYNC.call(py, (attempt,))?)
         })
     }
 

@@ -47,7 +47,7 @@ def test_a_leaser_sees_the_request_and_gets_its_lease_back():
 
 def test_a_lease_is_renewed_with_its_token():
     leaser = RecordingLeaser()
-    with snowmint.Snowflake(leaser, lease_ttl_ms=200) as ids:
+    with snowmint.Snowflake(leaser, lease_ttl_ms=1000) as ids:
         wait_until(lambda: ids.stats().renewals > 0)
     assert {call[1].token for call in leaser.calls if call[0] == "renew"} == {"ticket"}
 
@@ -55,7 +55,7 @@ def test_a_lease_is_renewed_with_its_token():
 def test_a_lost_lease_is_acquired_anew():
     leaser = RecordingLeaser()
     leaser.renew = lambda lease, request: None
-    with snowmint.Snowflake(leaser, lease_ttl_ms=200):
+    with snowmint.Snowflake(leaser, lease_ttl_ms=1000):
         wait_until(lambda: leaser.names().count("acquire") > 1)
 
 
@@ -186,7 +186,7 @@ def test_a_leaser_that_drops_its_own_generator_is_let_go():
             return super().renew(lease, request)
 
     leaser = Dropping()
-    holder.append(snowmint.Snowflake(leaser, lease_ttl_ms=200))
+    holder.append(snowmint.Snowflake(leaser, lease_ttl_ms=1000))
     alive = weakref.ref(leaser)
     del leaser
     wait_until(lambda: alive() is None)

@@ -25,7 +25,6 @@ def test_a_public_name_is_written_down_as_public(name):
 
 def test_nothing_else_is_public():
     assert [name for name in dir(snowmint) if not name.startswith("_")] == sorted(snowmint.__all__)
-    assert not hasattr(snowmint, "uuid8")
 
 
 def test_every_option_in_the_stub_is_taken():

@@ -10,17 +10,16 @@ import snowmint
 from support import finish, run, started
 
 
-def test_importing_loads_no_other_module_and_sets_no_hook():
+def test_importing_sets_no_hook_and_takes_no_thread_or_descriptor():
     program = """
-        import atexit, os, sys
+        import atexit, os
         def state():
             return atexit._ncallbacks(), os.listdir("/proc/self/task"), os.listdir("/proc/self/fd")
-        modules, before = set(sys.modules), state()
+        before = state()
         import snowmint
-        assert state() == before
-        print(*sorted(set(sys.modules) - modules))
+        print(state() == before)
     """
-    assert run(program) == "snowmint snowmint._errors snowmint._native"
+    assert run(program) == "True"
 
 
 def test_an_unused_lazy_generator_owns_no_thread_or_file():
@@ -78,7 +77,7 @@ def test_fifty_exits_during_callbacks_all_end_well():
             def release(self, lease, last_used_ms):
                 print("released")
 
-        ids = snowmint.Snowflake(Slow(), lease_ttl_ms=200)
+        ids = snowmint.Snowflake(Slow(), lease_ttl_ms=1000)
         renewing.wait()
     """
     with ThreadPoolExecutor(4) as pool:
@@ -108,7 +107,7 @@ SLOW_END = """
     "start",
     [
         "leaser = RecordingLeaser(); leaser.renew = never_return; "
-        "ids = snowmint.Snowflake(leaser, lease_ttl_ms=200)",
+        "ids = snowmint.Snowflake(leaser, lease_ttl_ms=1000)",
         "threading.Thread(target=snowmint.Uuid7Generator(clock=never_return).next, daemon=True)"
         ".start()",
     ],

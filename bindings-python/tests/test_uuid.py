@@ -37,8 +37,6 @@ def test_a_uuid_cannot_be_told_from_a_constructed_one(make, version):
 
 
 def test_a_uuid_holds_its_references_as_a_constructed_one_does():
-    snowmint.uuid7()  # The first call keeps a reference for later ones.
-
     def counts(make):
         gc.collect()
         key = make()

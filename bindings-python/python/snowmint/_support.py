@@ -20,7 +20,7 @@ async def next_async(attempt: Callable[[], int | float]) -> int:
     # Nothing wakes the loop when a lease arrives, so the first looks come early.
     patience = 0.001
     while not isinstance(progress := attempt(), int):
-        import asyncio
+        import asyncio  # Slow to load, and the running loop has already done so.
 
         await asyncio.sleep(min(patience, progress))
         patience *= 2
