@@ -305,7 +305,7 @@ const char *snowmint_last_error(void);
 snowmint_status snowmint_fail(snowmint_status status, const char *message);
 
 // Opens a generator, and waits for its lease unless it is lazy. `leaser` is "local",
-// "file:///folder" or "fixed:7". `options` may be NULL.
+// "file:///folder", "fixed:7" or the URL of a store. `options` may be NULL.
 snowmint_status snowmint_snowflake_open(const char *leaser,
                                         const struct snowmint_options *options,
                                         struct snowmint_snowflake **out);

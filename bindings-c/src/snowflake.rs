@@ -29,7 +29,7 @@ impl Snowflake {
 }
 
 /// Opens a generator, and waits for its lease unless it is lazy. `leaser` is "local",
-/// "file:///folder" or "fixed:7". `options` may be NULL.
+/// "file:///folder", "fixed:7" or the URL of a store. `options` may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn snowmint_snowflake_open(
     leaser: *const c_char,

@@ -27,7 +27,7 @@ pub enum Leases {
 
 #[derive(Args)]
 pub struct PoolOptions {
-    /// The store: local or file:///dir
+    /// The store: local, file:///dir, or an etcd, postgres, redis or zookeeper URL
     #[arg(long, env = "SNOWMINT_LEASER", hide_env_values = true, default_value = DEFAULT_LEASER)]
     leaser: String,
     /// The pool within the store

@@ -12,7 +12,7 @@ const SWITCH: &str = "BOOL";
 
 /// Each option's name in the core, the name of its value, and its help.
 const OPTIONS: &[(&str, &str, &str)] = &[
-    ("leaser", "LEASER", "Where workers come from: local, file:///dir or fixed:N"),
+    ("leaser", "LEASER", "Where workers come from: local, file:///dir, fixed:N or a store's URL"),
     ("layout", "LAYOUT", "A preset or a spec string; see `snowmint layout --help`"),
     ("namespace", "NAME", "The pool within the store"),
     ("workers", "SET", "The workers that may be leased, such as 0-31,40"),

@@ -83,7 +83,7 @@ test("a misspelt option is answered with its camelCase name", async () => {
 test("no error repeats a password or a token", async () => {
   const secret = "hunter2";
   for (const [leaser, options] of [
-    [`postgres://me:${secret}@db/ids`],
+    [`postgres://me:${secret}@db:0/ids`],
     [`postgress://me:${secret}@db/ids`],
     ["fixed:7", { token: { secret } }],
     ["fixed:7", { tokn: secret }],

@@ -45,7 +45,8 @@ fn help_shows_no_secret_from_the_environment() {
 
 #[test]
 fn no_error_shows_the_password_of_a_url() {
-    let url = "postgres://ada:hunter2@127.0.0.1/ids";
+    // Port 0 is refused before any connection.
+    let url = "postgres://ada:hunter2@127.0.0.1:0/ids";
     for args in ["#", "new #", "new --leaser #", "new --leasr=#", "new -n #", "leases list #"] {
         let ran = User::new().run(&args.replace('#', url));
         assert!(ran.stderr.starts_with("snowmint: ") && !ran.stderr.contains("hunter2"), "{ran:?}");

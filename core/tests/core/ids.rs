@@ -168,7 +168,7 @@ fn closing_under_minting_threads_releases_no_tick_that_they_used() {
 #[test]
 fn no_message_repeats_a_leaser_string() {
     let secrets =
-        ["postgresql://u:hunter2@db", "host=db password=hunter2", "x://hunter2", "hunter2"];
+        ["postgresql://u:hunter2@db:0", "host=db password=hunter2", "x://hunter2", "hunter2"];
     for leaser in secrets.into_iter().chain(["file:///ids?key=hunter2", "fixed:hunter2"]) {
         let error = Snowflake::open(leaser).unwrap_err();
         assert!(!format!("{error} {error:?}").contains("hunter2"), "{error}");
