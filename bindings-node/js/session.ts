@@ -22,8 +22,8 @@ import type { Clock, Stats } from "./types.js";
 /** How stale the renewal thread's view of an injected clock may get. */
 const CLOCK_REFRESH_MS = 50;
 
-/** Pauses between looks at a release: quick at first, and about 5 s in all. */
-const RELEASE_PAUSES_MS = [...Array(20).fill(1), ...Array(100).fill(50)];
+/** The nth look at a release is followed by a pause of n ms, so these take 5 s in all. */
+const LOOKS_AT_RELEASE = 100;
 
 /** Tries a call with the ticket that starts or resumes it. Null means that it stalled. */
 export type Attempt<T> = (ticket: number) => T | null;
@@ -32,6 +32,8 @@ export class Session {
   readonly handle: number;
   readonly causes: Causes = {};
   readonly #pump: Pump | undefined;
+  /** Whether the lease may be kept by the addon's thread, which cannot call JavaScript. */
+  readonly #hasThread: boolean;
   readonly #refresh = new Alarm();
   readonly #sleepers = new Set<() => void>();
   readonly #cancelExit: () => void;
@@ -50,8 +52,9 @@ export class Session {
     const fields = { leaser: hosted ? null : argument(leaser), options: named, reading };
     this.handle = call("start", fields, this.causes);
     this.#cancelExit = atExit(() => this.#closeAtExit());
+    this.#hasThread = !hosted && current().name === "native";
     if (hosted) this.#pump = new Pump(leaser, this);
-    else if (this.#clock && current().name === "native") this.#keepClockFresh();
+    if (this.#hasThread && this.#clock) this.#keepClockFresh();
   }
 
   /** Waits for the first lease. After a failure the session is gone. */
@@ -110,13 +113,15 @@ export class Session {
 
   /** Attempts an asynchronous call until it succeeds or throws. */
   async completeAsync<T>(attempt: Attempt<T>, manner = ASYNC): Promise<T> {
-    for (let ticket = manner; ; ) {
+    for (let ticket = manner, look = 1; ; look++) {
       this.readClock();
       const result = attempt(ticket);
       if (result !== null) return result;
       const parked = this.#park() as Parked;
       ticket = parked.ticket;
-      if (parked.pauseMs !== null) await this.#pause(parked.pauseMs, true);
+      if (parked.pauseMs === null) continue;
+      // The thread cannot end a pause when the lease arrives, so the first looks come early.
+      await this.#pause(this.#hasThread ? Math.min(parked.pauseMs, look) : parked.pauseMs, true);
     }
   }
 
@@ -162,9 +167,9 @@ export class Session {
 
   async #release(awaited: boolean): Promise<void> {
     this.#seal();
-    for (const ms of RELEASE_PAUSES_MS) {
+    for (let look = 1; look <= LOOKS_AT_RELEASE; look++) {
       if (call("isReleased", { handle: this.handle })) break;
-      await this.#pause(ms, awaited);
+      await this.#pause(look, awaited);
     }
     this.#endCallbacks();
   }

@@ -12,7 +12,7 @@ test("a leaser that needs files says to mark the package external", async () => 
 
 test("without secure randomness a UUID is entropy_unavailable", () => {
   function program({ uuid4, uuid7 }) {
-    delete globalThis.crypto;
+    Object.defineProperty(globalThis, "crypto", { value: undefined });
     for (const mint of [uuid7, uuid4]) {
       try {
         mint();
@@ -21,8 +21,7 @@ test("without secure randomness a UUID is entropy_unavailable", () => {
       }
     }
   }
-  const output = runProgram(program, null, ["--no-experimental-global-webcrypto"]);
-  assert.equal(output, "entropy_unavailable\nentropy_unavailable");
+  assert.equal(runProgram(program), "entropy_unavailable\nentropy_unavailable");
 });
 
 test("a full tick ends in an error where every clock is frozen", () => {
