@@ -75,12 +75,10 @@ async function memory(work, mint) {
     mintValues(mint, count);
     return Math.round(process.memoryUsage.rss() / 1024);
   };
-  // The compiler takes a few megabytes, once, when it optimizes the loop for its second call.
-  residentKbAfter(5_000_000);
-  print("memory", work, residentKbAfter(5_000_000), residentKbAfter(100_000_000));
+  print("memory", work, residentKbAfter(10_000_000), residentKbAfter(100_000_000));
 }
 
-assert.equal(engine(), process.argv[2], "usage: node [--no-addons] bench.mjs native|wasm");
+assert.equal(engine(), process.argv[2], "run: cargo xtask bench node");
 const wide = await Snowflake.open("fixed:1", { layout: WIDE_LAYOUT });
 const flake = new FlakeId();
 const sapphire = new SapphireSnowflake(1704067200000n);

@@ -2,6 +2,8 @@
 //!
 //! These are free functions, because a napi class method costs several times as much.
 
+mod next;
+
 use std::ptr;
 
 use napi::bindgen_prelude::{BigUint64ArraySlice, Object, ToNapiValue, Uint8ArraySlice};
@@ -10,9 +12,10 @@ use napi_derive::napi;
 use snowmint::{Uuid, host};
 use snowmint_bridge as bridge;
 
-/// A terminated worker thread runs no `exit` listener, so its leases are released here.
 #[napi(module_exports)]
-pub fn release_when_the_thread_ends(_exports: Object, env: Env) -> napi::Result<()> {
+pub fn set_up(mut exports: Object, env: Env) -> napi::Result<()> {
+    exports.set("next", env.create_function::<(u32, u32), Option<u64>>("next", next::callback)?)?;
+    // A terminated worker thread runs no `exit` listener, so its leases are released here.
     env.add_env_cleanup_hook((), |()| {
         // Nobody is left to tell of a failure.
         let _ = host::guard(|| {
@@ -26,11 +29,6 @@ pub fn release_when_the_thread_ends(_exports: Object, env: Env) -> napi::Result<
 #[napi]
 pub fn call(request: String) -> String {
     bridge::call(&request)
-}
-
-#[napi]
-pub fn next(handle: u32, ticket: u32) -> Option<u64> {
-    bridge::next(handle, ticket)
 }
 
 #[napi]

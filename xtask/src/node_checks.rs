@@ -44,8 +44,10 @@ pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
 pub fn bench(sh: &Shell) -> Result<String> {
     let project = Project::install(sh, "bench")?;
     let _inside = sh.push_dir(&project.folder);
-    let lines =
-        ENGINES.map(|(engine, flags)| cmd!(sh, "node {flags...} bench.mjs {engine}").read());
+    // V8 doubles its young generation now and then, up to this size, which would look like a leak.
+    let heap = &["--min-semi-space-size=16", "--max-semi-space-size=16"];
+    let lines = ENGINES
+        .map(|(engine, flags)| cmd!(sh, "node {heap...} {flags...} bench.mjs {engine}").read());
     Ok(lines.into_iter().collect::<Result<Vec<_>, _>>()?.join("\n"))
 }
 
