@@ -67,8 +67,14 @@ impl Url {
                 .collect::<Result<_>>()?,
             known: Vec::new(),
         };
-        let default_port = url.take("port")?.map_or(Ok(default_port), |text| port(&text))?;
-        let hosts = url.take("host")?.map_or_else(|| decode(hosts), Ok)?;
+        let (port_option, host_option) = (url.take("port")?, url.take("host")?);
+        let default_port = match (port_option, &host_option, hosts.rsplit_once(':')) {
+            (Some(text), ..) => port(&text)?,
+            // `host` replaces only the host. On the default port there may be another server.
+            (None, Some(_), Some((_, text))) if !text.ends_with(']') => port(text)?,
+            _ => default_port,
+        };
+        let hosts = host_option.map_or_else(|| decode(hosts), Ok)?;
         url.hosts =
             hosts.split(',').map(|host| address(host, default_port)).collect::<Result<_>>()?;
         url.user = url.take("user")?.or(url.user);
@@ -161,6 +167,8 @@ mod tests {
     fn hosts_get_their_ports_and_the_description_has_no_credentials() {
         assert_eq!(describe("//u:p@a,[::1]:8,b.c:9/d/").unwrap(), "x://a:7,[::1]:8,b.c:9/d");
         assert_eq!(describe("///d?host=a,b&port=1&password=p").unwrap(), "x://a:1,b:1/d");
+        assert_eq!(describe("//:8/d?host=a").unwrap(), "x://a:8/d");
+        assert_eq!(describe("//[::1]/d?host=a").unwrap(), "x://a:7/d");
     }
 
     #[test]
