@@ -1,6 +1,7 @@
 //! TLS for every store, under libpq's option names. The files are read for each connection, so a
 //! certificate can be rotated without a restart.
 
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -96,19 +97,17 @@ impl Tls {
         }
     }
 
-    pub(super) fn wrap(
-        &self,
-        mut stream: Box<dyn Stream>,
-        to: &Address,
-    ) -> Outcome<Box<dyn Stream>> {
+    pub(super) fn wrap(&self, stream: Box<dyn Stream>, to: &Address) -> Outcome<Box<dyn Stream>> {
         let name = ServerName::try_from(to.host.clone());
         let name =
             name.map_err(|_| Fault::unavailable("is no name that a certificate can hold"))?;
-        let mut tls = ClientConnection::new(self.config()?.into(), name).map_err(broken)?;
-        while tls.is_handshaking() {
-            tls.complete_io(&mut stream)?;
+        let tls = ClientConnection::new(self.config()?.into(), name).map_err(broken)?;
+        let mut secured = Secured(StreamOwned::new(tls, stream));
+        while secured.0.conn.is_handshaking() {
+            let StreamOwned { conn, sock } = &mut secured.0;
+            conn.complete_io(sock).map_err(|error| secured.explain(error))?;
         }
-        Ok(Box::new(StreamOwned::new(tls, stream)))
+        Ok(Box::new(secured))
     }
 
     fn config(&self) -> Outcome<ClientConfig> {
@@ -144,6 +143,40 @@ impl Tls {
     }
 }
 
+/// A stream whose failures name the server's alert, if it sent one.
+struct Secured(StreamOwned<ClientConnection, Box<dyn Stream>>);
+
+impl Secured {
+    /// A server that refuses our certificate says so and hangs up, maybe while we still write.
+    fn explain(&mut self, error: io::Error) -> io::Error {
+        let StreamOwned { conn, sock } = &mut self.0;
+        let has_hung_up =
+            matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset);
+        while has_hung_up && conn.read_tls(sock).is_ok_and(|count| count > 0) {
+            if let Err(alert) = conn.process_new_packets() {
+                return io::Error::other(alert);
+            }
+        }
+        error
+    }
+}
+
+impl Read for Secured {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| self.explain(error))
+    }
+}
+
+impl Write for Secured {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).map_err(|error| self.explain(error))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().map_err(|error| self.explain(error))
+    }
+}
+
 fn certificates(path: &Path) -> Outcome<Vec<CertificateDer<'static>>> {
     let all = CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
     all.and_then(|all| if all.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(all) })
@@ -165,7 +198,7 @@ fn unreadable(path: &Path, error: &pem::Error) -> Fault {
 }
 
 fn broken(error: rustls::Error) -> Fault {
-    std::io::Error::other(error).into()
+    io::Error::other(error).into()
 }
 
 /// rustls's own checks, chosen by [`Check`].
