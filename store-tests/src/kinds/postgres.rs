@@ -1,0 +1,109 @@
+//! PostgreSQL, with `psql` as its client.
+
+use std::time::Duration;
+use std::{fs, thread};
+
+use anyhow::Result;
+
+use super::{Instance, Product, printed_value, serve};
+use crate::process::{leave_root, run};
+use crate::site::Site;
+use crate::{PASSWORD, Program, Tls, USER, Url};
+
+const SETTINGS: [&str; 4] = [
+    // So a SIGKILL loses every commit whose client did not itself ask for durability.
+    "synchronous_commit=off",
+    "wal_writer_delay=10s",
+    // So a SIGKILL leaves nothing in /dev/shm.
+    "dynamic_shared_memory_type=mmap",
+    "shared_buffers=16MB",
+];
+
+/// After a SIGKILL its helpers take a moment to notice, and until then it refuses to start.
+const STILL_ENDING: &str = "is still in use";
+const MAX_STARTS: u32 = 300;
+
+const TABLE: &str = "CREATE TABLE IF NOT EXISTS public.snowmint_records
+    (namespace text, name text, value text NOT NULL, PRIMARY KEY (namespace, name));";
+
+pub(super) struct Postgres;
+
+impl Product for Postgres {
+    fn prepare(&self, site: &Site) -> Result<()> {
+        let mut initdb = Program::INITDB.command()?;
+        initdb.args(["--no-sync", "--locale=C", "-E", "UTF8", "-U", "postgres", &site.data()]);
+        leave_root(&mut initdb, site.folder.path())?;
+        run(&mut initdb, "")?;
+        let method = if site.setup.password { "scram-sha-256" } else { "trust" };
+        let rule = match site.setup.tls {
+            Tls::Off => format!("host all all all {method}"),
+            Tls::On => format!("hostssl all all all {method}"),
+            Tls::Mutual => format!("hostssl all all all {method} clientcert=verify-full"),
+        };
+        Ok(fs::write(site.file("data/pg_hba.conf"), format!("local all all trust\n{rule}\n"))?)
+    }
+
+    fn start(&self, site: &Site) -> Result<Box<dyn Instance>> {
+        for _ in 1..MAX_STARTS {
+            match start_once(site) {
+                Err(error) if error.to_string().contains(STILL_ENDING) => {}
+                outcome => return outcome,
+            }
+            thread::sleep(Duration::from_millis(100));
+        }
+        start_once(site)
+    }
+
+    fn admit(&self, site: &Site) -> Result<()> {
+        let role = format!("CREATE ROLE {USER} LOGIN PASSWORD '{PASSWORD}';");
+        psql(site, &format!("{role} GRANT CREATE ON SCHEMA public TO {USER};")).map(drop)
+    }
+
+    fn url(&self, site: &Site) -> Url {
+        let url = Url::new("postgres").user(USER).hosts([site.address()]).path("/postgres");
+        if site.setup.tls == Tls::Off { url } else { url.with("sslmode", "verify-full") }
+    }
+
+    fn put(&self, site: &Site, namespace: &str, documents: &[(&str, &str)]) -> Result<()> {
+        let row = |(name, text): &(&str, &str)| format!("('{namespace}', '{name}', '{text}')");
+        let rows = documents.iter().map(row).collect::<Vec<_>>().join(", ");
+        let statements = format!(
+            "SET ROLE {USER}; {TABLE}
+             INSERT INTO public.snowmint_records (namespace, name, value) VALUES {rows}
+             ON CONFLICT (namespace, name) DO UPDATE SET value = excluded.value;"
+        );
+        psql(site, &statements).map(drop)
+    }
+
+    fn get(&self, site: &Site, namespace: &str, name: &str) -> Result<String> {
+        let row = format!("namespace = '{namespace}' AND name = '{name}'");
+        let query = format!("SELECT value FROM public.snowmint_records WHERE {row};");
+        psql(site, &query).map(printed_value)
+    }
+}
+
+fn start_once(site: &Site) -> Result<Box<dyn Instance>> {
+    let mut postgres = Program::POSTGRES.command()?;
+    postgres.args(["-D", &site.data(), "-h", &site.address().ip().to_string()]);
+    postgres.args(["-p", &site.port.number().to_string(), "-k"]).arg(site.folder.path());
+    postgres.args(SETTINGS.map(|setting| format!("--{setting}")));
+    if let Some(files) = &site.certificates {
+        postgres.args([
+            "--ssl=on".to_owned(),
+            format!("--ssl_cert_file={}", files.certificate("server")),
+            format!("--ssl_key_file={}", files.key("server")),
+            format!("--ssl_ca_file={}", files.certificate("authority")),
+        ]);
+    }
+    leave_root(&mut postgres, site.folder.path())?;
+    // SIGQUIT ends it at once too, but with its helpers and its shared memory.
+    serve(site, postgres, "ready to accept", libc::SIGQUIT)
+}
+
+pub(crate) fn psql(site: &Site, statements: &str) -> Result<String> {
+    let mut psql = Program::PSQL.command()?;
+    psql.env("PGOPTIONS", "-c synchronous_commit=on");
+    psql.args(["--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1"]);
+    psql.args(["-U", "postgres", "-p", &site.port.number().to_string()]);
+    run(psql.arg("-h").arg(site.folder.path()), statements)
+}

@@ -1,0 +1,60 @@
+//! Redis, with `redis-cli` as its client.
+
+use anyhow::{Result, ensure};
+
+use super::{Instance, Product, printed_value, serve};
+use crate::process::run;
+use crate::site::Site;
+use crate::{PASSWORD, Program, Tls, USER, Url, manual};
+
+const DURABLE: &[&str] = &["--appendonly", "yes", "--appendfsync", "always"];
+
+pub(super) struct Redis;
+
+impl Product for Redis {
+    fn start(&self, site: &Site) -> Result<Box<dyn Instance>> {
+        let port = site.port.number().to_string();
+        let mut redis = Program::REDIS.command()?;
+        redis.args(["--bind", &site.address().ip().to_string(), "--dir", &site.data()]);
+        redis.args(if site.setup.stock { &[] } else { DURABLE }).args(&site.setup.arguments);
+        if site.setup.password {
+            redis.args(["--requirepass", PASSWORD]);
+            // What follows `ACL SETUSER name on >password`. As an argument it outlasts a restart.
+            let rights = manual::calls_of("redis-cli")?.remove(0).split_off(5);
+            redis.args(["--user", USER, "on", &format!(">{PASSWORD}")]).args(rights);
+        }
+        match &site.certificates {
+            None => redis.args(["--port", &port]),
+            Some(files) => redis
+                .args(["--port", "0", "--tls-port", &port, "--tls-auth-clients"])
+                .arg(if site.setup.tls == Tls::Mutual { "yes" } else { "no" })
+                .args(["--tls-cert-file", &files.certificate("server")])
+                .args(["--tls-key-file", &files.key("server")])
+                .args(["--tls-ca-cert-file", &files.certificate("authority")]),
+        };
+        serve(site, redis, "Ready to accept connections", libc::SIGKILL)
+    }
+
+    fn url(&self, site: &Site) -> Url {
+        let scheme = if site.setup.tls == Tls::Off { "redis" } else { "rediss" };
+        Url::new(scheme).hosts([site.address()])
+    }
+
+    fn put(&self, site: &Site, namespace: &str, documents: &[(&str, &str)]) -> Result<()> {
+        let fields: Vec<_> = documents.iter().flat_map(|(name, text)| [*name, *text]).collect();
+        let added = on_hash(site, "HSET", namespace, &fields)?;
+        ensure!(added.parse::<u32>().is_ok(), "HSET answered {added}");
+        Ok(())
+    }
+
+    fn get(&self, site: &Site, namespace: &str, name: &str) -> Result<String> {
+        on_hash(site, "HGET", namespace, &[name])
+    }
+}
+
+fn on_hash(site: &Site, command: &str, namespace: &str, arguments: &[&str]) -> Result<String> {
+    let mut client = Program::REDIS_CLI.command()?;
+    client.args(["-h", &site.address().ip().to_string(), "-p", &site.port.number().to_string()]);
+    client.args(["--raw", command, &format!("snowmint:ns-{namespace}")]);
+    run(client.args(arguments), "").map(printed_value)
+}

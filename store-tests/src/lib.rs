@@ -1,0 +1,27 @@
+//! Real servers for tests: each gets its own loopback port and temporary folder, and ends when it
+//! is dropped. Nothing here knows how snowmint talks to them.
+
+mod certificates;
+mod cluster;
+mod kinds;
+mod manual;
+mod pgbouncer;
+mod port;
+mod process;
+mod program;
+mod proxy;
+mod server;
+mod site;
+mod url;
+
+pub use self::certificates::Certificates;
+pub use self::cluster::EtcdCluster;
+pub use self::kinds::Kind;
+pub use self::manual::manual_sql;
+pub use self::pgbouncer::PgBouncer;
+pub use self::port::{Port, has_ipv6};
+pub use self::program::{Program, are_installed};
+pub use self::proxy::{Loss, Proxy};
+pub use self::server::Server;
+pub use self::site::{PASSWORD, Setup, Tls, USER};
+pub use self::url::Url;

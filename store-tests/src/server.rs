@@ -1,0 +1,111 @@
+//! One running store of any kind, and what can happen to it.
+
+use std::fs;
+use std::net::SocketAddr;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use crate::kinds::{Instance, psql};
+use crate::site::Site;
+use crate::{Certificates, Kind, PASSWORD, Setup, Tls, USER, Url};
+
+/// Stopped and deleted when it is dropped. Start and restart it on a thread that outlives it.
+pub struct Server {
+    kind: Kind,
+    // Before `site`, so that it ends before its folder is deleted.
+    instance: Option<Box<dyn Instance>>,
+    site: Site,
+}
+
+impl Server {
+    pub fn start(kind: Kind) -> Result<Self> {
+        Self::start_with(kind, Setup::default())
+    }
+
+    pub fn start_with(kind: Kind, setup: Setup) -> Result<Self> {
+        let mut server = Self { kind, instance: None, site: Site::new(setup)? };
+        server.install()?;
+        Ok(server)
+    }
+
+    /// The leaser string that gets in.
+    pub fn url(&self) -> Url {
+        let mut url = self.kind.product().url(&self.site);
+        if self.site.setup.password {
+            url = url.user(USER).password(PASSWORD);
+        }
+        if let Some(files) = &self.site.certificates {
+            url = url.with("sslrootcert", files.certificate("authority"));
+            if self.site.setup.tls == Tls::Mutual {
+                url = url.with("sslcert", files.certificate("client"));
+                url = url.with("sslkey", files.key("client"));
+            }
+        }
+        url
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.site.address()
+    }
+
+    /// It also holds PostgreSQL's socket.
+    pub fn folder(&self) -> &Path {
+        self.site.folder.path()
+    }
+
+    pub fn certificates(&self) -> Option<&Certificates> {
+        self.site.certificates.as_ref()
+    }
+
+    /// SIGKILL. A folder can no longer be opened.
+    pub fn kill(&mut self) -> Result<()> {
+        self.instance.take().map_or(Ok(()), Instance::kill)
+    }
+
+    /// SIGSTOP: connections are accepted and never answered. A folder's locks are all held.
+    pub fn pause(&mut self) -> Result<()> {
+        self.instance.as_mut().map_or(Ok(()), |instance| instance.pause())
+    }
+
+    /// Undoes [`Self::kill`] or [`Self::pause`].
+    pub fn bring_back(&mut self) -> Result<()> {
+        match &mut self.instance {
+            Some(instance) => instance.resume()?,
+            None => self.instance = Some(self.kind.product().start(&self.site)?),
+        }
+        Ok(())
+    }
+
+    /// Replaces it with a new one at the same address.
+    pub fn wipe(&mut self) -> Result<()> {
+        // Not killed: PostgreSQL would leave its shared memory behind.
+        self.instance = None;
+        fs::remove_dir_all(self.site.data())?;
+        self.install()
+    }
+
+    /// Stores documents by name with the server's own client. `namespace` is already escaped.
+    pub fn put(&self, namespace: &str, documents: &[(&str, &str)]) -> Result<()> {
+        self.kind.product().put(&self.site, namespace, documents)
+    }
+
+    /// Reads one with the server's own client.
+    pub fn get(&self, namespace: &str, name: &str) -> Result<String> {
+        self.kind.product().get(&self.site, namespace, name)
+    }
+
+    /// Runs SQL as PostgreSQL's superuser.
+    pub fn sql(&self, statements: &str) -> Result<String> {
+        ensure!(self.kind == Kind::Postgres, "{} knows no SQL", self.kind);
+        psql(&self.site, statements)
+    }
+
+    fn install(&mut self) -> Result<()> {
+        let product = self.kind.product();
+        fs::create_dir(self.site.data())?;
+        product.prepare(&self.site)?;
+        self.bring_back()?;
+        product.admit(&self.site)
+    }
+}

@@ -1,0 +1,53 @@
+//! Every store, used through the public API, on real servers that each test starts for itself.
+//!
+//! A test's name ends in its store, so `cargo test -p snowmint-store-tests ::redis` runs one.
+
+/// Makes a test of each function for each of the stores that it is given.
+macro_rules! on_stores {
+    (@tests $name:ident [$($test:ident: $kind:ident),*]) => {$(
+        #[test]
+        fn $test() {
+            crate::support::on(snowmint_store_tests::Kind::$kind, super::$name);
+        }
+    )*};
+    ($stores:tt $($(#[$doc:meta])* fn $name:ident($kind:ident: Kind) $body:block)*) => {$(
+        $(#[$doc])*
+        fn $name($kind: Kind) $body
+
+        mod $name {
+            on_stores!(@tests $name $stores);
+        }
+    )*};
+}
+
+macro_rules! on_every_store {
+    ($($tests:tt)*) => {
+        on_stores! {
+            [files: Files, etcd: Etcd, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper]
+            $($tests)*
+        }
+    };
+}
+
+/// For what a folder does not have: hosts, connections, passwords and certificates.
+macro_rules! on_every_network_store {
+    ($($tests:tt)*) => {
+        on_stores! { [etcd: Etcd, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper] $($tests)* }
+    };
+}
+
+mod access;
+mod child;
+mod contention;
+mod etcd;
+mod format;
+mod hosts;
+mod operators;
+mod outages;
+mod postgres;
+mod processes;
+mod redis;
+mod refusals;
+mod support;
+mod traffic;
+mod zookeeper;
