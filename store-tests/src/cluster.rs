@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 
 use crate::kinds::etcd;
 use crate::process::Process;
@@ -41,14 +41,10 @@ impl EtcdCluster {
 
     fn leader(&self) -> Result<usize> {
         for index in (0..self.sites.len()).filter(|&index| self.running[index].is_some()) {
-            let status =
-                etcd::etcdctl(&self.sites[index], &["endpoint", "status", "-w", "fields"])?;
-            let field = |name: &str| status.lines().find_map(|line| line.strip_prefix(name));
-            let leader = field("\"Leader\"").with_context(|| format!("no leader in {status}"))?;
-            if field("\"MemberID\"") == Some(leader) {
+            if etcd::is_leader(&self.sites[index])? {
                 return Ok(index);
             }
         }
-        anyhow::bail!("the cluster has no leader")
+        bail!("the cluster has no leader")
     }
 }

@@ -95,6 +95,11 @@ impl Server {
         self.kind.product().get(&self.site, namespace, name)
     }
 
+    /// A number that grows by one with each write that the server logs.
+    pub fn writes(&self) -> Result<u64> {
+        self.kind.product().writes(&self.site)
+    }
+
     /// Runs SQL as PostgreSQL's superuser.
     pub fn sql(&self, statements: &str) -> Result<String> {
         ensure!(self.kind == Kind::Postgres, "{} knows no SQL", self.kind);

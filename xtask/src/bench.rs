@@ -33,6 +33,11 @@ pub fn run(sh: &Shell, languages: &[&dyn Language]) -> Result<()> {
     Ok(())
 }
 
+pub fn measurement(text: &str, line: &str) -> Result<f64> {
+    let number = text.parse::<f64>().ok().filter(|n| n.is_finite() && *n > 0.0);
+    number.with_context(|| format!("{text:?} is no measurement, in {line:?}"))
+}
+
 #[derive(Default)]
 struct Report {
     times: Vec<[String; 5]>,
@@ -52,10 +57,7 @@ impl Report {
     fn add(&mut self, output: &str) -> Result<()> {
         let mut times = Vec::new();
         for line in output.lines().filter(|line| !line.is_empty()) {
-            let number = |text: &str| {
-                let number = text.parse::<f64>().ok().filter(|n| n.is_finite() && *n > 0.0);
-                number.with_context(|| format!("{text:?} is no measurement, in {line:?}"))
-            };
+            let number = |text| measurement(text, line);
             match line.split('\t').collect::<Vec<_>>()[..] {
                 ["time", work, role @ ("ours" | "peer" | "reference"), name, ns] => {
                     times.push(Time { work, role, name, ns: number(ns)? });

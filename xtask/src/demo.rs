@@ -35,7 +35,7 @@ pub fn run(sh: &Shell, languages: &[&dyn Language]) -> Result<()> {
     let cli = rust::cli(sh)?;
 
     let folder = tempfile::tempdir()?;
-    let pool = Pool { folder: folder.path(), workers: "0-31", lease_ttl_ms: 3000 };
+    let pool = Pool { leaser: "local", folder: folder.path(), workers: "0-31", lease_ttl_ms: 3000 };
     let harvests = mint(&programs, &wasm, &pool)?;
 
     progress("checking for repeats");

@@ -15,7 +15,7 @@ use crate::setup::progress;
 use crate::table::grouped;
 
 /// Fewer than there are languages, so that every worker changes hands.
-const WORKERS: &str = "0-1";
+pub const WORKERS: &str = "0-1";
 const LAST_WORKER: u128 = 1;
 const LEASE_TTL_MS: u64 = 300;
 const DEADLINE: Duration = Duration::from_secs(240);
@@ -28,8 +28,7 @@ struct Blows {
 }
 
 pub fn run(sh: &Shell, languages: &[&dyn Language]) -> Result<()> {
-    let built = languages.iter().map(|language| Ok((language.name(), language.minter(sh)?)));
-    let programs: Vec<_> = built.collect::<Result<_>>()?;
+    let programs = minters(sh, languages)?;
     let scratch = tempfile::tempdir()?;
 
     progress("control: with a pool for each language, the check must find a repeat");
@@ -44,6 +43,10 @@ pub fn run(sh: &Shell, languages: &[&dyn Language]) -> Result<()> {
     let ids = grouped(shared.iter().map(|harvest| harvest.count).sum());
     progress(&format!("no repeat among {ids} IDs from {} processes", shared.len()));
     Ok(())
+}
+
+pub fn minters(sh: &Shell, languages: &[&dyn Language]) -> Result<Vec<(&'static str, Command)>> {
+    languages.iter().map(|language| Ok((language.name(), language.minter(sh)?))).collect()
 }
 
 fn check_distinct(harvests: &[Harvest]) -> Result<()> {
@@ -80,7 +83,7 @@ fn fight(
 }
 
 /// A minter that ignored `workers` would have nobody to collide with.
-fn check_worker(harvest: &Harvest) -> Result<()> {
+pub fn check_worker(harvest: &Harvest) -> Result<()> {
     let worker = harvest.last.map_or(0, |id| id >> 12 & 1023);
     ensure!(worker <= LAST_WORKER, "{} used worker {worker}, outside {WORKERS}", harvest.name);
     Ok(())
@@ -103,7 +106,12 @@ impl<'a> Contender<'a> {
 
     fn start_if_ended(&mut self) -> Result<()> {
         if self.running.is_none() {
-            let pool = Pool { folder: &self.folder, workers: WORKERS, lease_ttl_ms: LEASE_TTL_MS };
+            let pool = Pool {
+                leaser: "local",
+                folder: &self.folder,
+                workers: WORKERS,
+                lease_ttl_ms: LEASE_TTL_MS,
+            };
             // Some runs end before they are killed, so workers also pass by a clean release.
             let run_ms = fastrand::u64(100..2500);
             self.running = Some(Minter::snowflakes(self.name, self.program, &pool, run_ms)?);

@@ -12,6 +12,7 @@ mod node_checks;
 mod python;
 mod rust;
 mod setup;
+mod stores;
 mod table;
 mod tally;
 
@@ -27,11 +28,13 @@ const HELP: &str = "\
 usage: cargo xtask CHORE
 
   demo               mint from one pool in every language, kill one, and check for repeats
-  test [LANGUAGE]    run the tests; with no language, `test shared-pool` too
+  test [LANGUAGE]    run the tests; with no language, the next two as well
   test shared-pool   kill and freeze minters of every language at random, then run the demo
+  test stores        test every store on real servers, and mint from each in every language
   lint [LANGUAGE]    run the formatters' checks, the linters and the type checkers
   dist [LANGUAGE]    write the release packages to dist/
   bench [LANGUAGE]   measure against other libraries, and fail if a target is missed
+  bench stores       measure each store: the time to open, an ID, and a fleet's load
   help               show this text
 
 LANGUAGE is rust, c, python or node (which includes wasm). Each chore does its own set-up.";
@@ -41,11 +44,13 @@ fn main() -> Result<()> {
     let sh = &setup::shell()?;
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["demo"] => demo::run(sh, &LANGUAGES),
-        ["test"] => test(sh, &LANGUAGES, true),
-        ["test", "shared-pool"] => test(sh, &[], true),
-        ["test", ref name @ ..] => test(sh, &select(name)?, false),
+        ["test"] => test(sh, &LANGUAGES, &[Shared::Pool, Shared::Stores]),
+        ["test", "shared-pool"] => test(sh, &[], &[Shared::Pool]),
+        ["test", "stores"] => test(sh, &[], &[Shared::Stores]),
+        ["test", ref name @ ..] => test(sh, &select(name)?, &[]),
         ["lint", ref name @ ..] => each(name, "linting", |language| language.lint(sh)),
         ["dist", ref name @ ..] => each(name, "packaging", |language| language.dist(sh)),
+        ["bench", "stores"] => stores::bench(sh),
         ["bench", ref name @ ..] => bench::run(sh, &select(name)?),
         [] | ["help" | "--help" | "-h"] => {
             println!("{HELP}");
@@ -73,7 +78,14 @@ fn each(name: &[&str], doing: &str, chore: impl Fn(&dyn Language) -> Result<()>)
     })
 }
 
-fn test(sh: &Shell, languages: &[&dyn Language], shared_pool: bool) -> Result<()> {
+/// The tests in which all languages take part.
+#[derive(PartialEq)]
+enum Shared {
+    Pool,
+    Stores,
+}
+
+fn test(sh: &Shell, languages: &[&dyn Language], shared: &[Shared]) -> Result<()> {
     let mut tally = Tally::default();
     for language in languages {
         setup::progress(&format!("testing {}", language.name()));
@@ -81,9 +93,15 @@ fn test(sh: &Shell, languages: &[&dyn Language], shared_pool: bool) -> Result<()
             tally.check(&format!("{} set-up", language.name()), Err(error));
         }
     }
-    if shared_pool {
+    if shared.contains(&Shared::Pool) {
         tally.check("kill test", kill_test::run(sh, &LANGUAGES));
         tally.check("demo", demo::run(sh, &LANGUAGES));
+    }
+    if shared.contains(&Shared::Stores) {
+        setup::progress("testing the stores");
+        if let Err(error) = stores::test(sh, &LANGUAGES, &mut tally) {
+            tally.check("stores set-up", Err(error));
+        }
     }
     tally.finish()
 }

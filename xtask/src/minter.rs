@@ -16,8 +16,10 @@ use crate::ledger::{Ascent, Ledger};
 const PATIENCE: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(5);
 
-/// The `local` pool that minters share.
+/// The pool that minters share.
 pub struct Pool<'a> {
+    pub leaser: &'a str,
+    /// Where `local` is.
     pub folder: &'a Path,
     pub workers: &'a str,
     pub lease_ttl_ms: u64,
@@ -50,7 +52,7 @@ pub struct Minter {
 impl Minter {
     pub fn snowflakes(name: &str, program: &Command, pool: &Pool, run_ms: u64) -> Result<Self> {
         let mut command = copy(program);
-        command.env("SNOWMINT_STATE_DIR", pool.folder).args(["local", pool.workers]);
+        command.env("SNOWMINT_STATE_DIR", pool.folder).args([pool.leaser, pool.workers]);
         command.arg(pool.lease_ttl_ms.to_string()).arg(run_ms.to_string());
         Self::start(name, command, Kind::Snowflake)
     }

@@ -72,7 +72,7 @@ fn build(sh: &Shell) -> Result<PathBuf> {
     Ok(setup::target().join("release"))
 }
 
-fn cargo_test(sh: &Shell, package: &str, tally: &mut Tally) -> Result<()> {
+pub fn cargo_test(sh: &Shell, package: &str, tally: &mut Tally) -> Result<()> {
     // The manual's samples open `local`, which must not be the user's own pool.
     let state = tempfile::tempdir()?;
     let test = cmd!(sh, "cargo test --locked -p {package} --all-features --no-fail-fast");

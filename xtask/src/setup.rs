@@ -39,20 +39,27 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
 /// Finds `program`, or installs its Debian package when run as root.
 /// The error gives the install line, for a loud skip.
 pub fn system_program(sh: &Shell, program: &str, package: &str) -> Result<PathBuf> {
-    let can_install =
-        || find_program("apt-get").is_some() && cmd!(sh, "id -u").read().is_ok_and(|id| id == "0");
-    if find_program(program).is_none() && can_install() {
-        progress(&format!("installing {package}"));
-        let _quiet = sh.push_env("DEBIAN_FRONTEND", "noninteractive");
-        cmd!(sh, "apt-get update -qq").run()?;
-        cmd!(sh, "apt-get install -y -qq --no-install-recommends {package}")
-            .ignore_stdout()
-            .run()?;
+    if find_program(program).is_none() {
+        try_install(sh, &[package])?;
     }
     match find_program(program) {
         Some(path) => Ok(path),
         None => bail!("`{program}` is missing; install it with: sudo apt-get install {package}"),
     }
+}
+
+/// Installs Debian packages when run as root on Debian, and otherwise does nothing.
+pub fn try_install(sh: &Shell, packages: &[&str]) -> Result<()> {
+    let is_root = || cmd!(sh, "id -u").read().is_ok_and(|id| id == "0");
+    if !packages.is_empty() && find_program("apt-get").is_some() && is_root() {
+        progress(&format!("installing {}", packages.join(", ")));
+        let _quiet = sh.push_env("DEBIAN_FRONTEND", "noninteractive");
+        cmd!(sh, "apt-get update -qq").run()?;
+        cmd!(sh, "apt-get install -y -qq --no-install-recommends {packages...}")
+            .ignore_stdout()
+            .run()?;
+    }
+    Ok(())
 }
 
 /// Installs the standard library of a Rust target, unless it is there.

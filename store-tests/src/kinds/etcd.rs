@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Instance, Product, printed_value, serve};
+use super::{Instance, Product, field, printed_value, serve};
 use crate::process::run;
 use crate::site::Site;
 use crate::{PASSWORD, Program, Tls, USER, Url, manual};
@@ -49,6 +49,10 @@ impl Product for Etcd {
     fn get(&self, site: &Site, namespace: &str, name: &str) -> Result<String> {
         etcdctl(site, &["get", "--print-value-only", &key(namespace, name)]).map(printed_value)
     }
+
+    fn writes(&self, site: &Site) -> Result<u64> {
+        Ok(field(&status(site)?, "\"Revision\" : ")?.parse()?)
+    }
 }
 
 fn key(namespace: &str, name: &str) -> String {
@@ -84,7 +88,16 @@ pub(crate) fn member(site: &Site, members: &[Site]) -> Result<Command> {
     Ok(etcd)
 }
 
-pub(crate) fn etcdctl(site: &Site, arguments: &[&str]) -> Result<String> {
+pub(crate) fn is_leader(site: &Site) -> Result<bool> {
+    let status = status(site)?;
+    Ok(field(&status, "\"Leader\" : ")? == field(&status, "\"MemberID\" : ")?)
+}
+
+fn status(site: &Site) -> Result<String> {
+    etcdctl(site, &["endpoint", "status", "--write-out=fields"])
+}
+
+fn etcdctl(site: &Site, arguments: &[&str]) -> Result<String> {
     let mut etcdctl = Program::ETCDCTL.command()?;
     etcdctl.args(["--endpoints", &endpoint(site), "--dial-timeout=60s", "--command-timeout=60s"]);
     if let Some(files) = &site.certificates {

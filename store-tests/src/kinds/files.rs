@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::{Instance, Product};
 use crate::Url;
@@ -33,6 +33,10 @@ impl Product for Files {
 
     fn get(&self, site: &Site, namespace: &str, name: &str) -> Result<String> {
         Ok(fs::read_to_string(format!("{}/ns-{namespace}/{name}", site.data()))?)
+    }
+
+    fn writes(&self, _site: &Site) -> Result<u64> {
+        bail!("a folder does not count its writes")
     }
 }
 

@@ -9,7 +9,7 @@ mod zookeeper;
 use std::fmt;
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 pub(crate) use self::postgres::psql;
 use crate::process::Process;
@@ -97,6 +97,8 @@ pub(crate) trait Product {
     fn put(&self, site: &Site, namespace: &str, documents: &[(&str, &str)]) -> Result<()>;
 
     fn get(&self, site: &Site, namespace: &str, name: &str) -> Result<String>;
+
+    fn writes(&self, site: &Site) -> Result<u64>;
 }
 
 /// A store that is up, until it is dropped.
@@ -130,4 +132,10 @@ fn serve(site: &Site, command: Command, ready: &str, signal: i32) -> Result<Box<
 fn printed_value(mut output: String) -> String {
     output.pop();
     output
+}
+
+/// The word that follows `label` in a server's report.
+fn field<'a>(report: &'a str, label: &str) -> Result<&'a str> {
+    let (_, rest) = report.split_once(label).with_context(|| format!("no {label} in {report}"))?;
+    Ok(rest.split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default())
 }

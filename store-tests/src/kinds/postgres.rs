@@ -80,6 +80,10 @@ impl Product for Postgres {
         let query = format!("SELECT value FROM public.snowmint_records WHERE {row};");
         psql(site, &query).map(printed_value)
     }
+
+    fn writes(&self, site: &Site) -> Result<u64> {
+        Ok(psql(site, "SELECT pg_snapshot_xmax(pg_current_snapshot());")?.trim().parse()?)
+    }
 }
 
 fn start_once(site: &Site) -> Result<Box<dyn Instance>> {

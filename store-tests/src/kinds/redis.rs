@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::{Instance, Product, printed_value, serve};
+use super::{Instance, Product, field, printed_value, serve};
 use crate::process::run;
 use crate::site::Site;
 use crate::{PASSWORD, Program, Tls, USER, Url, manual};
@@ -50,11 +50,18 @@ impl Product for Redis {
     fn get(&self, site: &Site, namespace: &str, name: &str) -> Result<String> {
         on_hash(site, "HGET", namespace, &[name])
     }
+
+    fn writes(&self, site: &Site) -> Result<u64> {
+        Ok(field(&redis_cli(site, &["INFO", "commandstats"])?, "cmdstat_hset:calls=")?.parse()?)
+    }
 }
 
 fn on_hash(site: &Site, command: &str, namespace: &str, arguments: &[&str]) -> Result<String> {
+    redis_cli(site, &[&[command, &format!("snowmint:ns-{namespace}")], arguments].concat())
+}
+
+fn redis_cli(site: &Site, arguments: &[&str]) -> Result<String> {
     let mut client = Program::REDIS_CLI.command()?;
     client.args(["-h", &site.address().ip().to_string(), "-p", &site.port.number().to_string()]);
-    client.args(["--raw", command, &format!("snowmint:ns-{namespace}")]);
-    run(client.args(arguments), "").map(printed_value)
+    run(client.arg("--raw").args(arguments), "").map(printed_value)
 }

@@ -1,11 +1,13 @@
 //! ZooKeeper, with the class behind `zkCli.sh` as its client.
 
 use std::fs;
+use std::io::{self, Write};
+use std::net::TcpStream;
 use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::{Instance, Product, printed_value, serve};
+use super::{Instance, Product, field, printed_value, serve};
 use crate::process::run;
 use crate::site::Site;
 use crate::{PASSWORD, Program, Tls, USER, Url};
@@ -80,6 +82,12 @@ impl Product for ZooKeeper {
         // It greets on the same stream.
         let start = output.find("snowmint=").with_context(|| format!("no document in {output}"))?;
         Ok(printed_value(output[start..].to_owned()))
+    }
+
+    fn writes(&self, site: &Site) -> Result<u64> {
+        let mut server = TcpStream::connect((site.address().ip(), plain_port(site)))?;
+        server.write_all(b"srvr")?;
+        Ok(u64::from_str_radix(field(&io::read_to_string(server)?, "Zxid: 0x")?, 16)?)
     }
 }
 
