@@ -53,7 +53,8 @@ impl Fault {
                     "has a certificate that we do not accept: {}",
                     quoted_reply(&flaw.to_string())
                 ),
-                "set `sslrootcert` to its CA, and use a host name that the certificate holds",
+                "set `sslrootcert` to its CA; it must be of X.509 version 3, with the host among \
+                 its subject alternative names",
             ),
             rustls::Error::AlertReceived(
                 alert @ (Alert::AccessDenied

@@ -94,6 +94,11 @@ impl Client {
         if allows_unsafe {
             return Ok(());
         }
+        // Just after `appendonly` was turned on, nothing is durable until the file is written.
+        let is_rewriting = ["aof_rewrite_in_progress", "aof_rewrite_scheduled"].map(field);
+        if is_rewriting.contains(&"1") && field("aof_base_size") == "0" {
+            return Err(Fault::busy("is still writing its first append-only file"));
+        }
         let hazard = if field("aof_enabled") != "1" {
             "loses writes in a crash, as `appendonly` is off"
         } else if field("maxmemory_policy").starts_with("allkeys") {

@@ -45,6 +45,9 @@ impl Tls {
         if key.is_some() && cert.is_none() {
             bail!(InvalidArgument, "the leaser sets `sslkey` alone; set `sslcert` too");
         }
+        if [&root, &cert, &key].into_iter().flatten().any(|path| path.contains("-----BEGIN")) {
+            bail!(InvalidArgument, "a TLS option holds PEM text; put it in a file, and name that");
+        }
         // Absolute, because a daemon changes its folder.
         let absolute = |path: &String| {
             std::path::absolute(path)
@@ -222,16 +225,20 @@ impl ServerCertVerifier for Verifier {
     ) -> Result<ServerCertVerified, rustls::Error> {
         if self.check != Check::Nothing {
             let (parsed, algorithms) = (ParsedCertificate::try_from(server)?, self.algorithms.all);
-            // A self-signed certificate that the user named is trusted as it is.
-            if !self.own.contains(server) {
-                verify_server_cert_signed_by_trust_anchor(
-                    &parsed,
-                    &self.roots,
-                    chain,
-                    now,
-                    algorithms,
-                )?;
-            }
+            let issued = verify_server_cert_signed_by_trust_anchor(
+                &parsed,
+                &self.roots,
+                chain,
+                now,
+                algorithms,
+            );
+            // openssl marks a self-signed certificate as a CA, which rustls refuses in a server, but
+            // only after it has checked the dates.
+            let is_authority = |error: &_| format!("{error:?}").contains("CaUsedAsEndEntity");
+            issued.or_else(|error| match self.own.contains(server) && is_authority(&error) {
+                true => Ok(()),
+                false => Err(error),
+            })?;
             if self.check == Check::IssuerAndName {
                 verify_server_name(&parsed, name)?;
             }

@@ -48,6 +48,9 @@ impl Url {
         let (credentials, hosts) = authority.rsplit_once('@').unwrap_or(("", authority));
         let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
         let (path, query) = tail.split_once('?').unwrap_or((tail, ""));
+        if path.contains('=') {
+            bail!(InvalidArgument, "the leaser has an = in its path; begin the options with a ?");
+        }
         let option = |pair: &str| {
             let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
             Ok((key.to_ascii_lowercase(), decode(value)?))
@@ -67,16 +70,7 @@ impl Url {
                 .collect::<Result<_>>()?,
             known: Vec::new(),
         };
-        let (port_option, host_option) = (url.take("port")?, url.take("host")?);
-        let default_port = match (port_option, &host_option, hosts.rsplit_once(':')) {
-            (Some(text), ..) => port(&text)?,
-            // `host` replaces only the host. On the default port there may be another server.
-            (None, Some(_), Some((_, text))) if !text.ends_with(']') => port(text)?,
-            _ => default_port,
-        };
-        let hosts = host_option.map_or_else(|| decode(hosts), Ok)?;
-        url.hosts =
-            hosts.split(',').map(|host| address(host, default_port)).collect::<Result<_>>()?;
+        url.hosts = addresses(hosts, url.take("host")?, url.take("port")?, default_port)?;
         url.user = url.take("user")?.or(url.user);
         url.password = url.take("password")?.or(url.password);
         Ok(url)
@@ -131,6 +125,35 @@ fn port(text: &str) -> Result<u16> {
     })
 }
 
+/// A port that is misread may be another server's, and so another pool's.
+fn addresses(
+    listed: &str,
+    host_option: Option<String>,
+    port_option: Option<String>,
+    default_port: u16,
+) -> Result<Vec<Address>> {
+    let has_port = |host: &str| host.rsplit(']').next().is_some_and(|end| end.contains(':'));
+    let listed_port =
+        listed.split(',').find(|host| has_port(host)).and_then(|host| host.rsplit(':').next());
+    let default_port = match (port_option.as_deref(), listed_port) {
+        (Some(_), Some(_)) => {
+            bail!(InvalidArgument, "the leaser has host:port and `port`; keep one")
+        }
+        (Some(text), None) => port(text)?,
+        // `host` replaces only the host.
+        (None, Some(text)) if host_option.is_some() => port(text)?,
+        _ => default_port,
+    };
+    match host_option {
+        // A socket's folder may have colons in its name.
+        Some(folder) if folder.starts_with('/') => Ok(vec![checked(&folder, default_port)?]),
+        option => {
+            let hosts = option.map_or_else(|| decode(listed), Ok)?;
+            hosts.split(',').map(|host| address(host, default_port)).collect()
+        }
+    }
+}
+
 fn address(text: &str, default_port: u16) -> Result<Address> {
     let text = text.trim();
     let end =
@@ -140,6 +163,10 @@ fn address(text: &str, default_port: u16) -> Result<Address> {
         "" => default_port,
         _ => port(suffix.strip_prefix(':').unwrap_or_default())?,
     };
+    checked(host, port)
+}
+
+fn checked(host: &str, port: u16) -> Result<Address> {
     let ipv6 = host.strip_prefix('[').and_then(|host| host.strip_suffix(']'));
     let is_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '_');
     let is_folder = cfg!(unix) && host.starts_with('/') && !host.contains(char::is_control);
@@ -167,6 +194,7 @@ mod tests {
     fn hosts_get_their_ports_and_the_description_has_no_credentials() {
         assert_eq!(describe("//u:p@a,[::1]:8,b.c:9/d/").unwrap(), "x://a:7,[::1]:8,b.c:9/d");
         assert_eq!(describe("///d?host=a,b&port=1&password=p").unwrap(), "x://a:1,b:1/d");
+        assert_eq!(describe("//localhost/d?host=/run/a:b").unwrap(), "x:///run/a:b:7/d");
         assert_eq!(describe("//:8/d?host=a").unwrap(), "x://a:8/d");
         assert_eq!(describe("//[::1]/d?host=a").unwrap(), "x://a:7/d");
     }
@@ -195,6 +223,8 @@ mod tests {
             "//a?password=1&secret",
             "//a?password=secret&password=secret",
             "u:secret@a",
+            "//a/db&password=secret",
+            "//u:secret@a:1/db?port=2",
         ];
         for rest in malformed {
             let error = describe(rest).unwrap_err();

@@ -32,8 +32,10 @@ impl Http {
     ) -> Outcome<Response> {
         // etcd takes the bare token, without `Bearer`.
         let token = token.map(|token| format!("Authorization: {token}\r\n")).unwrap_or_default();
+        // Without `Accept`, etcd would take us for the user in its own certificate.
         let request = format!(
             "{target} HTTP/1.1\r\nHost: {}\r\n{token}Content-Type: application/json\r\n\
+             Accept: application/json\r\n\
              Content-Length: {}\r\n\r\n{json}",
             self.host,
             json.len()

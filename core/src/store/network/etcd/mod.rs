@@ -16,7 +16,7 @@ use super::socket::{Address, Deadline};
 use super::tls::Tls;
 use super::url::Url;
 use super::{Backend, Connection};
-use crate::error::{Result, bail};
+use crate::error::{Code, Result, bail};
 use crate::store::{Key, escaped};
 
 struct Etcd {
@@ -39,6 +39,14 @@ pub(super) fn backend(url: &mut Url) -> Result<Box<dyn Backend>> {
         prefix: if url.path.is_empty() { "snowmint".to_owned() } else { url.path.clone() },
         token: Mutex::default(),
     }))
+}
+
+impl Etcd {
+    fn keep(&self, token: Option<String>) {
+        if let Ok(mut kept) = self.token.try_lock() {
+            *kept = token;
+        }
+    }
 }
 
 impl Backend for Etcd {
@@ -78,16 +86,16 @@ impl Client<'_> {
             Err(refusal) if refusal.contains("not enabled") => None,
             Err(refusal) => return Err(fault_of(&refusal)),
         };
-        if let Ok(mut kept) = self.etcd.token.try_lock() {
-            kept.clone_from(&self.token);
-        }
+        self.etcd.keep(self.token.clone());
         Ok(())
     }
 
     /// The inner error is the server's refusal.
     fn post(&mut self, method: &str, request: &Json) -> Outcome<Result<Json, String>> {
         let target = format!("POST /v3/{method}");
-        let response = self.http.call(&target, self.token.as_deref(), &request.to_string())?;
+        let response = self.http.call(&target, self.token.as_deref(), &request.to_string());
+        // A restored etcd does not refuse a token from before, but waits for ever on it.
+        let response = response.inspect_err(|_| self.etcd.keep(None))?;
         let answer: Json = serde_json::from_slice(&response.body).unwrap_or_default();
         match (response.status, answer["message"].as_str()) {
             // Without this, any web server's `{}` would pass for an empty pool.
@@ -98,9 +106,11 @@ impl Client<'_> {
                 "has authentication on, and then its gateway refuses a client certificate with a \
                  common name",
             )),
-            (status, None) => Err(Fault::unavailable(format!(
-                "answered with HTTP status {status}, so it is no etcd with its JSON gateway on"
-            ))),
+            (status, None) => Err(Fault::new(
+                Code::StoreUnavailable,
+                format!("answered with HTTP status {status}"),
+                "check the port, and set etcd's `enable-grpc-gateway` to true",
+            )),
         }
     }
 

@@ -28,11 +28,23 @@ const CREATED_MEANWHILE: [&str; 3] = ["23505", "42P07", "42710"];
 
 /// For this transaction alone. Only `remote_apply` is stronger than `on`, and is kept.
 const DURABLY: Statement = (
-    "SELECT set_config('lock_timeout', '5s', true), set_config('synchronous_commit', \
+    "SELECT set_config('lock_timeout', '5s', true), \
+     set_config('client_min_messages', 'warning', true), set_config('synchronous_commit', \
      CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' \
      ELSE 'on' END, true)",
     &[],
 );
+
+/// An application's own URL may have these. We have our deadlines, and always need the primary.
+const IGNORED_OPTIONS: [&str; 7] = [
+    "connect_timeout",
+    "keepalives",
+    "keepalives_count",
+    "keepalives_idle",
+    "keepalives_interval",
+    "target_session_attrs",
+    "tcp_user_timeout",
+];
 
 struct Postgres {
     /// `None` for `sslmode=disable`.
@@ -53,7 +65,10 @@ pub(super) fn backend(url: &mut Url) -> Result<Box<dyn Backend>> {
         bail!(InvalidArgument, "the leaser names no user; write postgres://user@host/database");
     };
     let database = url.take("dbname")?.unwrap_or_else(|| url.path.clone());
-    let database = if database.is_empty() { user.clone() } else { database };
+    if database.is_empty() {
+        // libpq would take the user's name, which would give each user a pool of their own.
+        bail!(InvalidArgument, "the leaser names no database; write postgres://user@host/database");
+    }
     let schema = url.take("schema")?.unwrap_or_else(|| "public".to_owned());
     let shown = |text| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string().replace("%5F", "_");
     url.shown_tail = match schema.as_str() {
@@ -68,11 +83,14 @@ pub(super) fn backend(url: &mut Url) -> Result<Box<dyn Backend>> {
         ("client_encoding", "UTF8".into()),
     ];
     settings.extend(url.take("options")?.map(|options| ("options", options)));
-    // An application's own URL may have these. We have our deadlines, and always need the primary.
-    url.take("connect_timeout")?;
-    url.take("target_session_attrs")?;
-    if url.take("channel_binding")?.is_some_and(|binding| binding == "require") {
-        bail!(Unsupported, "there is no channel binding; drop it, and use sslmode=verify-full");
+    IGNORED_OPTIONS.into_iter().try_for_each(|option| url.take(option).map(drop))?;
+    for option in ["channel_binding", "gssencmode"] {
+        if url.take(option)?.is_some_and(|demand| demand == "require") {
+            bail!(
+                Unsupported,
+                "`{option}` cannot be required; drop it, and use sslmode=verify-full"
+            );
+        }
     }
     let (tls, needs_tls) = tls_of(url)?;
     Ok(Box::new(Postgres {
@@ -121,8 +139,9 @@ impl Backend for Postgres {
         }
         let mut wire = Wire::sign_in(stream, &self.user, self.password.as_deref(), &self.settings)?;
         // A standby's old copy of a record would look like a rollback.
-        if single(wire.run(&[("SELECT pg_is_in_recovery()", &[])])??) != Some(b"f".to_vec()) {
-            return Err(Fault::unavailable("is a standby, and only the primary can be used"));
+        let read_only = wire.run(&[("SELECT current_setting('transaction_read_only')", &[])])??;
+        if single(read_only).is_none_or(|setting| setting != b"off") {
+            return Err(Fault::unavailable("is a standby or read-only, and we need the primary"));
         }
         Ok(Box::new(Client { wire, table: &self.table }))
     }

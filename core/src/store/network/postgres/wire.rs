@@ -8,11 +8,14 @@ use fallible_iterator::FallibleIterator;
 use postgres_protocol::IsNull;
 use postgres_protocol::authentication::md5_hash;
 use postgres_protocol::authentication::sasl::{ChannelBinding, SCRAM_SHA_256, ScramSha256};
-use postgres_protocol::message::backend::{DataRowBody, ErrorResponseBody, Message};
+use postgres_protocol::message::backend::{DataRowBody, ErrorFields, Message};
 use postgres_protocol::message::frontend;
 
 use crate::store::network::fault::{Fault, Outcome, said};
 use crate::store::network::socket::{self, Stream};
+
+/// The SQLSTATEs of notices that warn of nothing.
+const SUCCESS_CLASS: &str = "00";
 
 /// SQL, and the text of its parameters.
 pub(super) type Statement<'a> = (&'a str, &'a [&'a [u8]]);
@@ -20,7 +23,7 @@ pub(super) type Statement<'a> = (&'a str, &'a [&'a [u8]]);
 /// Each column as text. NULL is empty.
 pub(super) type Rows = Vec<Vec<Vec<u8>>>;
 
-/// An error that the server sent.
+/// An error or a warning that the server sent.
 pub(super) struct Refusal {
     /// The SQLSTATE.
     pub(super) state: String,
@@ -28,9 +31,9 @@ pub(super) struct Refusal {
 }
 
 impl Refusal {
-    fn parse(body: &ErrorResponseBody) -> Outcome<Self> {
+    fn parse<'a>(fields: impl Fn() -> ErrorFields<'a>) -> Outcome<Self> {
         let field = |kind: u8| -> Outcome<String> {
-            let found = body.fields().find(|field| Ok(field.type_() == kind))?;
+            let found = fields().find(|field| Ok(field.type_() == kind))?;
             Ok(found
                 .map(|field| String::from_utf8_lossy(field.value_bytes()).into())
                 .unwrap_or_default())
@@ -100,7 +103,7 @@ impl Wire {
                 Message::AuthenticationSasl(_) => wire.scram(password()?)?,
                 Message::AuthenticationOk => wire.is_signed_in = true,
                 Message::ReadyForQuery(_) => return Ok(wire),
-                Message::BackendKeyData(_) => {}
+                Message::BackendKeyData(_) | Message::NoticeResponse(_) => {}
                 _ => return Err(Fault::denied("wants neither a password nor a certificate")),
             }
         }
@@ -135,11 +138,19 @@ impl Wire {
             frontend::execute("", 0, &mut self.outbox)?;
         }
         frontend::sync(&mut self.outbox);
-        let mut rows = Rows::new();
+        let (mut rows, mut running) = (Rows::new(), statements.len());
         loop {
             match self.exchange()? {
                 Ok(Message::BindComplete) => rows.clear(),
                 Ok(Message::DataRow(row)) => rows.push(columns(&row)?),
+                Ok(Message::CommandComplete(_)) => running = running.saturating_sub(1),
+                // A commit whose wait for the standby was cancelled only warns, and then succeeds.
+                Ok(Message::NoticeResponse(notice)) if running == 0 => {
+                    let notice = Refusal::parse(|| notice.fields())?;
+                    if !notice.state.starts_with(SUCCESS_CLASS) {
+                        return Err(notice.into());
+                    }
+                }
                 Ok(Message::ReadyForQuery(_)) => return Ok(Ok(rows)),
                 Ok(_) => {}
                 Err(refusal) => {
@@ -151,7 +162,7 @@ impl Wire {
         }
     }
 
-    /// Sends what is waiting, and gives the next message that is not a mere notice.
+    /// Sends what is waiting, and gives the next message that matters.
     fn exchange(&mut self) -> Outcome<Result<Message, Refusal>> {
         socket::send(self.stream.get_mut(), &self.outbox.split())?;
         loop {
@@ -159,8 +170,8 @@ impl Wire {
             let length = u32::from_be_bytes([frame[1], frame[2], frame[3], frame[4]]) as usize;
             frame.extend(socket::receive(&mut self.stream, length.wrapping_sub(4))?);
             match Message::parse(&mut frame)?.ok_or_else(Fault::garbled)? {
-                Message::NoticeResponse(_) | Message::ParameterStatus(_) => {}
-                Message::ErrorResponse(body) => return Ok(Err(Refusal::parse(&body)?)),
+                Message::ParameterStatus(_) => {}
+                Message::ErrorResponse(body) => return Ok(Err(Refusal::parse(|| body.fields())?)),
                 message => return Ok(Ok(message)),
             }
         }
