@@ -1,38 +1,44 @@
 //! A private certificate authority, and a second one that no server trusts.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, thread};
 
 use anyhow::Result;
 
 use crate::process::run;
-use crate::{Program, USER};
+use crate::{Identity, Program, USER};
 
-/// The PEM files of `authority`, `server`, `client`, `other-authority` and `stranger`.
+/// The PEM files of `authority`, `server`, `client`, `nameless`, `other-authority` and `stranger`.
 pub struct Certificates(PathBuf);
 
 impl Certificates {
-    pub(crate) fn make(folder: &Path, self_signed: bool) -> Result<Self> {
+    pub(crate) fn make(folder: &Path, identity: Identity) -> Result<Self> {
         let made = Self(folder.to_owned());
         // An empty one, because the system's would mark every certificate as an authority.
         fs::write(folder.join("openssl.cnf"), "[req]\ndistinguished_name = none\n[none]\n")?;
         for name in ["authority", "other-authority"] {
-            made.issue(name, name, None, &["basicConstraints=critical,CA:TRUE"])?;
+            made.issue(name, &format!("/CN={name}"), None, &["basicConstraints=critical,CA:TRUE"])?;
         }
-        // etcd's JSON gateway shows the server's certificate as a client's.
+        // etcd's JSON gateway shows this one as a client's. Its name must lend nobody root's rights.
         let server = [
             "subjectAltName=IP:127.0.0.1,IP:::1,DNS:localhost",
             "extendedKeyUsage=serverAuth,clientAuth",
         ];
-        if self_signed {
+        if identity == Identity::Issued {
+            made.issue("server", "/CN=root", Some("authority"), &server)?;
+        } else {
             // As `openssl req -x509` marks it by default.
             let marked = [&server[..], &["basicConstraints=critical,CA:TRUE"]].concat();
-            made.issue("server", "server", None, &marked)?;
-        } else {
-            made.issue("server", "server", Some("authority"), &server)?;
+            made.issue("server", "/CN=root", None, &marked)?;
         }
-        made.issue("client", USER, Some("authority"), &["extendedKeyUsage=clientAuth"])?;
-        made.issue("stranger", USER, Some("other-authority"), &["extendedKeyUsage=clientAuth"])?;
+        if identity == Identity::SelfSignedAndExpired {
+            made.expire("server")?;
+        }
+        let (user, client) = (&format!("/CN={USER}"), &["extendedKeyUsage=clientAuth"]);
+        made.issue("client", user, Some("authority"), client)?;
+        made.issue("nameless", "/O=tests", Some("authority"), client)?;
+        made.issue("stranger", user, Some("other-authority"), client)?;
         Ok(made)
     }
 
@@ -44,11 +50,20 @@ impl Certificates {
         format!("{}/{name}.key", self.0.display())
     }
 
+    /// Signs it again to end this very second, and waits that out.
+    fn expire(&self, name: &str) -> Result<()> {
+        let mut openssl = Program::OPENSSL.command()?;
+        openssl.args(["x509", "-days", "0", "-in", &self.certificate(name)]);
+        fs::write(self.certificate(name), run(openssl.args(["-signkey", &self.key(name)]), "")?)?;
+        thread::sleep(Duration::from_secs(1));
+        Ok(())
+    }
+
     fn issue(&self, name: &str, subject: &str, by: Option<&str>, extras: &[&str]) -> Result<()> {
         let mut openssl = Program::OPENSSL.command()?;
         openssl.current_dir(&self.0).args(["req", "-config", "openssl.cnf", "-x509", "-nodes"]);
         openssl.args(["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-days", "2"]);
-        openssl.args(["-subj", &format!("/CN={subject}")]);
+        openssl.args(["-subj", subject]);
         openssl.args(["-out", &self.certificate(name), "-keyout", &self.key(name)]);
         if let Some(issuer) = by {
             openssl.args(["-CA", &self.certificate(issuer), "-CAkey", &self.key(issuer)]);

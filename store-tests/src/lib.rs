@@ -23,5 +23,5 @@ pub use self::port::{Port, has_ipv6};
 pub use self::program::{Program, are_installed};
 pub use self::proxy::{Loss, Proxy};
 pub use self::server::Server;
-pub use self::site::{PASSWORD, Setup, Tls, USER};
+pub use self::site::{Identity, PASSWORD, Setup, Tls, USER};
 pub use self::url::Url;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use crate::kinds::{Instance, psql};
+use crate::kinds::{Instance, psql, redis_cli};
 use crate::site::Site;
 use crate::{Certificates, Kind, PASSWORD, Setup, Tls, USER, Url};
 
@@ -104,6 +104,14 @@ impl Server {
     pub fn sql(&self, statements: &str) -> Result<String> {
         ensure!(self.kind == Kind::Postgres, "{} knows no SQL", self.kind);
         psql(&self.site, statements)
+    }
+
+    /// Changes a setting of a running Redis.
+    pub fn configure(&self, name: &str, value: &str) -> Result<()> {
+        ensure!(self.kind == Kind::Redis, "{} has no CONFIG SET", self.kind);
+        let answer = redis_cli(&self.site, &["CONFIG", "SET", name, value])?;
+        ensure!(answer == "OK", "CONFIG SET {name} answered {answer}");
+        Ok(())
     }
 
     fn install(&mut self) -> Result<()> {

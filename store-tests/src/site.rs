@@ -18,8 +18,7 @@ pub struct Setup {
     /// Only [`USER`] with [`PASSWORD`] gets in, and has no more rights than snowmint needs.
     pub password: bool,
     pub tls: Tls,
-    /// The server's certificate is its own authority.
-    pub self_signed: bool,
+    pub identity: Identity,
     pub ipv6: bool,
     /// For Redis: without the settings that make it durable.
     pub stock: bool,
@@ -36,6 +35,15 @@ pub enum Tls {
     Mutual,
 }
 
+/// The server's certificate.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Identity {
+    #[default]
+    Issued,
+    SelfSigned,
+    SelfSignedAndExpired,
+}
+
 pub(crate) struct Site {
     pub(crate) setup: Setup,
     pub(crate) port: Port,
@@ -49,7 +57,7 @@ impl Site {
     pub(crate) fn new(setup: Setup) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("snowmint-store-").tempdir()?;
         let certificates =
-            (setup.tls != Tls::Off).then(|| Certificates::make(folder.path(), setup.self_signed));
+            (setup.tls != Tls::Off).then(|| Certificates::make(folder.path(), setup.identity));
         let (port, second_port) = (Port::reserve()?, Port::reserve()?);
         Ok(Self { setup, port, second_port, certificates: certificates.transpose()?, folder })
     }

@@ -12,6 +12,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 pub(crate) use self::postgres::psql;
+pub(crate) use self::redis::redis_cli;
 use crate::process::Process;
 use crate::site::Site;
 use crate::{Program, Url};
@@ -44,13 +45,13 @@ impl Kind {
 
     /// A leaser string that still lacks its hosts.
     pub fn url(self) -> Url {
-        Url::new(match self {
-            Self::Files => "file",
-            Self::Etcd => "etcd",
-            Self::Postgres => "postgres",
-            Self::Redis => "redis",
-            Self::ZooKeeper => "zookeeper",
-        })
+        match self {
+            Self::Files => Url::new("file"),
+            Self::Etcd => Url::new("etcd"),
+            Self::Postgres => Url::new("postgres").path("/postgres"),
+            Self::Redis => Url::new("redis"),
+            Self::ZooKeeper => Url::new("zookeeper"),
+        }
     }
 
     pub(crate) fn product(self) -> &'static dyn Product {

@@ -60,7 +60,7 @@ fn on_hash(site: &Site, command: &str, namespace: &str, arguments: &[&str]) -> R
     redis_cli(site, &[&[command, &format!("snowmint:ns-{namespace}")], arguments].concat())
 }
 
-fn redis_cli(site: &Site, arguments: &[&str]) -> Result<String> {
+pub(crate) fn redis_cli(site: &Site, arguments: &[&str]) -> Result<String> {
     let mut client = Program::REDIS_CLI.command()?;
     client.args(["-h", &site.address().ip().to_string(), "-p", &site.port.number().to_string()]);
     run(client.arg("--raw").args(arguments), "").map(printed_value)

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use snowmint::host::Pool;
 use snowmint::{Code, Snowflake};
-use snowmint_store_tests::{Kind, Program, Proxy, Server, Setup, Tls, are_installed};
+use snowmint_store_tests::{Identity, Kind, Program, Proxy, Server, Setup, Tls, are_installed};
 
 use crate::support::*;
 
@@ -66,13 +66,29 @@ on_every_network_store! {
     }
 
     fn a_self_signed_certificate_can_be_its_own_authority(kind: Kind) {
-        let setup = Setup { tls: Tls::On, self_signed: true, ..Setup::default() };
+        let setup = Setup { tls: Tls::On, identity: Identity::SelfSigned, ..Setup::default() };
         let Some(server) = with_tls(kind, setup) else { return };
         assert_denied(server.url(), &["certificate"]);
         let url = server.url().with("sslrootcert", server.certificates().unwrap().certificate("server"));
         assert_works(&url);
         let elsewhere = Proxy::on([127, 0, 0, 2].into(), server.address()).unwrap();
         assert_denied(url.hosts([elsewhere.address()]), &["certificate"]);
+    }
+
+    fn a_self_signed_certificate_is_refused_once_it_has_expired(kind: Kind) {
+        let identity = Identity::SelfSignedAndExpired;
+        let setup = Setup { tls: Tls::On, identity, ..Setup::default() };
+        let Some(server) = with_tls(kind, setup) else { return };
+        let own = server.certificates().unwrap().certificate("server");
+        assert_denied(server.url().with("sslrootcert", own), &["expired"]);
+    }
+
+    fn a_key_that_stands_in_place_of_its_path_is_refused_and_not_shown(kind: Kind) {
+        let setup = Setup { tls: Tls::Mutual, ..Setup::default() };
+        let Some(server) = with_tls(kind, setup) else { return };
+        let pem = format!("-----BEGIN PRIVATE KEY-----\n{SECRET}\n-----END PRIVATE KEY-----\n");
+        let url = server.url().with("sslkey", pem);
+        assert_refused(Snowflake::builder(), url, Code::InvalidArgument, &["PEM text"]);
     }
 
     fn a_server_that_asks_for_a_client_certificate_gets_it(kind: Kind) {
@@ -99,7 +115,7 @@ on_every_network_store! {
             _ => server.url().with("sslmode", "require"),
         };
         let error = impatient().open(url.to_string()).unwrap_err();
-        println!("{error}");
+
         assert!([Code::StoreDenied, Code::StoreUnavailable].contains(&error.code()), "{error}");
         assert!(list(server.url(), "default").is_empty());
     }

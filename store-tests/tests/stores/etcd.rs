@@ -1,7 +1,7 @@
 //! What only etcd has.
 
 use snowmint::{Code, Snowflake};
-use snowmint_store_tests::{EtcdCluster, Kind, Server, Setup};
+use snowmint_store_tests::{EtcdCluster, Kind, Program, Server, Setup, Tls, are_installed};
 
 use crate::support::*;
 
@@ -44,5 +44,41 @@ fn the_path_is_the_prefix_of_the_keys() {
         assert!(list(server.url(), "default").is_empty());
         // The user has rights under `snowmint/` only.
         assert_refused(Snowflake::builder(), server.url().path("/other"), Code::StoreDenied, &[]);
+    });
+}
+
+/// A token holds an index of the log, and etcd waits for that index before it answers.
+#[test]
+fn a_holder_recovers_although_a_wiped_store_never_answers_its_token() {
+    on(Kind::Etcd, |kind| {
+        let setup = Setup { password: true, ..Setup::default() };
+        let mut server = Server::start_with(kind, setup).unwrap();
+        (0..30).for_each(|_| open(Snowflake::builder(), server.url()).close());
+        let mut holder = Holder::open(impatient(), server.url());
+        server.wipe().unwrap();
+        holder.advance(SPAN_OVER_MS);
+        assert!(entry(server.url(), holder.recover().worker).holder.is_some());
+    });
+}
+
+#[test]
+fn a_client_certificate_does_not_stand_in_for_the_password() {
+    if !are_installed(&[Program::OPENSSL]) {
+        return;
+    }
+    on(Kind::Etcd, |kind| {
+        let setup = Setup { password: true, tls: Tls::Mutual, ..Setup::default() };
+        let server = Server::start_with(kind, setup).unwrap();
+        let files = server.certificates().unwrap();
+        let nameless = server.url().with("sslcert", files.certificate("nameless"));
+        let nameless = nameless.with("sslkey", files.key("nameless"));
+        assert_works(&nameless);
+        for (url, mention) in [
+            (nameless.clone().password(SECRET), "password"),
+            (nameless.without_login(), "password"),
+            (server.url(), "common name"),
+        ] {
+            assert_refused(Snowflake::builder(), url, Code::StoreDenied, &[mention]);
+        }
     });
 }

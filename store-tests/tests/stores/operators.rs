@@ -18,7 +18,7 @@ on_every_store! {
         open(on("1").clock(|| now_ms() - 60_000), url).close();
         let _permanent = open(on("10").permanent(true), url);
         let ahead_ms = now_ms() + WEEK_MS;
-        let _ahead = open(on("100").clock(move || ahead_ms), url);
+        open(on("100").clock(move || ahead_ms), url).close();
         // Its name begins with the other's, which must not list its records.
         let _neighbour = open(on("3").namespace("default-2"), url);
         server.put("default", &[("worker-1000", "snowmint=lease\n"), ("notes", "ours")]).unwrap();
@@ -34,7 +34,7 @@ on_every_store! {
         assert_eq!(entries[1].label, Some(format!("{}:{}", host.trim(), std::process::id())));
         assert_eq!(entries[1].holder.as_ref().map(String::len), Some(32));
         assert!((held_until_ms..now_ms() + 60_000).contains(&reserved_until_ms(&entries[1])));
-        assert!(reserved_until_ms(&entries[3]) > ahead_ms);
+        assert_eq!(reserved_until_ms(&entries[3]), ahead_ms);
 
         // The record of the far future is skipped, and only force lowers it.
         assert_refused(on("100"), url, Code::NoFreeWorker, &[]);

@@ -2,7 +2,7 @@
 
 use snowmint::{Code, Snowflake};
 use snowmint_store_tests::{
-    Kind, PgBouncer, Program, Proxy, Server, Setup, Tls, USER, are_installed, manual_sql,
+    Kind, PgBouncer, Port, Program, Proxy, Server, Setup, Tls, USER, are_installed, manual_sql,
 };
 
 use crate::child::alone;
@@ -139,5 +139,44 @@ fn fifty_processes_start_together_through_five_connections() {
             server.sql(&format!("ALTER ROLE {USER} CONNECTION LIMIT 5;")).unwrap();
             assert_fifty_start_together(&server.url().to_string());
         });
+    });
+}
+
+#[test]
+fn a_read_only_host_is_passed_over() {
+    on(Kind::Postgres, |kind| {
+        let (primary, fenced) = (Server::start(kind).unwrap(), Server::start(kind).unwrap());
+        fenced.sql(&format!("ALTER ROLE {USER} SET default_transaction_read_only = on;")).unwrap();
+        assert_works(primary.url().hosts([fenced.address(), primary.address()]));
+    });
+}
+
+#[test]
+fn a_url_must_name_its_database() {
+    let dead = Port::reserve().unwrap();
+    let url = Kind::Postgres.url().user(USER).hosts([dead.address()]).path("");
+    assert_refused(Snowflake::builder(), url, Code::InvalidArgument, &["database"]);
+}
+
+/// PostgreSQL reports such a commit as a success, with a warning.
+#[test]
+fn a_write_that_gave_up_on_its_synchronous_standby_grants_nothing() {
+    const CANCEL: &str =
+        "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep';";
+    on(Kind::Postgres, |kind| {
+        let mut server = Server::start(kind).unwrap();
+        assert_works(server.url());
+        server.sql("ALTER SYSTEM SET synchronous_standby_names = 'absent';").unwrap();
+        server.kill().unwrap();
+        server.bring_back().unwrap();
+
+        let (url, mut cancelled) = (server.url().to_string(), 0);
+        let opening = std::thread::spawn(|| Snowflake::open(url));
+        until(|| {
+            cancelled += server.sql(CANCEL).unwrap().lines().count();
+            opening.is_finished()
+        });
+        assert_fails(opening.join().unwrap(), Code::StoreUnavailable, &[]);
+        assert!(cancelled > 0);
     });
 }

@@ -78,3 +78,21 @@ fn a_password_needs_no_user_and_the_path_is_the_database() {
         assert_eq!(list(server.url().path("/3"), "default").len(), 1);
     });
 }
+
+#[test]
+fn nothing_is_granted_until_the_first_append_only_file_is_written() {
+    on(Kind::Redis, |_| {
+        // Writing a key takes it 30 s.
+        let server = start("--appendonly no --rdb-key-save-delay 30000000");
+        server.put("other", &[("notes", "ours")]).unwrap();
+        server.configure("appendonly", "yes").unwrap();
+        let outcome = impatient().open(server.url().to_string());
+        // Before any check, because this ends the writer, which would outlive its server.
+        server.configure("appendonly", "no").unwrap();
+        assert_fails(outcome, Code::StoreUnavailable, &["first append-only file"]);
+
+        server.configure("rdb-key-save-delay", "0").unwrap();
+        server.configure("appendonly", "yes").unwrap();
+        assert_works(server.url());
+    });
+}

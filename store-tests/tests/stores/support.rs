@@ -1,4 +1,5 @@
 use std::fmt::{Debug, Display};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
@@ -20,8 +21,13 @@ pub fn on(kind: Kind, test: impl FnOnce(Kind)) {
     if log::set_logger(&LOG).is_ok() {
         log::set_max_level(log::LevelFilter::Trace);
     }
-    if are_installed(kind.programs()) {
-        test(kind);
+    if are_installed(kind.programs())
+        && let Err(panic) = catch_unwind(AssertUnwindSafe(|| test(kind)))
+    {
+        let lines = LOG.0.lock().unwrap().clone();
+        let warnings: Vec<_> = lines.iter().filter(|line| !line.starts_with("DEBUG")).collect();
+        eprintln!("the last warnings, of all tests: {:#?}", warnings.rchunks(10).next());
+        resume_unwind(panic);
     }
 }
 
@@ -43,12 +49,7 @@ impl log::Log for Log {
     }
 
     fn log(&self, record: &log::Record) {
-        let line = format!("{} {}", record.level(), record.args());
-        // The test runner shows it if the test fails.
-        if record.level() <= log::Level::Warn {
-            eprintln!("{line}");
-        }
-        self.0.lock().unwrap().push(line);
+        self.0.lock().unwrap().push(format!("{} {}", record.level(), record.args()));
     }
 
     fn flush(&self) {}
@@ -155,8 +156,6 @@ pub fn assert_refused(builder: Builder, url: impl Display, code: Code, mentions:
 #[track_caller]
 pub fn assert_fails<T: Debug>(result: snowmint::Result<T>, code: Code, mentions: &[&str]) {
     let error = result.unwrap_err();
-    // Lets `--show-output` list the messages as users get them.
-    println!("{error}");
     assert_eq!(error.code(), code, "{error}");
     for mention in mentions {
         let is_there = error.message().to_lowercase().contains(&mention.to_lowercase());

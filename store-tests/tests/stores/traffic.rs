@@ -44,7 +44,6 @@ on_every_network_store! {
             let before = proxy.round_trips();
             let ids = open(on("0-1023".into()), &url);
             let round_trips = proxy.round_trips() - before;
-            println!("{kind}: {round_trips} round trips");
             assert!((3..=FEW_ROUND_TRIPS).contains(&round_trips), "{round_trips}");
             assert!(decode(ids.next_id().unwrap()).worker >= 1000);
             std::mem::forget(ids);
