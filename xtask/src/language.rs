@@ -21,6 +21,11 @@ pub trait Language {
     /// Installs what `dist` built, and runs its tests against that.
     fn test(&self, sh: &Shell, tally: &mut Tally) -> Result<()>;
 
+    /// What `test --all` adds: the other runtimes, tools and ways to install.
+    fn test_matrix(&self, _sh: &Shell, _tally: &mut Tally) -> Result<()> {
+        Ok(())
+    }
+
     /// Runs its benchmark and returns the lines that it printed.
     fn bench(&self, sh: &Shell) -> Result<String>;
 

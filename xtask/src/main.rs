@@ -29,6 +29,10 @@ usage: cargo xtask CHORE
 
   demo               mint from one pool in every language, kill one, and check for repeats
   test [LANGUAGE]    run the tests; with no language, the next two as well
+  test --all [LANGUAGE]
+                     those tests, and every other runtime, bundler and way to install
+  test --matrix [LANGUAGE]
+                     only what --all adds
   test shared-pool   kill and freeze minters of every language at random, then run the demo
   test stores        test every store on real servers, and mint from each in every language
   lint [LANGUAGE]    run the formatters' checks, the linters and the type checkers
@@ -44,10 +48,9 @@ fn main() -> Result<()> {
     let sh = &setup::shell()?;
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["demo"] => demo::run(sh, &LANGUAGES),
-        ["test"] => test(sh, &LANGUAGES, &[Shared::Pool, Shared::Stores]),
-        ["test", "shared-pool"] => test(sh, &[], &[Shared::Pool]),
-        ["test", "stores"] => test(sh, &[], &[Shared::Stores]),
-        ["test", ref name @ ..] => test(sh, &select(name)?, &[]),
+        ["test", "--all", ref name @ ..] => test(sh, name, &[Extent::Usual, Extent::Matrix]),
+        ["test", "--matrix", ref name @ ..] => test(sh, name, &[Extent::Matrix]),
+        ["test", ref name @ ..] => test(sh, name, &[Extent::Usual]),
         ["lint", ref name @ ..] => each(name, "linting", |language| language.lint(sh)),
         ["dist", ref name @ ..] => each(name, "packaging", |language| language.dist(sh)),
         ["bench", "stores"] => stores::bench(sh),
@@ -78,30 +81,37 @@ fn each(name: &[&str], doing: &str, chore: impl Fn(&dyn Language) -> Result<()>)
     })
 }
 
-/// The tests in which all languages take part.
-#[derive(PartialEq)]
-enum Shared {
-    Pool,
-    Stores,
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Usual,
+    Matrix,
 }
 
-fn test(sh: &Shell, languages: &[&dyn Language], shared: &[Shared]) -> Result<()> {
+type Suite = fn(&Shell, &[&dyn Language], &mut Tally) -> Result<()>;
+
+/// The tests in which all languages take part.
+const SHARED: &[(&str, Suite)] = &[("shared-pool", shared_pool), ("stores", stores::test)];
+
+fn shared_pool(sh: &Shell, languages: &[&dyn Language], tally: &mut Tally) -> Result<()> {
+    tally.check("kill test", kill_test::run(sh, languages));
+    tally.check("demo", demo::run(sh, languages));
+    Ok(())
+}
+
+fn test(sh: &Shell, name: &[&str], extents: &[Extent]) -> Result<()> {
+    let shared: Vec<_> = SHARED.iter().filter(|it| name.is_empty() || name == [it.0]).collect();
+    let languages = if name.is_empty() || shared.is_empty() { select(name)? } else { Vec::new() };
     let mut tally = Tally::default();
-    for language in languages {
-        setup::progress(&format!("testing {}", language.name()));
-        if let Err(error) = language.test(sh, &mut tally) {
-            tally.check(&format!("{} set-up", language.name()), Err(error));
+    for extent in extents {
+        for language in &languages {
+            tally.run(language.name(), |tally| match extent {
+                Extent::Usual => language.test(sh, tally),
+                Extent::Matrix => language.test_matrix(sh, tally),
+            });
         }
     }
-    if shared.contains(&Shared::Pool) {
-        tally.check("kill test", kill_test::run(sh, &LANGUAGES));
-        tally.check("demo", demo::run(sh, &LANGUAGES));
-    }
-    if shared.contains(&Shared::Stores) {
-        setup::progress("testing the stores");
-        if let Err(error) = stores::test(sh, &LANGUAGES, &mut tally) {
-            tally.check("stores set-up", Err(error));
-        }
+    for (name, suite) in shared.into_iter().filter(|_| extents.contains(&Extent::Usual)) {
+        tally.run(name, |tally| suite(sh, &LANGUAGES, tally));
     }
     tally.finish()
 }

@@ -48,8 +48,7 @@ impl Language for Python {
         abi3.pytest(sh, tally, "Python, abi3", "not shipped and not slow and not free_threaded")?;
 
         let suite = "Python, free-threaded";
-        let Some(interpreter) = free_threaded_interpreter(sh)? else {
-            tally.skip(suite, "it needs `python3.14t`, or `micromamba` to install that");
+        let Some(interpreter) = tally.or_skip(suite, free_threaded_interpreter(sh)) else {
             return Ok(());
         };
         let free_threaded = Venv::create(sh, "free-threaded-venv", &interpreter)?;
@@ -88,18 +87,11 @@ fn release_wheel(sh: &Shell, tools: &Venv) -> Result<PathBuf> {
     wheels()?.pop().context("maturin wrote no wheel")
 }
 
-fn free_threaded_interpreter(sh: &Shell) -> Result<Option<PathBuf>> {
+fn free_threaded_interpreter(sh: &Shell) -> Result<PathBuf> {
     if let Some(installed) = setup::find_program("python3.14t") {
-        return Ok(Some(installed));
+        return Ok(installed);
     }
-    let prefix = folder().join("free-threaded");
-    let interpreter = prefix.join("bin/python3.14t");
-    if !interpreter.exists() {
-        let Some(micromamba) = setup::find_program("micromamba") else { return Ok(None) };
-        progress("installing free-threaded Python");
-        cmd!(sh, "{micromamba} create -y -q -p {prefix} -c conda-forge {FREE_THREADED}").run()?;
-    }
-    Ok(Some(interpreter))
+    Ok(setup::conda_environment(sh, "free-threaded", &[FREE_THREADED])?.join("bin/python3.14t"))
 }
 
 /// A virtual environment.

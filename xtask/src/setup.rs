@@ -1,6 +1,8 @@
 //! Where things go, and how missing system programs are installed.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Instant;
 
 use anyhow::{Result, bail};
 use xshell::{Shell, cmd};
@@ -28,7 +30,9 @@ pub fn shell() -> Result<Shell> {
 }
 
 pub fn progress(step: &str) {
-    eprintln!("==> {step}");
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    let seconds = START.elapsed().as_secs();
+    eprintln!("==> [{}:{:02}] {step}", seconds / 60, seconds % 60);
 }
 
 pub fn find_program(name: &str) -> Option<PathBuf> {
@@ -60,6 +64,24 @@ pub fn try_install(sh: &Shell, packages: &[&str]) -> Result<()> {
             .run()?;
     }
     Ok(())
+}
+
+/// The prefix of an environment with `packages` from conda-forge, which is made on first use.
+/// The error says what is missing, for a loud skip.
+pub fn conda_environment(sh: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let (prefix, wanted) = (target().join("conda").join(name), packages.join(" "));
+    let ready = prefix.join("installed");
+    if sh.read_file(&ready).is_ok_and(|installed| installed == wanted) {
+        return Ok(prefix);
+    }
+    let Some(micromamba) = find_program("micromamba") else {
+        bail!("it needs `micromamba`, to install {wanted} from conda-forge");
+    };
+    progress(&format!("installing {wanted}"));
+    sh.remove_path(&prefix)?;
+    cmd!(sh, "{micromamba} create -y -q -p {prefix} -c conda-forge {packages...}").run()?;
+    sh.write_file(ready, wanted)?;
+    Ok(prefix)
 }
 
 /// Installs the standard library of a Rust target, unless it is there.

@@ -11,6 +11,14 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Runs suites that add their own counts. An error means that their set-up failed.
+    pub fn run(&mut self, name: &str, suites: impl FnOnce(&mut Self) -> Result<()>) {
+        crate::setup::progress(&format!("testing {name}"));
+        if let Err(error) = suites(self) {
+            self.check(&format!("{name} set-up"), Err(error));
+        }
+    }
+
     /// Adds a suite's counts. A suite that ran nothing has failed.
     pub fn record(&mut self, suite: &str, passed: u64, failed: u64) {
         let failed = failed.max(u64::from(passed == 0));
@@ -34,6 +42,11 @@ impl Tally {
     pub fn skip(&mut self, suite: &str, reason: &str) {
         eprintln!("==> SKIPPED {suite}: {reason}");
         self.skipped.push(format!("{suite}: {reason}"));
+    }
+
+    /// The tool that a suite needs, or else a skip that says why it is missing.
+    pub fn or_skip<T>(&mut self, suite: &str, tool: Result<T>) -> Option<T> {
+        tool.inspect_err(|error| self.skip(suite, &error.to_string())).ok()
     }
 
     pub fn finish(self) -> Result<()> {
