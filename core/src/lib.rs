@@ -20,6 +20,8 @@
 
 #![warn(missing_docs)]
 
+#[cfg(not(target_family = "wasm"))]
+mod blocks;
 mod clock;
 mod decode;
 mod entropy;
@@ -31,6 +33,7 @@ mod id;
 mod layout;
 mod lease;
 mod platform;
+mod public_id;
 mod sequencer;
 #[cfg(not(target_family = "wasm"))]
 mod store;
@@ -40,6 +43,8 @@ mod uuids;
 
 pub use uuid::Uuid;
 
+#[cfg(not(target_family = "wasm"))]
+pub use self::blocks::{Blocks, BlocksBuilder};
 pub use self::clock::Clock;
 pub use self::decode::{Decoded, Fields, Id, decode};
 pub use self::error::{BoxError, Code, Error, Result};
@@ -47,6 +52,9 @@ pub use self::generator::{Builder, IntoLeaser, Snowflake, Stats};
 pub use self::id::SnowflakeId;
 pub use self::layout::{Layout, Order};
 pub use self::lease::{Lease, LeaseRequest, Leaser};
+#[cfg(feature = "cipher")]
+pub use self::public_id::Cipher;
+pub use self::public_id::scatter;
 pub use self::timestamp::{IntoTimestamp, Timestamp};
 pub use self::uuids::{
     Uuid7Generator, try_uuid4, try_uuid7, uuid4, uuid7, uuid7_at, uuid7_bounds, uuid7_fill,
@@ -62,4 +70,8 @@ mod manual {
     struct Ids;
     #[doc = include_str!("../../docs/leases.md")]
     struct Leases;
+    #[doc = include_str!("../../docs/counters.md")]
+    struct Counters;
+    #[doc = include_str!("../../docs/public-ids.md")]
+    struct PublicIds;
 }

@@ -25,7 +25,7 @@ pub(crate) struct Permit {
     pub(crate) review_tick: u64,
 }
 
-/// Increasing IDs of one tick, claimed in one step. Never empty when it is handed out.
+/// Increasing IDs of one tick or block, claimed in one step. Never empty when it is handed out.
 #[derive(Clone, Copy, Debug)]
 pub struct Run {
     next: u64,
@@ -34,6 +34,11 @@ pub struct Run {
 }
 
 impl Run {
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn new(first: u64, stride: u64, count: usize) -> Self {
+        Self { next: first, stride, left: count }
+    }
+
     /// The first ID that has not been taken from the run.
     #[inline]
     pub fn first(&self) -> u64 {

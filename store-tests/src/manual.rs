@@ -1,21 +1,21 @@
-//! The privileges that the manual asks for. The tests' users get these and no more.
+//! The manual's samples. The tests' users get the privileges that it asks for, and no more.
 
 use anyhow::{Context, Result, ensure};
 
-fn page() -> Result<String> {
-    Ok(std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/stores.md"))?)
+fn page(name: &str) -> Result<String> {
+    Ok(std::fs::read_to_string(format!("{}/../docs/{name}.md", env!("CARGO_MANIFEST_DIR")))?)
 }
 
-/// The SQL for a role that may not create tables.
-pub fn manual_sql() -> Result<String> {
-    let page = page()?;
+/// The first SQL sample of a page.
+pub fn manual_sql(name: &str) -> Result<String> {
+    let page = page(name)?;
     let block = page.split("```sql\n").nth(1).and_then(|rest| rest.split("```").next());
-    Ok(block.context("docs/stores.md has no SQL")?.to_owned())
+    Ok(block.with_context(|| format!("docs/{name}.md has no SQL"))?.to_owned())
 }
 
 /// The arguments on each line that calls `program`. None has a space in it.
 pub(crate) fn calls_of(program: &str) -> Result<Vec<Vec<String>>> {
-    let page = page()?;
+    let page = page("stores")?;
     let lines = page.lines().filter_map(|line| line.strip_prefix(program)?.strip_prefix(' '));
     let words = |line: &str| line.split(' ').map(|word| word.replace('\'', "")).collect();
     let calls: Vec<_> = lines.map(words).collect();

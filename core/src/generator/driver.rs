@@ -137,7 +137,7 @@ impl Keeper {
 
     /// Blocks for `pause`, or until the lease that it waits for has news.
     pub(crate) fn wait(&self, pause: Pause) {
-        match pause.version {
+        match pause.version() {
             Some(seen) if platform::HAS_THREADS => {
                 drop(self.wait_while(pause.duration(), |state| state.version == seen));
             }

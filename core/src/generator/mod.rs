@@ -18,6 +18,8 @@ pub use self::source::IntoLeaser;
 pub(crate) use self::source::open_store;
 pub(crate) use self::source::{LEASER_FORMS, Source};
 pub use self::stats::Stats;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use self::waiter::GRACE;
 pub use self::waiter::{Pause, Poll, Waiter};
 use crate::error::Result;
 use crate::platform::fork::PerProcess;

@@ -170,7 +170,9 @@ pub(crate) fn open_store(text: &str, patience: Patience) -> Result<Box<dyn Store
     match (scheme.as_str(), rest, feature_of(&scheme)) {
         ("local", None, _) => Ok(Box::new(FileStore::local()?)),
         ("file", url, _) => Ok(Box::new(FileStore::from_url(url.unwrap_or_default())?)),
-        ("fixed", ..) => bail!(InvalidArgument, "`fixed:` stores no leases; name a store"),
+        ("fixed", ..) => {
+            bail!(InvalidArgument, "`fixed:` stores no leases or counters; name a store")
+        }
         (_, _, Some(feature)) => bail!(
             Unsupported,
             "this build has no {scheme}:// leaser; turn on snowmint's cargo feature `{feature}`"

@@ -20,7 +20,7 @@ const STANDSTILL: Duration = Duration::from_millis(500);
 const STANDSTILL_AT_OPEN: Duration = Duration::from_millis(20);
 
 /// Lets the last try of a search end, so that the caller gets its error and not a time-out.
-const GRACE: Duration = Duration::from_secs(2);
+pub(crate) const GRACE: Duration = Duration::from_secs(2);
 
 /// More calls in a row than this means that the leaser's spans end before they can be used.
 const MAX_CALLS: u8 = 8;
@@ -40,11 +40,19 @@ pub enum Poll<T> {
 #[derive(Clone, Copy, Debug)]
 pub struct Pause {
     duration: Duration,
-    /// The lease's state that was seen, if news of the lease should end the pause.
-    pub(super) version: Option<u64>,
+    /// The state that was seen, if news of the store should end the pause.
+    version: Option<u64>,
 }
 
 impl Pause {
+    pub(crate) fn for_news(version: u64) -> Self {
+        Self { duration: LONGEST_PAUSE, version: Some(version) }
+    }
+
+    pub(crate) fn version(self) -> Option<u64> {
+        self.version
+    }
+
     /// At most 50 ms.
     pub fn duration(self) -> Duration {
         self.duration
@@ -218,7 +226,7 @@ impl Stall {
             return Err(if is_first { silence } else { lease_expired(silence) });
         }
         self.has_waited = true;
-        Ok(Pause { duration: LONGEST_PAUSE, version: Some(vacuum.version) })
+        Ok(Pause::for_news(vacuum.version))
     }
 }
 

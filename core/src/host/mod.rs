@@ -2,17 +2,21 @@
 //!
 //! **Not for other programs**: anything here may change in any release.
 
+pub mod blocks;
 mod options;
 mod value;
 
 pub use self::options::{Naming, OPTIONS, set_option};
 pub use self::value::{
-    Value, count, decode, instant, layout, not_a_leaser, timestamp, uuid, whole,
+    Value, count, decode, instant, layout, not_a_key, not_a_leaser, snowflake_id, timestamp, uuid,
+    whole,
 };
 pub use crate::error::guard;
 use crate::generator::Source;
 pub use crate::generator::{Pause, Poll, Waiter};
 pub use crate::lease::{Call, Step};
+#[cfg(not(target_family = "wasm"))]
+pub use crate::platform::{fork::PerProcess, spawn_without_signals};
 pub use crate::sequencer::Run;
 #[cfg(not(target_family = "wasm"))]
 pub use crate::store::{Pool, PoolEntry, Released};

@@ -33,6 +33,16 @@ pub enum Naming {
 }
 
 impl Naming {
+    /// The one of `options` that `name` spells.
+    pub(super) fn find(self, name: &str, options: &[&'static str]) -> Result<&'static str> {
+        let spelled: Vec<_> = options.iter().map(|option| self.spell(option)).collect();
+        let Some(index) = spelled.iter().position(|known| known == name) else {
+            let nearest = nearest(name, spelled.iter().map(String::as_str));
+            bail!(InvalidArgument, "{} is no option; the nearest is `{nearest}`", quoted(name));
+        };
+        Ok(options[index])
+    }
+
     fn spell(self, option: &str) -> String {
         let mut words = option.split('_');
         match self {
@@ -47,13 +57,8 @@ impl Naming {
 
 /// Sets one option. Numbers and flags may come as text, as from a command line.
 pub fn set_option(target: &mut Builder, name: &str, value: Value, naming: Naming) -> Result<()> {
-    let spelled: Vec<_> = OPTIONS.iter().map(|option| naming.spell(option)).collect();
-    let Some(index) = spelled.iter().position(|known| known == name) else {
-        let nearest = nearest(name, spelled.iter().map(String::as_str));
-        bail!(InvalidArgument, "{} is no option; the nearest is `{nearest}`", quoted(name));
-    };
     let (builder, given) = (target.clone(), Given { name, value });
-    *target = match OPTIONS[index] {
+    *target = match naming.find(name, OPTIONS)? {
         "layout" => builder.layout(value::layout(value)?),
         "namespace" => builder.namespace(given.text("a string")?),
         "workers" => builder.workers(given.text(r#"a string such as "0-31,40""#)?),
@@ -73,20 +78,20 @@ pub fn set_option(target: &mut Builder, name: &str, value: Value, naming: Naming
     Ok(())
 }
 
-struct Given<'a> {
-    name: &'a str,
-    value: Value<'a>,
+pub(super) struct Given<'a> {
+    pub(super) name: &'a str,
+    pub(super) value: Value<'a>,
 }
 
 impl Given<'_> {
-    fn text(&self, expected: &str) -> Result<&str> {
+    pub(super) fn text(&self, expected: &str) -> Result<&str> {
         match self.value {
             Value::Text(text) => Ok(text),
             other => bail!(InvalidArgument, "`{}` must be {expected}, not {other}", self.name),
         }
     }
 
-    fn number(&self) -> Result<u64> {
+    pub(super) fn number(&self) -> Result<u64> {
         let name = format!("`{}`", self.name);
         let Value::Text(text) = self.value else { return value::whole(&name, self.value) };
         match digits(text.trim()) {
@@ -95,7 +100,7 @@ impl Given<'_> {
         }
     }
 
-    fn flag(&self) -> Result<bool> {
+    pub(super) fn flag(&self) -> Result<bool> {
         let found = match self.value {
             Value::Bool(flag) => return Ok(flag),
             Value::Text(text) => match text.trim().to_ascii_lowercase().as_str() {

@@ -105,7 +105,8 @@ pub fn decode(value: Value<'_>, layout: &Layout) -> Result<Decoded> {
     }
 }
 
-pub(super) fn snowflake_id(value: Value<'_>) -> Result<SnowflakeId> {
+/// A Snowflake ID or a public one, as an exact integer or as text.
+pub fn snowflake_id(value: Value<'_>) -> Result<SnowflakeId> {
     match value {
         Value::Integer(id) => SnowflakeId::from_integer(id),
         Value::Text(text) => text.parse(),
@@ -138,5 +139,14 @@ pub fn not_a_leaser(value: Value<'_>) -> Error {
         InvalidArgument,
         "the leaser is required, and {value} is not one; pass {LEASER_FORMS}, or an object with \
          acquire, renew and release"
+    )
+}
+
+/// The error for a cipher's key or tweak that is not bytes.
+pub fn not_a_key(value: Value<'_>) -> Error {
+    error!(
+        InvalidArgument,
+        "a key or tweak must be bytes, not {value}; a key is 32 random bytes, so decode one that is \
+         in hex or base64 first"
     )
 }

@@ -14,6 +14,8 @@ pub use self::call::{Call, Step};
 pub(crate) use self::fixed::Fixed;
 pub(crate) use self::renewal::{Event, Renewal};
 pub(crate) use self::schedule::Now;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use self::terms::check_name;
 pub(crate) use self::terms::{Terms, check_namespace};
 pub(crate) use self::workers::WorkerSet;
 use crate::BoxError;

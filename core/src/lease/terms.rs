@@ -13,8 +13,8 @@ const FIRST_SPAN_MS: u64 = 10_000;
 /// Either end of a span may cut a tick, and a renewal needs time to arrive.
 const MIN_SPAN_TICKS: u64 = 4;
 
-/// Escaped, a namespace this long still fits a file name.
-const MAX_NAMESPACE_BYTES: usize = 80;
+/// Escaped, a name this long still fits a file name.
+const MAX_NAME_BYTES: usize = 80;
 
 #[derive(Debug)]
 pub(crate) struct Terms {
@@ -88,13 +88,17 @@ impl Terms {
 }
 
 pub(crate) fn check_namespace(namespace: &str) -> Result<()> {
-    let fits = (1..=MAX_NAMESPACE_BYTES).contains(&namespace.len());
-    if !fits || namespace.contains(char::is_control) {
+    check_name("namespace", namespace)
+}
+
+/// Checks a name that becomes part of a store's keys.
+pub(crate) fn check_name(what: &str, name: &str) -> Result<()> {
+    if !(1..=MAX_NAME_BYTES).contains(&name.len()) || name.contains(char::is_control) {
         bail!(
             InvalidArgument,
-            "the namespace {} cannot be used; give it 1 to {MAX_NAMESPACE_BYTES} bytes and no \
-             control characters",
-            quoted(namespace)
+            "the {what} {} cannot be used; give it 1 to {MAX_NAME_BYTES} bytes and no control \
+             characters",
+            quoted(name)
         );
     }
     Ok(())

@@ -97,7 +97,7 @@ mod unix {
 
 /// A value that each process makes anew. An inherited one is never dropped: its locks may be
 /// held by threads that the child does not have, and its lease is the parent's.
-pub(crate) struct PerProcess<T> {
+pub struct PerProcess<T> {
     current: AtomicPtr<Slot<T>>,
     owns: PhantomData<T>,
 }
@@ -108,14 +108,15 @@ struct Slot<T> {
 }
 
 impl<T: Send + Sync> PerProcess<T> {
-    pub(crate) fn new(value: T) -> Self {
+    /// The value of this process.
+    pub fn new(value: T) -> Self {
         let slot = Box::new(Slot { generation: generation(), value });
         Self { current: AtomicPtr::new(Box::into_raw(slot)), owns: PhantomData }
     }
 
     /// This process's value. A child makes it with `in_child`, from the inherited one.
     #[inline]
-    pub(crate) fn get(&self, in_child: impl FnOnce(&T) -> T) -> &T {
+    pub fn get(&self, in_child: impl FnOnce(&T) -> T) -> &T {
         let current = self.current.load(Acquire);
         // SAFETY: a published slot lives at least as long as `self`.
         let slot = unsafe { &*current };

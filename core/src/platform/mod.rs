@@ -15,7 +15,9 @@ pub(crate) mod random;
 mod wasm;
 
 #[cfg(not(target_family = "wasm"))]
-pub(crate) use native::{monotonic, sleep, spawn_without_signals, wall, wall_ms};
+pub use native::spawn_without_signals;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use native::{monotonic, sleep, wall, wall_ms};
 #[cfg(target_family = "wasm")]
 pub(crate) use wasm::{monotonic, sleep, spawn_without_signals, wall, wall_ms};
 

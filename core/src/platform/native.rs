@@ -36,7 +36,7 @@ pub(crate) fn monotonic() -> Duration {
 }
 
 /// Starts a thread that never takes a signal meant for the host program.
-pub(crate) fn spawn_without_signals(
+pub fn spawn_without_signals(
     body: impl FnOnce() + Send + 'static,
 ) -> std::io::Result<JoinHandle<()>> {
     // A thread inherits its creator's mask. Blocking from inside would leave a gap.

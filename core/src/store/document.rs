@@ -1,6 +1,7 @@
 //! The envelope of everything stored: `key=value` lines, a format version and a checksum.
 
 use std::fmt::{Display, Write};
+use std::ops::RangeInclusive;
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
@@ -59,7 +60,11 @@ impl<'a> Document<'a> {
 
     /// At most 2^53 - 1, so that sums of stored numbers cannot overflow.
     pub(super) fn number(&self, key: &str) -> Result<u64, Flaw> {
-        let number = digits(&self.text(key)?).filter(|number| *number <= crate::timestamp::MAX_MS);
+        self.number_in(key, 0..=crate::timestamp::MAX_MS)
+    }
+
+    pub(super) fn number_in(&self, key: &str, range: RangeInclusive<u64>) -> Result<u64, Flaw> {
+        let number = digits(&self.text(key)?).filter(|number| range.contains(number));
         number.ok_or(Flaw::Corrupt("a field is not a number"))
     }
 }

@@ -100,7 +100,7 @@ impl Session for &FileStore {
 
     fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
         let (folder, path) = (self.folder(key.namespace), self.path(key));
-        if key.name == Name::Marker {
+        if old.is_none() && key.name.may_found_namespace() {
             create_durably(&folder).map_err(|cause| self.failure("create", &folder, cause))?;
         }
         swap(&folder, &path, old, new).map_err(|cause| self.failure("write", &path, cause))

@@ -2,6 +2,7 @@
 
 mod admin;
 mod algorithm;
+mod counter;
 mod document;
 mod file;
 mod marker;
@@ -15,6 +16,7 @@ use std::time::Duration;
 
 pub use self::admin::{Pool, PoolEntry, Released};
 pub(crate) use self::algorithm::StoreLeaser;
+pub(crate) use self::counter::{Block, Counter, MAX_NUMBER, Series};
 pub(crate) use self::file::FileStore;
 use crate::error::Result;
 use crate::text::quoted;
@@ -70,7 +72,7 @@ impl<'a> Visit<'a> {
         Self { store, session: store.session(), namespace }
     }
 
-    fn read(&mut self, name: Name) -> Result<Option<Vec<u8>>> {
+    fn read(&mut self, name: Name<'_>) -> Result<Option<Vec<u8>>> {
         self.session.read(Key { namespace: self.namespace, name })
     }
 
@@ -78,7 +80,7 @@ impl<'a> Visit<'a> {
         self.session.list(self.namespace)
     }
 
-    fn swap(&mut self, name: Name, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
+    fn swap(&mut self, name: Name<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
         self.session.compare_and_swap(Key { namespace: self.namespace, name }, old, new)
     }
 }
@@ -92,17 +94,23 @@ impl fmt::Display for Visit<'_> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Key<'a> {
     pub(crate) namespace: &'a str,
-    pub(crate) name: Name,
+    pub(crate) name: Name<'a>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Name {
+pub(crate) enum Name<'a> {
     Marker,
     Worker(u64),
+    Counter(&'a str),
 }
 
-impl Name {
-    const WORKER_PREFIX: &str = "worker-";
+impl Name<'_> {
+    const WORKER_PREFIX: &'static str = "worker-";
+
+    /// Whether its first write makes the namespace. A worker needs a marker first.
+    fn may_found_namespace(self) -> bool {
+        !matches!(self, Self::Worker(_))
+    }
 
     /// The worker that `name` stands for. Only the spelling that we write counts.
     fn parse_worker(name: &str) -> Option<u64> {
@@ -111,22 +119,23 @@ impl Name {
     }
 }
 
-impl fmt::Display for Name {
+impl fmt::Display for Name<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Marker => f.write_str("marker"),
             Self::Worker(worker) => write!(f, "{}{worker}", Self::WORKER_PREFIX),
+            Self::Counter(name) => write!(f, "counter-{}", escaped(name)),
         }
     }
 }
 
-/// A namespace as every store spells it. Capitals are escaped, since some file systems ignore case.
-fn escaped(namespace: &str) -> String {
+/// A name as every store spells it. Capitals are escaped, since some file systems ignore case.
+fn escaped(name: &str) -> String {
     let escape = |byte: u8| match byte {
         b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-' => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),
     };
-    namespace.bytes().map(escape).collect()
+    name.bytes().map(escape).collect()
 }
 
 /// 128 random bits as text: a holder, a nonce or an incarnation.

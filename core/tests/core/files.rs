@@ -215,6 +215,8 @@ fn a_pool_of_format_1_opens_whole() {
         at(reserved_until_ms + 1, worker).unwrap().next_id().unwrap();
     }
     assert_fails(at(now_ms(), "3"), Code::NoFreeWorker, &[]);
+    let tickets = snowmint::Blocks::builder().step(2).open(&folder.url(), "tickets").unwrap();
+    assert_eq!(tickets.next_id().unwrap(), 2001);
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! The core, used as a program would use it. One binary, because each more costs a link.
 
+mod blocks;
 mod clock;
 mod files;
 mod ids;
 mod leasers;
 #[cfg(target_os = "linux")]
 mod process;
+mod public_ids;
 mod support;
 mod uuids;
 mod vectors;

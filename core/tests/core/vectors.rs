@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 use snowmint::host::{self, Naming, Value};
-use snowmint::{Layout, Result, Snowflake};
+use snowmint::{Cipher, Layout, Result, Snowflake};
 
 use crate::support::ManualClock;
 
@@ -47,6 +47,7 @@ fn pair<T: ToString>((least, greatest): (T, T)) -> Json {
 fn run(case: &Json) -> Result<Json> {
     let layout = || case["layout"].as_str().unwrap().parse::<Layout>();
     let time = || host::timestamp(value(&case["time"]));
+    let id = || host::snowflake_id(value(&case["id"]));
     let number = |key: &str| case[key].as_u64().unwrap();
     Ok(match case["call"].as_str().unwrap() {
         "decode" => {
@@ -66,6 +67,9 @@ fn run(case: &Json) -> Result<Json> {
         "uuid7_timestamp_ms" => {
             json!(snowmint::uuid7_timestamp_ms(host::uuid(value(&case["uuid"]))?)?)
         }
+        "encrypt" => json!(cipher(case)?.encrypt(id()?)?.to_string()),
+        "decrypt" => json!(cipher(case)?.decrypt(id()?)?.to_string()),
+        "scatter" => json!(snowmint::scatter(id()?)?.to_string()),
         "open" => open(case).map(|_| Json::Null)?,
         "mint" => {
             let (ids, clock) = open(case)?;
@@ -79,6 +83,12 @@ fn run(case: &Json) -> Result<Json> {
         }
         unknown => panic!("the table has an unknown call: {unknown}"),
     })
+}
+
+fn cipher(case: &Json) -> Result<Cipher> {
+    let hex = case["key_hex"].as_str().unwrap();
+    let byte = |at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap();
+    Cipher::new(&(0..hex.len()).step_by(2).map(byte).collect::<Vec<_>>())
 }
 
 fn open(case: &Json) -> Result<(Snowflake, ManualClock)> {

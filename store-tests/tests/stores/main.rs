@@ -37,6 +37,7 @@ macro_rules! on_every_network_store {
 }
 
 mod access;
+mod blocks;
 mod child;
 mod contention;
 mod etcd;

@@ -45,7 +45,7 @@ fn a_role_that_may_not_create_tables_works_after_the_manuals_sql() {
             &["snowmint_records"],
         );
 
-        server.sql(&manual_sql().unwrap()).unwrap();
+        server.sql(&manual_sql("stores").unwrap()).unwrap();
 
         assert_works(server.url());
         Holder::open(Snowflake::builder(), server.url()).renew();
@@ -178,5 +178,16 @@ fn a_write_that_gave_up_on_its_synchronous_standby_grants_nothing() {
         });
         assert_fails(opening.join().unwrap(), Code::StoreUnavailable, &[]);
         assert!(cancelled > 0);
+    });
+}
+
+#[test]
+fn the_manuals_invoice_numbers_have_no_gap_after_a_rollback() {
+    on(Kind::Postgres, |kind| {
+        let server = Server::start(kind).unwrap();
+        let sample = manual_sql("counters").unwrap();
+        let (tables, invoice) = sample.split_at(sample.find("BEGIN").unwrap());
+        server.sql(&[tables, &invoice.replace("COMMIT", "ROLLBACK"), invoice].concat()).unwrap();
+        assert_eq!(server.sql("SELECT number FROM invoices;").unwrap(), "1\n");
     });
 }

@@ -14,7 +14,7 @@ use super::tls::{Check, Tls};
 use super::url::Url;
 use super::{Backend, Connection};
 use crate::error::{Code, Result, bail};
-use crate::store::{Key, Name, escaped};
+use crate::store::{Key, escaped};
 use crate::text::digits;
 
 const UNDEFINED_TABLE: &str = "42P01";
@@ -217,8 +217,8 @@ impl Connection for Client<'_> {
         let mut values = vec![namespace.as_bytes(), name.as_bytes(), new];
         values.extend(old);
         match self.wire.run(&[DURABLY, (&sql, &values)])? {
-            // The caller tries again. Only a marker may make the table: a worker needs one first.
-            Err(refusal) if refusal.state == UNDEFINED_TABLE && key.name == Name::Marker => {
+            // The caller tries again.
+            Err(refusal) if refusal.state == UNDEFINED_TABLE && key.name.may_found_namespace() => {
                 self.create_table().map(|()| false)
             }
             Err(refusal) if refusal.state == SERIALIZATION_FAILURE => Ok(false),

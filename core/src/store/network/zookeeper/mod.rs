@@ -11,7 +11,7 @@ use super::tls::Tls;
 use super::url::Url;
 use super::{Backend, Connection};
 use crate::error::{Result, bail};
-use crate::store::{Key, Name, escaped};
+use crate::store::{Key, escaped};
 
 /// Few enough that their replies fit the server's queue while we are still sending.
 const READS_AT_ONCE: usize = 512;
@@ -109,9 +109,9 @@ impl Connection for Client<'_> {
     fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Outcome<bool> {
         let path = &self.path(key);
         let Some(old) = old else {
-            return match key.name {
-                Name::Marker => self.create_with_parents(path, new),
-                Name::Worker(_) => Ok(self.create(path, new)?.is_ok()),
+            return match key.name.may_found_namespace() {
+                true => self.create_with_parents(path, new),
+                false => Ok(self.create(path, new)?.is_ok()),
             };
         };
         let Ok(mut seen) = self.wire.ask(Request::GetData { path })? else { return Ok(false) };

@@ -1,0 +1,104 @@
+//! A counter's options, and the checks on them.
+
+use std::time::Duration;
+
+use super::Blocks;
+use super::supply::{Settings, Supply};
+use crate::error::{Result, bail};
+use crate::generator::open_store;
+use crate::lease::{check_name, check_namespace};
+use crate::platform::fork::PerProcess;
+use crate::store::{Counter, MAX_NUMBER, Patience, Series};
+use crate::timestamp::MAX_MS;
+
+/// The options of [`Blocks`]. [`Self::open`] checks them.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct BlocksBuilder {
+    block_size: u64,
+    start: u64,
+    step: u64,
+    namespace: String,
+    acquire_timeout_ms: u64,
+    lazy: bool,
+}
+
+impl Default for BlocksBuilder {
+    fn default() -> Self {
+        Self {
+            block_size: 1000,
+            start: 1,
+            step: 1,
+            namespace: "default".to_owned(),
+            acquire_timeout_ms: 30_000,
+            lazy: false,
+        }
+    }
+}
+
+impl BlocksBuilder {
+    /// How many numbers one write reserves (1,000). With 1, nothing is fetched ahead.
+    pub fn block_size(self, block_size: u64) -> Self {
+        Self { block_size, ..self }
+    }
+
+    /// The counter's first number (1). A counter remembers it, and refuses another.
+    pub fn start(self, start: u64) -> Self {
+        Self { start, ..self }
+    }
+
+    /// The distance between numbers (1). A counter remembers it, and refuses another.
+    pub fn step(self, step: u64) -> Self {
+        Self { step, ..self }
+    }
+
+    /// The group of counters within the store (`default`).
+    pub fn namespace(self, namespace: impl Into<String>) -> Self {
+        Self { namespace: namespace.into(), ..self }
+    }
+
+    /// How long a fetch may contend with other processes for the counter (30,000).
+    pub fn acquire_timeout_ms(self, ms: u64) -> Self {
+        Self { acquire_timeout_ms: ms, ..self }
+    }
+
+    /// Touches the store on first use, and not in [`Self::open`].
+    pub fn lazy(self, lazy: bool) -> Self {
+        Self { lazy, ..self }
+    }
+
+    /// Checks the options and, unless [`Self::lazy`], makes or checks the counter `name` and
+    /// fetches a block ahead.
+    pub fn open(self, store: &str, name: &str) -> Result<Blocks> {
+        let blocks = self.begin(store, name)?;
+        blocks.block_on(|waiter| waiter.poll_open(blocks.supply()))?;
+        Ok(blocks)
+    }
+
+    /// A holder that has fetched nothing yet.
+    pub(crate) fn begin(self, store: &str, name: &str) -> Result<Blocks> {
+        check_name("counter's name", name)?;
+        check_namespace(&self.namespace)?;
+        let numbers = [
+            ("block_size", self.block_size, 1, MAX_NUMBER),
+            ("start", self.start, 0, MAX_NUMBER),
+            ("step", self.step, 1, MAX_NUMBER),
+            ("acquire_timeout_ms", self.acquire_timeout_ms, 0, MAX_MS),
+        ];
+        for (option, number, least, most) in numbers {
+            if !(least..=most).contains(&number) {
+                bail!(InvalidArgument, "`{option}` is {number}; use {least} to {most}");
+            }
+        }
+        let acquire_timeout = Duration::from_millis(self.acquire_timeout_ms);
+        let store = open_store(store, Patience { acquire_timeout, ..Patience::FULL })?;
+        let series = Series { start: self.start, step: self.step };
+        let settings = Settings {
+            counter: Counter::new(store, &self.namespace, name, series),
+            block_size: self.block_size,
+            acquire_timeout,
+            lazy: self.lazy,
+        };
+        Ok(Blocks { supply: PerProcess::new(Supply::new(settings.into(), false)) })
+    }
+}

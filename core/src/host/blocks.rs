@@ -1,0 +1,85 @@
+//! [`Blocks`](crate::Blocks), for a host that waits in its own way.
+
+#[cfg(not(target_family = "wasm"))]
+pub use self::native::*;
+use crate::error::{Error, error};
+
+/// The error of an engine that has no store.
+pub fn unsupported() -> Error {
+    error!(
+        Unsupported,
+        "the wasm engine has no store for a counter; ask `snowmint serve` for `sequential` IDs. \
+         Under Node, mark the snowmint package external, because bundlers pick wasm"
+    )
+}
+
+#[cfg(not(target_family = "wasm"))]
+mod native {
+    pub use crate::blocks::Waiter;
+    use crate::error::{Result, bail};
+    use crate::host::options::Given;
+    use crate::host::{Naming, Pause, Poll, Run, Value};
+    use crate::{Blocks, BlocksBuilder};
+
+    /// Every option, in snake case.
+    pub const OPTIONS: &[&str] =
+        &["block_size", "start", "step", "namespace", "acquire_timeout_ms", "lazy"];
+
+    /// Sets one option. Numbers and flags may come as text, as from a command line.
+    pub fn set_option(
+        target: &mut BlocksBuilder,
+        name: &str,
+        value: Value,
+        naming: Naming,
+    ) -> Result<()> {
+        let (builder, given) = (target.clone(), Given { name, value });
+        *target = match naming.find(name, OPTIONS)? {
+            "block_size" => builder.block_size(given.number()?),
+            "start" => builder.start(given.number()?),
+            "step" => builder.step(given.number()?),
+            "namespace" => builder.namespace(given.text("a string")?),
+            "acquire_timeout_ms" => builder.acquire_timeout_ms(given.number()?),
+            _ => builder.lazy(given.flag()?),
+        };
+        Ok(())
+    }
+
+    /// Checks the arguments without waiting for anything. [`poll_open`] does the rest.
+    pub fn start(builder: BlocksBuilder, store: Value, name: Value) -> Result<Blocks> {
+        match (store, name) {
+            (Value::Text(store), Value::Text(name)) => builder.begin(store, name),
+            (Value::Text(_), other) => {
+                bail!(InvalidArgument, "the counter's name must be a string, not {other}")
+            }
+            (other, _) => bail!(
+                InvalidArgument,
+                r#"a counter needs a store, and {other} is not one; pass "local", "file:///dir" or a store's URL"#
+            ),
+        }
+    }
+
+    /// One try to finish opening. It never gives [`Poll::Drive`].
+    pub fn poll_open(blocks: &Blocks, waiter: &mut Waiter) -> Result<Poll<()>> {
+        waiter.poll_open(blocks.supply())
+    }
+
+    /// One try for 1 to `want` numbers. It never gives [`Poll::Drive`].
+    pub fn poll(blocks: &Blocks, want: usize, waiter: &mut Waiter) -> Result<Poll<Run>> {
+        waiter.poll(blocks.supply(), want)
+    }
+
+    /// Blocks for `pause`, or less if a fetch ends.
+    pub fn wait(blocks: &Blocks, pause: Pause) {
+        blocks.supply().wait(pause);
+    }
+
+    /// Closes without waiting for a fetch that is under way.
+    pub fn begin_close(blocks: &Blocks) {
+        blocks.supply().begin_close();
+    }
+
+    /// Whether [`Blocks::close`] would have nothing to wait for.
+    pub fn is_idle(blocks: &Blocks) -> bool {
+        blocks.supply().is_idle()
+    }
+}
