@@ -11,7 +11,7 @@ use std::process::Command;
 use anyhow::Result;
 use xshell::{Cmd, Shell, cmd};
 
-use crate::language::Language;
+use crate::language::{Language, Minting};
 use crate::setup;
 use crate::tally::Tally;
 use package::{Installed, Linkage};
@@ -51,7 +51,9 @@ impl Language for C {
             .run()?;
         Ok(installed.sandbox()?.cmd(program).read()?)
     }
+}
 
+impl Minting for C {
     fn minter(&self, sh: &Shell) -> Result<Command> {
         let library = package::compile(sh)?.join("libsnowmint_c.a");
         let program = work_folder(sh)?.join("mint");

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::language::Language;
+use crate::language::Minting;
 use crate::ledger::Ledger;
 use crate::minter::{Harvest, Kind, Minter, Pool};
 use crate::setup::{find_program, progress};
@@ -19,7 +19,7 @@ const RUN_MS: u64 = 4000;
 const KILL_AFTER_MS: u64 = 1500;
 const VICTIM: &str = "Python";
 
-pub fn run(sh: &Shell, languages: &[&dyn Language]) -> Result<()> {
+pub fn run(sh: &Shell, languages: &[&dyn Minting]) -> Result<()> {
     check_prerequisites()?;
     let steps = languages.len() + 1;
     let mut programs = Vec::new();

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use xshell::Shell;
 
-use crate::language::Language;
+use crate::language::Minting;
 use crate::ledger::Ledger;
 use crate::minter::{Harvest, Minter, Pool};
 use crate::setup::progress;
@@ -27,7 +27,7 @@ struct Blows {
     pauses: u32,
 }
 
-pub fn run(sh: &Shell, languages: &[&dyn Language]) -> Result<()> {
+pub fn run(sh: &Shell, languages: &[&dyn Minting]) -> Result<()> {
     let programs = minters(sh, languages)?;
     let scratch = tempfile::tempdir()?;
 
@@ -45,7 +45,7 @@ pub fn run(sh: &Shell, languages: &[&dyn Language]) -> Result<()> {
     Ok(())
 }
 
-pub fn minters(sh: &Shell, languages: &[&dyn Language]) -> Result<Vec<(&'static str, Command)>> {
+pub fn minters(sh: &Shell, languages: &[&dyn Minting]) -> Result<Vec<(&'static str, Command)>> {
     languages.iter().map(|language| Ok((language.name(), language.minter(sh)?))).collect()
 }
 

@@ -28,7 +28,10 @@ pub trait Language {
 
     /// Runs its benchmark and returns the lines that it printed.
     fn bench(&self, sh: &Shell) -> Result<String>;
+}
 
+/// A language that takes part in the demo, and in the tests in which several share a pool.
+pub trait Minting: Language {
     /// Builds its program of `examples/shared-pool`, and returns the command without arguments.
     /// The command is the minting process itself, so a signal reaches it.
     fn minter(&self, sh: &Shell) -> Result<Command>;

@@ -19,10 +19,11 @@ mod tally;
 use anyhow::{Context, Result, bail};
 use xshell::Shell;
 
-use crate::language::Language;
+use crate::language::{Language, Minting};
 use crate::tally::Tally;
 
 const LANGUAGES: [&dyn Language; 4] = [&rust::Rust, &c::C, &python::Python, &node::Node];
+const MINTING: [&dyn Minting; 4] = [&rust::Rust, &c::C, &python::Python, &node::Node];
 
 const HELP: &str = "\
 usage: cargo xtask CHORE
@@ -47,7 +48,7 @@ fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let sh = &setup::shell()?;
     match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["demo"] => demo::run(sh, &LANGUAGES),
+        ["demo"] => demo::run(sh, &MINTING),
         ["test", "--all", ref name @ ..] => test(sh, name, &[Extent::Usual, Extent::Matrix]),
         ["test", "--matrix", ref name @ ..] => test(sh, name, &[Extent::Matrix]),
         ["test", ref name @ ..] => test(sh, name, &[Extent::Usual]),
@@ -87,12 +88,12 @@ enum Extent {
     Matrix,
 }
 
-type Suite = fn(&Shell, &[&dyn Language], &mut Tally) -> Result<()>;
+type Suite = fn(&Shell, &[&dyn Minting], &mut Tally) -> Result<()>;
 
 /// The tests in which all languages take part.
 const SHARED: &[(&str, Suite)] = &[("shared-pool", shared_pool), ("stores", stores::test)];
 
-fn shared_pool(sh: &Shell, languages: &[&dyn Language], tally: &mut Tally) -> Result<()> {
+fn shared_pool(sh: &Shell, languages: &[&dyn Minting], tally: &mut Tally) -> Result<()> {
     tally.check("kill test", kill_test::run(sh, languages));
     tally.check("demo", demo::run(sh, languages));
     Ok(())
@@ -111,7 +112,7 @@ fn test(sh: &Shell, name: &[&str], extents: &[Extent]) -> Result<()> {
         }
     }
     for (name, suite) in shared.into_iter().filter(|_| extents.contains(&Extent::Usual)) {
-        tally.run(name, |tally| suite(sh, &LANGUAGES, tally));
+        tally.run(name, |tally| suite(sh, &MINTING, tally));
     }
     tally.finish()
 }

@@ -12,7 +12,7 @@ use xshell::{Shell, cmd};
 
 pub use self::engines::addon_with_test_hooks;
 pub use self::package::tarball;
-use crate::language::Language;
+use crate::language::{Language, Minting};
 use crate::setup::{root, rust_target};
 use crate::tally::Tally;
 
@@ -45,7 +45,9 @@ impl Language for Node {
     fn bench(&self, sh: &Shell) -> Result<String> {
         crate::node_checks::bench(sh)
     }
+}
 
+impl Minting for Node {
     fn minter(&self, sh: &Shell) -> Result<Command> {
         example(sh, &[], "mint.mjs")
     }

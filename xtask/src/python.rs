@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
 
-use crate::language::Language;
+use crate::language::{Language, Minting};
 use crate::setup::{self, progress};
 use crate::tally::Tally;
 
@@ -61,7 +61,9 @@ impl Language for Python {
         progress("measuring Python");
         Ok(cmd!(sh, "{python} bindings-python/benches/peers.py").read()?)
     }
+}
 
+impl Minting for Python {
     fn minter(&self, sh: &Shell) -> Result<Command> {
         let mut command = Command::new(Venv::with_release(sh, &[])?.python);
         command.arg(setup::root().join("examples/shared-pool/mint.py"));

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::language::Language;
+use crate::language::{Language, Minting};
 use crate::setup;
 use crate::tally::Tally;
 
@@ -55,7 +55,9 @@ impl Language for Rust {
         let count = 100_000_000;
         Ok(format!("{lines}\npeak\tsnowmint new -n {count}\t{}", streaming_peak_kb(&cli, count)?))
     }
+}
 
+impl Minting for Rust {
     fn minter(&self, sh: &Shell) -> Result<Command> {
         Ok(Command::new(build(sh)?.join("examples/mint")))
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use snowmint_store_tests::{Kind, Program, Server, Setup, Tls};
 use xshell::{Shell, cmd};
 
-use crate::language::Language;
+use crate::language::Minting;
 use crate::ledger::Ledger;
 use crate::minter::{Harvest, Minter, Pool};
 use crate::setup::{self, progress};
@@ -22,7 +22,7 @@ const TEST_THREADS: &str = "4";
 const RUN_MS: u64 = 1000;
 
 /// Runs the suite, and then the minters of `languages` together on each store.
-pub fn test(sh: &Shell, languages: &[&dyn Language], tally: &mut Tally) -> Result<()> {
+pub fn test(sh: &Shell, languages: &[&dyn Minting], tally: &mut Tally) -> Result<()> {
     install(sh)?;
     let threads = std::env::var("RUST_TEST_THREADS").unwrap_or(TEST_THREADS.into());
     let _threads = sh.push_env("RUST_TEST_THREADS", threads);
