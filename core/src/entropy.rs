@@ -87,6 +87,10 @@ pub(crate) fn random_u128() -> Result<u128> {
 
 /// A number below `bound`, or 0 if that is 0.
 pub(crate) fn random_below(bound: u64) -> Result<u64> {
+    #[cfg(test)]
+    if let Some(rolled) = crate::platform::simulated::with_dice(|dice| dice.u64(..bound.max(1))) {
+        return Ok(rolled);
+    }
     let random = with_stream(clock::system_ms(), Stream::next_u64)?;
     Ok(((u128::from(random) * u128::from(bound)) >> 64) as u64)
 }

@@ -3,6 +3,8 @@
 mod builder;
 mod driver;
 mod keeper;
+#[cfg(test)]
+mod simulation;
 mod source;
 mod stats;
 mod waiter;

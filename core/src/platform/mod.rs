@@ -11,13 +11,19 @@ pub(crate) mod host;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 pub(crate) mod random;
+#[cfg(test)]
+pub(crate) mod simulated;
 #[cfg(target_family = "wasm")]
 mod wasm;
 
+#[cfg(not(any(test, target_family = "wasm")))]
+pub(crate) use native::monotonic;
 #[cfg(not(target_family = "wasm"))]
 pub use native::spawn_without_signals;
 #[cfg(not(target_family = "wasm"))]
-pub(crate) use native::{monotonic, sleep, wall, wall_ms};
+pub(crate) use native::{sleep, wall, wall_ms};
+#[cfg(test)]
+pub(crate) use simulated::monotonic;
 #[cfg(target_family = "wasm")]
 pub(crate) use wasm::{monotonic, sleep, spawn_without_signals, wall, wall_ms};
 

@@ -1,0 +1,226 @@
+//! One process: a real generator, two threads that mint from it, its driver, and a real counter.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::clock::HostClock;
+use super::executor::{chance, now, pick, roll, sleep, spawn};
+use super::network::{Client, exchange};
+use super::weather::MS;
+use super::world::{trace, world};
+use crate::Snowflake;
+use crate::error::{BoxError, Code, Error};
+use crate::generator::driver::Driver;
+use crate::generator::keeper::{Keeper, Settings};
+use crate::generator::{Poll, Source, Waiter};
+use crate::lease::{Call, Lease, Step};
+use crate::store::{Counter, Series, StoreLeaser};
+
+pub(super) struct Process {
+    pub(super) number: usize,
+    pub(super) clock: Arc<HostClock>,
+    keeper: Arc<Keeper>,
+    /// Whether its leaser is across the network too, as `snowmint serve` is.
+    is_remote: bool,
+    last_id: Cell<Option<u64>>,
+    pub(super) paused_until: Cell<u64>,
+    is_dead: Cell<bool>,
+    /// Only the driver that slept last wakes up.
+    timers: Cell<u64>,
+    /// Whether it has had an ID and a number since the faults stopped.
+    pub(super) recovered: (Cell<bool>, Cell<bool>),
+}
+
+impl Process {
+    pub(super) fn start(clock: Arc<HostClock>) {
+        let keeper = open(Arc::clone(&clock));
+        Self::launch(clock, keeper, None);
+    }
+
+    pub(super) fn fork(&self) {
+        Self::launch(Arc::clone(&self.clock), self.keeper.for_child(), self.last_id.get());
+    }
+
+    fn launch(clock: Arc<HostClock>, keeper: Arc<Keeper>, last_id: Option<u64>) {
+        let process = world().admit(|number| Self {
+            number,
+            clock,
+            keeper,
+            is_remote: chance(25),
+            last_id: last_id.into(),
+            paused_until: 0.into(),
+            is_dead: false.into(),
+            timers: 0.into(),
+            recovered: Default::default(),
+        });
+        for thread in [Self::mint, Self::mint, Self::count] {
+            let process = Rc::clone(&process);
+            spawn(move || thread(process));
+        }
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        !self.is_dead.get() && !self.keeper.is_closed()
+    }
+
+    pub(super) fn kill(&self) {
+        self.is_dead.set(true);
+    }
+
+    pub(super) fn close(self: &Rc<Self>) {
+        self.keeper.begin_close();
+        self.spawn_driver();
+    }
+
+    /// Sleeps, and for as long as the process is paused. False once it is dead.
+    fn lives_after(&self, micros: u64) -> bool {
+        sleep(micros);
+        while let Some(left @ 1..) = self.paused_until.get().checked_sub(now()) {
+            sleep(left);
+        }
+        !self.is_dead.get()
+    }
+
+    fn mint(self: Rc<Self>) {
+        let tick = world().weather.layout.tick_ms() * MS;
+        let (mut waiter, mut rest) = (Waiter::patient(), 0);
+        while self.lives_after(rest) {
+            rest = roll(..3 * MS + tick);
+            match waiter.poll(&self.keeper, roll(1..=3) as usize) {
+                Ok(Poll::Ready(run)) => run.for_each(|id| self.minted(id)),
+                Ok(Poll::Wait(pause)) => {
+                    rest = rest.min(pause.duration().as_micros() as u64).max(300)
+                }
+                Ok(Poll::Drive) => self.spawn_driver(),
+                Err(error) if error.code() == Code::Closed => return,
+                Err(error) => {
+                    self.failed(&error);
+                    waiter = pick(&[Waiter::patient, Waiter::brief])();
+                    rest += 2 * MS;
+                }
+            }
+        }
+    }
+
+    fn minted(self: &Rc<Self>, id: u64) {
+        let world = world();
+        trace!("process {} minted {:?}", self.number, world.weather.layout.decode(id).unwrap());
+        if self.last_id.replace(Some(id)) >= Some(id) {
+            world.fail(format!("the IDs of process {} did not increase", self.number));
+        }
+        world.record_id(id, self.number);
+        // The pool may be too small for all, so each makes room for the next.
+        if world.is_calm() && !self.recovered.0.replace(true) {
+            self.close();
+        }
+    }
+
+    fn failed(&self, error: &Error) {
+        use Code::*;
+        trace!("process {} met {error}", self.number);
+        let is_explained = matches!(
+            error.code(),
+            ClockMovedBackwards
+                | ClockSkew
+                | SequenceExhausted
+                | NoFreeWorker
+                | LeaseExpired
+                | StoreUnavailable
+        );
+        if !is_explained {
+            world().fail(format!("process {} met {error}", self.number));
+        }
+    }
+
+    fn spawn_driver(self: &Rc<Self>) {
+        let process = Rc::clone(self);
+        spawn(move || process.drive());
+    }
+
+    fn drive(&self) {
+        while self.lives_after(0) {
+            match self.keeper.step() {
+                Step::Call(call) => {
+                    trace!("process {} calls {call:?}", self.number);
+                    let reply = self.make(call);
+                    if self.lives_after(0) {
+                        trace!("process {} hears {reply:?}", self.number);
+                        self.keeper.reply(reply);
+                    }
+                }
+                Step::Sleep(duration) => {
+                    let timer = self.timers.get() + 1;
+                    self.timers.set(timer);
+                    sleep(duration.as_micros() as u64 + 1);
+                    if self.timers.get() != timer {
+                        return;
+                    }
+                }
+                Step::Idle | Step::Done => return,
+            }
+        }
+    }
+
+    fn make(&self, call: Call) -> Result<Option<Lease>, BoxError> {
+        let layout = world().weather.layout;
+        let make = move || call.make(&StoreLeaser::new(Box::new(Client), "default", layout));
+        let reply = if self.is_remote { exchange(make)? } else { make() };
+        if let Some(error) = reply.as_ref().err().and_then(|error| error.downcast_ref()) {
+            self.failed(error);
+        }
+        reply
+    }
+
+    fn count(self: Rc<Self>) {
+        let series = Series { start: 2, step: 3 };
+        let counter = Counter::new(Box::new(Client), "default", "tickets", series);
+        let world = world();
+        while self.lives_after(roll(..60 * MS)) && !self.recovered.1.get() {
+            if !self.is_open() && !self.recovered.0.get() {
+                return;
+            }
+            match counter.reserve(roll(1..=3), || chance(75)) {
+                Ok(block) => {
+                    let numbers = (0..block.count).map(|place| block.first + place * series.step);
+                    numbers.for_each(|number| world.record_number(number, self.number));
+                    self.recovered.1.set(world.is_calm());
+                }
+                Err(error) => self.failed(&error),
+            }
+        }
+    }
+}
+
+/// A generator whose leaser the simulation runs, and which a forked child may use.
+fn open(clock: Arc<HostClock>) -> Arc<Keeper> {
+    let weather = &world().weather;
+    let read_clock = move || {
+        let (now_ms, world) = (clock.read() / MS, world());
+        if chance(world.mishaps().stalled) {
+            sleep(world.weather.a_while());
+        }
+        now_ms
+    };
+    let ids = Snowflake::builder()
+        .layout(weather.layout)
+        .workers(format!("0-{}", weather.workers - 1))
+        .lease_ttl_ms(weather.ttl_ms)
+        .acquire_timeout_ms(pick(&[0, 30, 30_000]))
+        .max_clock_step_ms(pick(&[0, 5, 50]))
+        .max_clock_skew_ms(pick(&[0, 0, 20, 10_000]))
+        .random_sequence_start(chance(20))
+        .clock(read_clock)
+        .start(Source::Hosted)
+        .expect("the options are sound");
+    let opened = &ids.keeper().settings;
+    let settings = Settings {
+        terms: Arc::clone(&opened.terms),
+        clock: opened.clock.clone(),
+        driver: Driver::Hosted,
+        leaser_name: String::new(),
+        fork_hazard: None,
+        ..**opened
+    };
+    Keeper::new(settings, 0)
+}
