@@ -2,6 +2,7 @@
 
 mod bench;
 mod c;
+mod chaos;
 mod demo;
 mod kill_test;
 mod language;
@@ -40,6 +41,9 @@ usage: cargo xtask CHORE
   dist [LANGUAGE]    write the release packages to dist/
   bench [LANGUAGE]   measure against other libraries, and fail if a target is missed
   bench stores       measure each store: the time to open, an ID, and a fleet's load
+  chaos [PART]       the long tests of the promise; with no part, all of these:
+  chaos rules        break each rule in a copy, and see the simulation find a duplicate
+  chaos simulation   a million seeds; SNOWMINT_SEEDS=N sets how many, and SNOWMINT_SEED=N replays one
   help               show this text
 
 LANGUAGE is rust, c, python or node (which includes wasm). Each chore does its own set-up.";
@@ -56,6 +60,7 @@ fn main() -> Result<()> {
         ["dist", ref name @ ..] => each(name, "packaging", |language| language.dist(sh)),
         ["bench", "stores"] => stores::bench(sh),
         ["bench", ref name @ ..] => bench::run(sh, &select(name)?),
+        ["chaos", ref name @ ..] => chaos::run(sh, name),
         [] | ["help" | "--help" | "-h"] => {
             println!("{HELP}");
             Ok(())

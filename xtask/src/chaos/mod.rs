@@ -1,0 +1,35 @@
+//! The long tests of the promise. `docs/evidence.md` says what each shows.
+
+mod broken_rules;
+
+use anyhow::{Result, bail};
+use xshell::{Cmd, Shell, cmd};
+
+use crate::setup::progress;
+
+type Part = fn(&Shell) -> Result<()>;
+
+const PARTS: &[(&str, Part)] = &[("rules", broken_rules::run), ("simulation", simulation)];
+
+const SEEDS: u64 = 1_000_000;
+
+/// Runs the named part, or all of them.
+pub fn run(sh: &Shell, name: &[&str]) -> Result<()> {
+    let mut parts = PARTS.iter().filter(|(part, _)| name.is_empty() || name == [*part]).peekable();
+    if parts.peek().is_none() {
+        bail!("`{}` is no part of chaos; `cargo xtask help` lists them", name.join(" "));
+    }
+    parts.try_for_each(|(name, part)| {
+        progress(&format!("chaos: {name}"));
+        part(sh)
+    })
+}
+
+fn simulation(sh: &Shell) -> Result<()> {
+    let seeds = std::env::var("SNOWMINT_SEEDS").unwrap_or(SEEDS.to_string());
+    Ok(simulate(sh).env("SNOWMINT_SEEDS", seeds).run()?)
+}
+
+fn simulate(sh: &Shell) -> Cmd<'_> {
+    cmd!(sh, "cargo test -p snowmint --profile chaos --lib simulation::no_seed -- --nocapture")
+}
