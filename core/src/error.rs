@@ -138,7 +138,7 @@ impl Error {
         }
     }
 
-    #[cfg(not(target_family = "wasm"))]
+    #[cfg(any(feature = "http", not(target_family = "wasm")))]
     pub(crate) fn with_retry_after_ms(mut self, wait_ms: u64) -> Self {
         Arc::make_mut(&mut self.0).retry_after_ms = Some(wait_ms);
         self

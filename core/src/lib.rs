@@ -24,6 +24,8 @@
 mod blocks;
 mod clock;
 mod decode;
+#[cfg(any(feature = "http", all(feature = "__network", not(target_family = "wasm"))))]
+mod endpoint;
 mod entropy;
 mod error;
 mod generator;
@@ -34,6 +36,8 @@ mod layout;
 mod lease;
 mod platform;
 mod public_id;
+#[cfg(feature = "http")]
+mod remote;
 mod sequencer;
 #[cfg(not(target_family = "wasm"))]
 mod store;

@@ -11,8 +11,7 @@ pub(crate) fn quoted(text: &str) -> String {
 }
 
 /// As [`quoted`], with room for a server's whole sentence.
-#[cfg(feature = "__network")]
-#[cfg(not(target_family = "wasm"))]
+#[cfg(any(feature = "http", all(feature = "__network", not(target_family = "wasm"))))]
 pub(crate) fn quoted_reply(text: &str) -> String {
     quoted_up_to(&text.replace('"', "'"), 4 * MAX_QUOTED_CHARS)
 }

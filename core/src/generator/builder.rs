@@ -33,6 +33,7 @@ pub struct Builder {
     max_clock_step_ms: u64,
     max_clock_skew_ms: u64,
     random_sequence_start: bool,
+    token: Option<String>,
     clock: TimeSource,
 }
 
@@ -51,6 +52,7 @@ impl Default for Builder {
             max_clock_step_ms: 5,
             max_clock_skew_ms: 10_000,
             random_sequence_start: false,
+            token: None,
             clock: TimeSource::System,
         }
     }
@@ -117,10 +119,10 @@ impl Builder {
         Self { random_sequence_start, ..self }
     }
 
-    /// The secret for a leaser that needs one. Files and stores ignore it: a store's password
-    /// goes into its URL.
-    pub fn token(self, _token: impl Into<String>) -> Self {
-        self
+    /// The secret of an `http(s)://` leaser. Files and stores ignore it: a store's password goes
+    /// into its URL.
+    pub fn token(self, token: impl Into<String>) -> Self {
+        Self { token: Some(token.into()), ..self }
     }
 
     /// The source of time, for tests.
@@ -137,18 +139,9 @@ impl Builder {
 
     /// A generator that has asked for no lease yet.
     pub(crate) fn start(self, source: Source) -> Result<Snowflake> {
-        self.check()?;
-        let mut terms = Terms {
-            layout: self.layout,
-            workers: self.allowed_workers()?,
-            namespace: self.namespace.clone(),
-            ttl_ms: self.lease_ttl_ms.unwrap_or(DEFAULT_TTL_MS),
-            permanent: self.permanent,
-            acquire_timeout: Duration::from_millis(self.acquire_timeout_ms),
-            max_clock_skew_ms: self.max_clock_skew_ms,
-        };
+        let mut terms = self.terms()?;
         let restart_guard_ms = self.clock.is_system().then_some(self.max_clock_step_ms);
-        let leaser = source.resolve(&terms, restart_guard_ms)?;
+        let leaser = source.resolve(&terms, restart_guard_ms, self.given_token())?;
         terms.ttl_ms = self.lease_ttl_ms.unwrap_or(leaser.default_ttl_ms);
         let floor_tick = self.after_id.map_or(Ok(0), |id| self.tick_after(id))?;
         let settings = Settings {
@@ -162,6 +155,24 @@ impl Builder {
             random_sequence_start: self.random_sequence_start,
         };
         Ok(Snowflake { keeper: PerProcess::new(Keeper::new(settings, floor_tick)) })
+    }
+
+    /// Checks the options. A leaser may have another default for the ttl.
+    pub(crate) fn terms(&self) -> Result<Terms> {
+        self.check()?;
+        Ok(Terms {
+            layout: self.layout,
+            workers: self.allowed_workers()?,
+            namespace: self.namespace.clone(),
+            ttl_ms: self.lease_ttl_ms.unwrap_or(DEFAULT_TTL_MS),
+            permanent: self.permanent,
+            acquire_timeout: Duration::from_millis(self.acquire_timeout_ms),
+            max_clock_skew_ms: self.max_clock_skew_ms,
+        })
+    }
+
+    pub(crate) fn given_token(&self) -> Option<&str> {
+        self.token.as_deref()
     }
 
     fn check(&self) -> Result<()> {

@@ -18,6 +18,8 @@ pub(crate) use self::keeper::Keeper;
 pub use self::source::IntoLeaser;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use self::source::open_store;
+#[cfg(feature = "http")]
+pub(crate) use self::source::split;
 pub(crate) use self::source::{LEASER_FORMS, Source};
 pub use self::stats::Stats;
 #[cfg(not(target_family = "wasm"))]
@@ -45,7 +47,8 @@ pub struct Snowflake {
 impl Snowflake {
     /// A generator with the default options, on a worker from `leaser`: `"local"`,
     /// `"file:///dir"`, `"fixed:7"`, the URL of a store whose cargo feature is on (`etcd`,
-    /// `postgres`, `redis`, `zookeeper`), or your own [`Leaser`](crate::Leaser).
+    /// `postgres`, `redis`, `zookeeper`), that of a `snowmint serve` node (`http`), or your own
+    /// [`Leaser`](crate::Leaser).
     pub fn open(leaser: impl IntoLeaser) -> Result<Self> {
         Self::builder().open(leaser)
     }

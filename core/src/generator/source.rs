@@ -4,17 +4,19 @@
 
 use super::driver::Driver;
 use crate::error::{Error, Result, bail, error};
-use crate::lease::{CUSTOM, Fixed, Leaser, Terms};
+use crate::lease::{Fixed, Leaser, Terms};
 #[cfg(not(target_family = "wasm"))]
 use crate::store::{FileStore, Patience, Store, StoreLeaser};
 use crate::text::{check_length, digits, nearest};
 
 pub(crate) const LEASER_FORMS: &str = r#""local", "file:///dir", "fixed:7", a store's URL"#;
 
-/// Each scheme of a network store, and the cargo feature that adds it.
-const STORE_SCHEMES: [(&str, &str); 8] = [
+/// Each scheme of a leaser on the network, and the cargo feature that adds it.
+const NETWORK_SCHEMES: [(&str, &str); 10] = [
     ("etcd", "etcd"),
     ("etcds", "etcd"),
+    ("http", "http"),
+    ("https", "http"),
     ("postgres", "postgres"),
     ("postgresql", "postgres"),
     ("redis", "redis"),
@@ -65,8 +67,8 @@ mod sealed {
 pub enum Source {
     Text(String),
     Custom(Box<dyn Leaser>),
-    /// A user's leaser that only its host can call.
-    Hosted,
+    /// A leaser that only its host can call, by its name in the stats.
+    Hosted(String),
 }
 
 pub(super) struct Resolved {
@@ -79,14 +81,20 @@ pub(super) struct Resolved {
 
 impl Source {
     /// Touches no store.
-    pub(super) fn resolve(self, terms: &Terms, restart_guard_ms: Option<u64>) -> Result<Resolved> {
+    #[cfg_attr(any(not(feature = "http"), target_family = "wasm"), expect(unused_variables))]
+    pub(super) fn resolve(
+        self,
+        terms: &Terms,
+        restart_guard_ms: Option<u64>,
+        token: Option<&str>,
+    ) -> Result<Resolved> {
         let text = match self {
             Self::Text(text) => text,
             Self::Custom(leaser) => return Ok(Resolved::of(leaser)),
-            Self::Hosted => {
+            Self::Hosted(name) => {
                 return Ok(Resolved {
                     driver: Driver::Hosted,
-                    name: CUSTOM.to_owned(),
+                    name,
                     fork_hazard: Some(CUSTOM_HAZARD),
                     default_ttl_ms: DEFAULT_TTL_MS,
                 });
@@ -102,6 +110,11 @@ impl Source {
                     fork_hazard: Some(FIXED_HAZARD),
                     default_ttl_ms: DEFAULT_TTL_MS,
                 })
+            }
+            #[cfg(all(feature = "http", not(target_family = "wasm")))]
+            _ if crate::remote::is_url(&text) => {
+                let leaser = crate::store::network::ServiceLeaser::new(&text, token, terms)?;
+                Ok(Resolved::of(Box::new(leaser)))
             }
             _ => on_store(&text, terms),
         }
@@ -120,7 +133,7 @@ impl Resolved {
 }
 
 /// The scheme in lower case, and what follows its colon.
-fn split(text: &str) -> Result<(String, Option<&str>)> {
+pub(crate) fn split(text: &str) -> Result<(String, Option<&str>)> {
     check_length("the leaser", text)?;
     let text = text.trim();
     let (scheme, rest) = text.split_once(':').unzip();
@@ -173,6 +186,11 @@ pub(crate) fn open_store(text: &str, patience: Patience) -> Result<Box<dyn Store
         ("fixed", ..) => {
             bail!(InvalidArgument, "`fixed:` stores no leases or counters; name a store")
         }
+        #[cfg(feature = "http")]
+        ("http" | "https", ..) => bail!(
+            Unsupported,
+            "an {scheme}:// leaser only leases workers; name the store of its nodes"
+        ),
         (_, _, Some(feature)) => bail!(
             Unsupported,
             "this build has no {scheme}:// leaser; turn on snowmint's cargo feature `{feature}`"
@@ -189,22 +207,19 @@ fn on_store(text: &str, _: &Terms) -> Result<Resolved> {
     {
         bail!(
             Unsupported,
-            "the wasm engine has no files or sockets; use `fixed:` or your own leaser. Under Node, \
-             mark the snowmint package external, because bundlers pick wasm"
+            "the wasm engine has no files or sockets; use `fixed:`, `http(s)://` or your own leaser. \
+             Under Node, mark the snowmint package external, because bundlers pick wasm"
         );
     }
     Err(unknown(&scheme))
 }
 
 fn feature_of(scheme: &str) -> Option<&'static str> {
-    STORE_SCHEMES.iter().find(|(known, _)| *known == scheme).map(|(_, feature)| *feature)
+    NETWORK_SCHEMES.iter().find(|(known, _)| *known == scheme).map(|(_, feature)| *feature)
 }
 
 fn unknown(scheme: &str) -> Error {
-    if matches!(scheme, "http" | "https") {
-        return error!(Unsupported, "there is no {scheme}:// leaser; for etcd, write etcd(s)://");
-    }
-    let known = STORE_SCHEMES.iter().map(|(known, _)| *known).chain(["fixed", "file", "local"]);
+    let known = NETWORK_SCHEMES.iter().map(|(known, _)| *known).chain(["fixed", "file", "local"]);
     error!(
         InvalidArgument,
         "the leaser string is unknown, and the nearest is `{}`; use {LEASER_FORMS} or your own \

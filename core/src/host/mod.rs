@@ -4,6 +4,8 @@
 
 pub mod blocks;
 mod options;
+#[cfg(feature = "http")]
+pub mod remote;
 mod value;
 
 pub use self::options::{Naming, OPTIONS, set_option};
@@ -30,7 +32,7 @@ pub fn start(builder: Builder, leaser: impl IntoLeaser) -> Result<Snowflake> {
 
 /// As [`start`], for a leaser that the host runs through [`step`] and [`reply`].
 pub fn start_hosted(builder: Builder) -> Result<Snowflake> {
-    builder.start(Source::Hosted)
+    builder.start(Source::Hosted(crate::lease::CUSTOM.to_owned()))
 }
 
 /// One try to finish opening.

@@ -31,7 +31,7 @@ impl Terms {
     /// The request of a generator that has held its worker for `age`.
     pub(super) fn request(&self, now_ms: u64, age: Duration) -> LeaseRequest {
         let grown_ms = FIRST_SPAN_MS + age.as_millis() as u64;
-        let span_ms = grown_ms.min(self.ttl_ms).max(MIN_SPAN_TICKS * self.layout.tick_ms());
+        let span_ms = self.span_ms(grown_ms);
         let end_ms = self.layout.end_ms();
         LeaseRequest {
             workers: self.workers.ranges().to_vec(),
@@ -41,6 +41,11 @@ impl Terms {
             layout: self.layout.to_string(),
             max_clock_skew_ms: self.max_clock_skew_ms,
         }
+    }
+
+    /// The span that is nearest to `wish_ms`, inside the ttl and long enough to use.
+    pub(crate) fn span_ms(&self, wish_ms: u64) -> u64 {
+        wish_ms.min(self.ttl_ms).max(MIN_SPAN_TICKS * self.layout.tick_ms())
     }
 
     /// The first and last tick of a lease that was asked for at `asked_ms`, if it can be used.

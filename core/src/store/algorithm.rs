@@ -30,10 +30,14 @@ impl StoreLeaser {
     fn visit(&self) -> Visit<'_> {
         Visit::begin(&*self.store, &self.namespace)
     }
-}
 
-impl Leaser for StoreLeaser {
-    fn acquire(&self, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
+    /// As [`Leaser::acquire`], perhaps for a `client` that operators should see as the holder.
+    pub(crate) fn acquire_for(
+        &self,
+        client: Option<&str>,
+        request: &LeaseRequest,
+    ) -> Result<Lease> {
+        let label = Record::label_of_this_process();
         let mut visit = self.visit();
         check_skew(&mut visit, request)?;
         let marker = Marker::establish(&mut visit, self.layout)?;
@@ -42,11 +46,18 @@ impl Leaser for StoreLeaser {
             visit,
             claim: &claim,
             request,
+            label: client.map(|client| format!("{client} through {label}")).unwrap_or(label),
             workers: WorkerSet::new(request.workers.clone()),
             tick_start_ms: self.layout.first_ms(self.layout.tick_at(request.now_ms)),
         };
         let record = search.probe()?.map_or_else(|| search.survey(), Ok)?;
-        Ok(Some(claim.lease(&record)))
+        Ok(claim.lease(&record))
+    }
+}
+
+impl Leaser for StoreLeaser {
+    fn acquire(&self, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
+        Ok(Some(self.acquire_for(None, request)?))
     }
 
     fn renew(&self, lease: &Lease, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
@@ -164,6 +175,7 @@ struct Search<'a> {
     visit: Visit<'a>,
     claim: &'a Claim<'a>,
     request: &'a LeaseRequest,
+    label: String,
     workers: WorkerSet,
     tick_start_ms: u64,
 }
@@ -240,7 +252,7 @@ impl Search<'_> {
             span_start_ms,
             reserved_until_ms: self.request.until_ms.max(span_start_ms),
             written_at_ms: self.request.now_ms,
-            label: Record::label_of_this_process(),
+            label: self.label.clone(),
         };
         let seen = old.as_ref().map(|old| old.bytes.as_slice());
         match self.visit.swap(Name::Worker(worker), seen, &record.encode()?) {

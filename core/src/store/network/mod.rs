@@ -4,16 +4,25 @@
 //! A connection lasts one session, on blocking sockets. So there is no runtime, pool or idle
 //! socket that a fork or a daemon could break, and a fleet holds no connections between renewals.
 
+// The `http` feature alone has no back end, and uses only the sockets.
+#![cfg_attr(
+    not(any(feature = "etcd", feature = "postgres", feature = "redis", feature = "zookeeper")),
+    allow(unused)
+)]
+
 #[cfg(feature = "etcd")]
 mod etcd;
 mod fault;
+#[cfg(any(feature = "etcd", feature = "http"))]
+mod http;
 #[cfg(feature = "postgres")]
 mod postgres;
 #[cfg(feature = "redis")]
 mod redis;
+#[cfg(feature = "http")]
+mod service;
 mod socket;
 mod tls;
-mod url;
 #[cfg(feature = "zookeeper")]
 mod zookeeper;
 
@@ -23,18 +32,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use self::fault::{Fault, Outcome};
-use self::socket::{Address, Deadline};
-use self::url::Url;
+#[cfg(feature = "http")]
+pub(crate) use self::service::ServiceLeaser;
+use self::socket::Deadline;
 use super::{Key, Listing, Name, Patience, Session, Store};
+use crate::endpoint::{self, Address, Url};
 use crate::error::{Code, Error, Result};
 use crate::{entropy, platform};
-
-/// The limits of the time that one host gets for one call, connecting included.
-const SHORTEST_TIMEOUT: Duration = Duration::from_secs(1);
-const LONGEST_TIMEOUT: Duration = Duration::from_secs(5);
-
-/// A short span needs a short wait, but a handshake and a disk write must still fit.
-const SHORTEST_TIMEOUT_FOR_TTL: Duration = Duration::from_secs(2);
 
 const LONGEST_BUSY_PAUSE_MS: u64 = 200;
 
@@ -73,10 +77,7 @@ pub(crate) fn open(scheme: &str, rest: &str, patience: Patience) -> Option<Resul
     Some(Url::parse(scheme, rest, default_port).and_then(|mut url| {
         let backend = build(&mut url)?;
         let (name, hosts) = url.finish()?;
-        // Every host gets its turn inside the time-out.
-        let timeout = (patience.acquire_timeout / hosts.len() as u32)
-            .min((patience.ttl / 3).max(SHORTEST_TIMEOUT_FOR_TTL))
-            .clamp(SHORTEST_TIMEOUT, LONGEST_TIMEOUT);
+        let timeout = endpoint::timeout(&hosts, patience.acquire_timeout, patience.ttl);
         Ok(Box::new(NetworkStore { backend, hosts, name, timeout, preferred: 0.into() }) as _)
     }))
 }

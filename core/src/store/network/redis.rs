@@ -4,10 +4,10 @@ use std::io::BufReader;
 use std::ops::RangeInclusive;
 
 use super::fault::{Fault, Outcome, said};
-use super::socket::{self, Address, Deadline, Stream};
+use super::socket::{self, Deadline, Stream};
 use super::tls::Tls;
-use super::url::Url;
 use super::{Backend, Connection};
+use crate::endpoint::{Address, Url};
 use crate::error::{Code, Result, bail};
 use crate::store::{Key, escaped};
 use crate::text::digits;

@@ -1,13 +1,13 @@
 //! Blocking sockets on which nothing outlasts a deadline.
 
 use std::cell::Cell;
-use std::fmt;
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{IpAddr, Shutdown, SocketAddr, TcpStream, ToSocketAddrs};
 use std::rc::Rc;
 use std::sync::mpsc;
 use std::time::Duration;
 
+use crate::endpoint::Address;
 use crate::platform;
 
 /// Far above the listing of a full pool. A longer reply is another protocol, misread.
@@ -17,28 +17,6 @@ pub(super) const MAX_REPLY_BYTES: usize = 256 << 20;
 pub(super) trait Stream: Read + Write {}
 
 impl<T: Read + Write> Stream for T {}
-
-#[derive(Clone)]
-pub(super) struct Address {
-    /// A name, an IP address, or the folder of PostgreSQL's Unix socket.
-    pub(super) host: String,
-    pub(super) port: u16,
-}
-
-impl Address {
-    pub(super) fn is_folder(&self) -> bool {
-        self.host.starts_with('/')
-    }
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.host.contains(':') && !self.is_folder() {
-            true => write!(f, "[{}]:{}", self.host, self.port),
-            false => write!(f, "{}:{}", self.host, self.port),
-        }
-    }
-}
 
 /// When the present call must end. A session moves it, and its socket obeys it.
 #[derive(Clone, Default)]
@@ -179,7 +157,7 @@ pub(super) fn receive(stream: &mut impl Read, length: usize) -> io::Result<Vec<u
 }
 
 /// A line of a text protocol, with its CRLF.
-#[cfg(any(feature = "etcd", feature = "redis"))]
+#[cfg(any(feature = "etcd", feature = "http", feature = "redis"))]
 pub(super) fn receive_line(stream: &mut impl io::BufRead) -> io::Result<Vec<u8>> {
     const MAX_LINE_BYTES: u64 = 16 << 10;
     let mut line = Vec::new();

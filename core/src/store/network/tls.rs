@@ -16,8 +16,8 @@ use rustls::{ClientConfig, ClientConnection, DigitallySignedStruct, RootCertStor
 use rustls::{SignatureScheme, StreamOwned};
 
 use super::fault::{Fault, Outcome};
-use super::socket::{Address, Stream};
-use super::url::Url;
+use super::socket::Stream;
+use crate::endpoint::{Address, Url};
 use crate::error::{Code, Result, bail, error};
 
 /// How much of the server's certificate is checked. Only PostgreSQL's modes ask for less than all.
@@ -72,7 +72,7 @@ impl Tls {
     }
 
     /// For a store that has TLS under a scheme of its own, such as `rediss`.
-    #[cfg(any(feature = "etcd", feature = "redis", feature = "zookeeper"))]
+    #[cfg(any(feature = "etcd", feature = "http", feature = "redis", feature = "zookeeper"))]
     pub(super) fn under_scheme(url: &mut Url, secure_scheme: &str) -> Result<Option<Self>> {
         let (tls, is_secure) = (Self::from_url(url)?, url.scheme == secure_scheme);
         if tls.is_configured() && !is_secure {
@@ -87,7 +87,7 @@ impl Tls {
         Ok(is_secure.then_some(tls))
     }
 
-    #[cfg(any(feature = "etcd", feature = "redis", feature = "zookeeper"))]
+    #[cfg(any(feature = "etcd", feature = "http", feature = "redis", feature = "zookeeper"))]
     pub(super) fn connect(
         tls: Option<&Self>,
         address: &Address,

@@ -1,8 +1,6 @@
 //! etcd v3, through its JSON gateway. No key gets an etcd lease: its expiry would delete the
 //! record, and the restart guard with it.
 
-mod http;
-
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
@@ -10,12 +8,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::fmt::rfc2822::DateTimeParser;
 use serde_json::{Value as Json, json};
 
-use self::http::Http;
 use super::fault::{Fault, Outcome, said};
-use super::socket::{Address, Deadline};
+use super::http::Http;
+use super::socket::Deadline;
 use super::tls::Tls;
-use super::url::Url;
 use super::{Backend, Connection};
+use crate::endpoint::{Address, Url};
 use crate::error::{Code, Result, bail};
 use crate::store::{Key, escaped};
 
@@ -93,6 +91,7 @@ impl Client<'_> {
     /// The inner error is the server's refusal.
     fn post(&mut self, method: &str, request: &Json) -> Outcome<Result<Json, String>> {
         let target = format!("POST /v3/{method}");
+        // etcd takes the bare token, without `Bearer`.
         let response = self.http.call(&target, self.token.as_deref(), &request.to_string());
         // A restored etcd does not refuse a token from before, but waits for ever on it.
         let response = response.inspect_err(|_| self.etcd.keep(None))?;
@@ -185,7 +184,8 @@ impl Connection for Client<'_> {
 
     /// The `Date` header, to a second.
     fn clock_ms(&mut self) -> Outcome<RangeInclusive<u64>> {
-        let date = self.http.call("GET /version", None, "")?.date.ok_or_else(Fault::garbled)?;
+        let response = self.http.call("GET /version", None, "")?;
+        let date = response.header("Date").ok_or_else(Fault::garbled)?;
         let time = DateTimeParser::new().parse_timestamp(date).map_err(|_| Fault::garbled())?;
         let second_ms = time.as_millisecond().max(0) as u64;
         Ok(second_ms..=second_ms + 999)

@@ -9,10 +9,10 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use self::wire::{Rows, Statement, Wire};
 use super::fault::{Fault, Outcome, said};
-use super::socket::{self, Address, Deadline};
+use super::socket::{self, Deadline};
 use super::tls::{Check, Tls};
-use super::url::Url;
 use super::{Backend, Connection};
+use crate::endpoint::{Address, Url};
 use crate::error::{Code, Result, bail};
 use crate::store::{Key, escaped};
 use crate::text::digits;

@@ -6,10 +6,10 @@ use std::ops::RangeInclusive;
 
 use self::wire::{ANY_VERSION, Miss, Request, Wire};
 use super::fault::{Fault, Outcome};
-use super::socket::{Address, Deadline};
+use super::socket::Deadline;
 use super::tls::Tls;
-use super::url::Url;
 use super::{Backend, Connection};
+use crate::endpoint::{Address, Url};
 use crate::error::{Result, bail};
 use crate::store::{Key, escaped};
 

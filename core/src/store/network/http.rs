@@ -1,11 +1,13 @@
-//! As much HTTP/1.1 as etcd's JSON gateway needs, on one connection.
+//! As much HTTP/1.1 as etcd's JSON gateway and `snowmint serve` need, on one connection.
 
 use std::io::BufReader;
 
-use crate::store::network::fault::{Fault, Outcome};
-use crate::store::network::socket::{self, Address, MAX_REPLY_BYTES, Stream};
+use super::fault::{Fault, Outcome};
+use super::socket::{self, MAX_REPLY_BYTES, Stream};
+use crate::endpoint::Address;
 
 const MAX_HEADERS: usize = 100;
+const NO_CONTENT: u16 = 204;
 
 pub(super) struct Http {
     stream: BufReader<Box<dyn Stream>>,
@@ -14,8 +16,15 @@ pub(super) struct Http {
 
 pub(super) struct Response {
     pub(super) status: u16,
-    pub(super) date: Option<String>,
+    headers: Vec<(String, String)>,
     pub(super) body: Vec<u8>,
+}
+
+impl Response {
+    pub(super) fn header(&self, name: &str) -> Option<&str> {
+        let found = self.headers.iter().find(|(given, _)| given.eq_ignore_ascii_case(name));
+        found.map(|(_, value)| value.as_str())
+    }
 }
 
 impl Http {
@@ -23,18 +32,18 @@ impl Http {
         Self { stream: BufReader::new(stream), host: address.to_string() }
     }
 
-    /// `target` is a method and a path.
+    /// `target` is a method and a path. Neither it nor `authorization` may hold a control character.
     pub(super) fn call(
         &mut self,
         target: &str,
-        token: Option<&str>,
+        authorization: Option<&str>,
         json: &str,
     ) -> Outcome<Response> {
-        // etcd takes the bare token, without `Bearer`.
-        let token = token.map(|token| format!("Authorization: {token}\r\n")).unwrap_or_default();
+        let authorization =
+            authorization.map(|value| format!("Authorization: {value}\r\n")).unwrap_or_default();
         // Without `Accept`, etcd would take us for the user in its own certificate.
         let request = format!(
-            "{target} HTTP/1.1\r\nHost: {}\r\n{token}Content-Type: application/json\r\n\
+            "{target} HTTP/1.1\r\nHost: {}\r\n{authorization}Content-Type: application/json\r\n\
              Accept: application/json\r\n\
              Content-Length: {}\r\n\r\n{json}",
             self.host,
@@ -44,20 +53,22 @@ impl Http {
 
         let head = self.lines_to_an_empty_one()?;
         let mut headers = [httparse::EMPTY_HEADER; MAX_HEADERS];
-        let mut response = httparse::Response::new(&mut headers);
-        response.parse(&head).map_err(|_| Fault::garbled())?;
-        let header = |name: &str| {
-            let found =
-                response.headers.iter().find(|header| header.name.eq_ignore_ascii_case(name));
-            found.and_then(|header| str::from_utf8(header.value).ok())
+        let mut parsed = httparse::Response::new(&mut headers);
+        parsed.parse(&head).map_err(|_| Fault::garbled())?;
+        let status = parsed.code.ok_or_else(Fault::garbled)?;
+        let owned = |header: &httparse::Header<'_>| {
+            Some((header.name.to_owned(), str::from_utf8(header.value).ok()?.to_owned()))
         };
-        let body = match (header("Transfer-Encoding"), header("Content-Length").map(str::parse)) {
+        let headers = parsed.headers.iter().filter_map(owned).collect();
+        let response = Response { status, headers, body: Vec::new() };
+        let length = response.header("Content-Length").map(str::parse);
+        let body = match (response.header("Transfer-Encoding"), length) {
+            _ if status == NO_CONTENT => Vec::new(),
             (Some(_), _) => self.chunks()?,
             (None, Some(Ok(length))) => socket::receive(&mut self.stream, length)?,
             _ => return Err(Fault::garbled()),
         };
-        let status = response.code.ok_or_else(Fault::garbled)?;
-        Ok(Response { status, date: header("Date").map(str::to_owned), body })
+        Ok(Response { body, ..response })
     }
 
     fn lines_to_an_empty_one(&mut self) -> Outcome<Vec<u8>> {

@@ -7,21 +7,22 @@ use std::net::Ipv6Addr;
 
 use percent_encoding::percent_decode_str;
 
-use super::socket::Address;
+use super::Address;
 use crate::error::{Result, bail, error};
 use crate::text::{digits, nearest};
 
 const MAX_HOSTS: usize = 64;
 
-pub(super) struct Url {
-    pub(super) scheme: String,
-    pub(super) user: Option<String>,
-    pub(super) password: Option<String>,
-    pub(super) hosts: Vec<Address>,
+pub(crate) struct Url {
+    pub(crate) scheme: String,
+    pub(crate) user: Option<String>,
+    pub(crate) password: Option<String>,
+    pub(crate) hosts: Vec<Address>,
     /// Decoded, and without the slashes at its ends.
-    pub(super) path: String,
+    #[allow(dead_code, reason = "only the stores read it, and a build may have none")]
+    pub(crate) path: String,
     /// What follows the hosts in the store's description.
-    pub(super) shown_tail: String,
+    pub(crate) shown_tail: String,
     options: Vec<(String, String)>,
     /// The keys that the back end has asked for.
     known: Vec<&'static str>,
@@ -29,7 +30,7 @@ pub(super) struct Url {
 
 impl Url {
     /// `rest` follows the scheme's colon.
-    pub(super) fn parse(scheme: &str, rest: &str, default_port: u16) -> Result<Self> {
+    pub(crate) fn parse(scheme: &str, rest: &str, default_port: u16) -> Result<Self> {
         let Some(rest) = rest.strip_prefix("//").filter(|rest| !rest.contains(char::is_control))
         else {
             bail!(
@@ -77,7 +78,7 @@ impl Url {
     }
 
     /// The value of an option that the back end knows.
-    pub(super) fn take(&mut self, key: &'static str) -> Result<Option<String>> {
+    pub(crate) fn take(&mut self, key: &'static str) -> Result<Option<String>> {
         self.known.push(key);
         let mut values = self.options.extract_if(.., |(given, _)| given == key);
         match (values.next(), values.next()) {
@@ -87,7 +88,7 @@ impl Url {
     }
 
     /// Refuses what no back end took, and gives the store's description and its hosts.
-    pub(super) fn finish(self) -> Result<(String, Vec<Address>)> {
+    pub(crate) fn finish(self) -> Result<(String, Vec<Address>)> {
         if let Some((key, _)) = self.options.first() {
             bail!(
                 InvalidArgument,

@@ -1,0 +1,90 @@
+//! The `http(s)://` leaser for a host that sends the requests itself, and the lease routes for a
+//! host that serves them.
+
+use std::time::Duration;
+
+use crate::generator::Source;
+use crate::lease::Call;
+#[cfg(not(target_family = "wasm"))]
+pub use crate::remote::{Answer, Lessor, Limits};
+use crate::remote::{Exchange, Nodes, Setback};
+pub use crate::remote::{RETRY_AFTER_MS, Response, Route, is_url};
+use crate::{Builder, Code, Result, Snowflake};
+
+/// As [`start_hosted`](super::start_hosted), with the [`Remote`] that makes its calls.
+pub fn start(builder: Builder, leaser: &str) -> Result<(Snowflake, Remote)> {
+    let nodes = Nodes::new(Nodes::parse_url(leaser)?, builder.given_token(), &builder.terms()?)?;
+    let ids = builder.start(Source::Hosted(nodes.name.clone()))?;
+    Ok((ids, Remote { nodes, exchange: None }))
+}
+
+/// Turns a generator's calls into requests, and their outcomes into its replies.
+pub struct Remote {
+    nodes: Nodes,
+    exchange: Option<Exchange>,
+}
+
+/// A POST, whose redirects must not be followed. It holds the token, and so has no `Debug`.
+pub struct Request {
+    /// Absolute.
+    pub url: String,
+    /// Names and values.
+    pub headers: Vec<(&'static str, String)>,
+    /// JSON.
+    pub body: String,
+    /// For the whole response, its body too.
+    pub timeout: Duration,
+}
+
+/// Why a request had no response. The host's own words stay out, as they may quote the token.
+#[derive(Clone, Copy, Debug)]
+pub enum NoResponse {
+    /// [`Request::timeout`] passed.
+    TimedOut,
+    /// Any other reason.
+    Failed,
+}
+
+impl Remote {
+    /// The first request for a [`Step::Call`](super::Step::Call).
+    pub fn begin(&mut self, call: Call) -> Request {
+        request(&self.nodes, self.exchange.insert(self.nodes.begin(&call)))
+    }
+
+    /// Takes the outcome of the last request, and gives the one for the next node. If there is
+    /// none, `ids` has had its reply.
+    pub fn finish(
+        &mut self,
+        ids: &Snowflake,
+        outcome: Result<Response<'_>, NoResponse>,
+    ) -> Option<Request> {
+        let mut exchange = self.exchange.take()?;
+        let Some(reply) = self.nodes.settle(&mut exchange, outcome.map_err(setback)) else {
+            return Some(request(&self.nodes, self.exchange.insert(exchange)));
+        };
+        super::reply(ids, reply.map_err(Into::into));
+        None
+    }
+}
+
+fn request(nodes: &Nodes, exchange: &Exchange) -> Request {
+    let mut headers = vec![("content-type", "application/json".to_owned())];
+    headers.extend(nodes.authorization().map(|value| ("authorization", value)));
+    Request {
+        url: format!("{}://{}{}", nodes.scheme, nodes.host(exchange), exchange.path),
+        headers,
+        body: exchange.body.clone(),
+        timeout: nodes.timeout,
+    }
+}
+
+fn setback(reason: NoResponse) -> Setback {
+    let (cause, remedy) = match reason {
+        NoResponse::TimedOut => ("timed out: it did not answer in time", "check the node's store"),
+        NoResponse::Failed => (
+            "cannot be reached",
+            "check the node and its certificate; a web page also needs the node's --allow-origin",
+        ),
+    };
+    Setback { code: Code::StoreUnavailable, cause: cause.to_owned(), remedy: Some(remedy) }
+}

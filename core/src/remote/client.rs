@@ -1,0 +1,181 @@
+//! The client's half: what to send to which node, and what the answer means.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use serde_json::Value as Json;
+
+use super::token::Token;
+use super::wire::{self, Route};
+use crate::Lease;
+use crate::endpoint::{self, Address, Url};
+use crate::error::{Code, Error, Result, bail, error};
+use crate::generator::split;
+use crate::lease::{Call, Terms};
+use crate::text::{digits, quoted_reply};
+
+/// Whether a leaser string names `snowmint serve` nodes.
+pub fn is_url(leaser: &str) -> bool {
+    split(leaser).is_ok_and(|(scheme, _)| matches!(scheme.as_str(), "http" | "https"))
+}
+
+/// The nodes of one pool. It holds no lock, so a forked child can use its copy.
+pub(crate) struct Nodes {
+    /// The leaser string, without its options.
+    pub(crate) name: String,
+    pub(crate) scheme: String,
+    /// The time that one node gets for one call.
+    pub(crate) timeout: Duration,
+    hosts: Vec<Address>,
+    prefix: String,
+    token: Option<Token>,
+    /// The node that answered last, or the one after a node that failed.
+    preferred: AtomicUsize,
+}
+
+impl Nodes {
+    pub(crate) fn parse_url(leaser: &str) -> Result<Url> {
+        let (scheme, rest) = split(leaser)?;
+        let default_port = match scheme.as_str() {
+            "http" => 80,
+            "https" => 443,
+            _ => bail!(InvalidArgument, "the leaser is no node's URL; write http://host:port"),
+        };
+        Url::parse(&scheme, rest.unwrap_or_default(), default_port)
+    }
+
+    /// The transport has taken its own options from `url`.
+    pub(crate) fn new(url: Url, token: Option<&str>, terms: &Terms) -> Result<Self> {
+        if url.user.is_some() || url.password.is_some() {
+            bail!(InvalidArgument, "a node takes no user or password; set the option `token`");
+        }
+        let (scheme, prefix) = (url.scheme.clone(), url.shown_tail.clone());
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "/-._~%".contains(c);
+        if !prefix.chars().all(is_plain) || url.hosts.iter().any(Address::is_folder) {
+            bail!(InvalidArgument, "the leaser's path cannot be sent as it is; percent-encode it");
+        }
+        let (name, hosts) = url.finish()?;
+        let ttl = Duration::from_millis(terms.ttl_ms);
+        let timeout = endpoint::timeout(&hosts, terms.acquire_timeout, ttl);
+        let token = token.map(Token::new).transpose()?;
+        Ok(Self { name, scheme, timeout, hosts, prefix, token, preferred: 0.into() })
+    }
+
+    pub(crate) fn authorization(&self) -> Option<String> {
+        self.token.as_ref().map(Token::header)
+    }
+
+    pub(crate) fn begin(&self, call: &Call) -> Exchange {
+        let (route, body) = wire::write_call(call);
+        let (path, index) =
+            (format!("{}{}", self.prefix, route.path()), self.preferred.load(Relaxed));
+        Exchange { route, path, body, index, setbacks: Vec::new() }
+    }
+
+    /// Where to send `exchange` now.
+    pub(crate) fn host(&self, exchange: &Exchange) -> &Address {
+        &self.hosts[exchange.index]
+    }
+
+    /// The leaser's reply, or `None` if `exchange` is to be sent to the next node.
+    ///
+    /// A call that failed may have been applied, yet each is safe to repeat: a second acquisition
+    /// leaves the first to expire unused, and the others only name their own holder.
+    pub(crate) fn settle(
+        &self,
+        exchange: &mut Exchange,
+        outcome: Result<Response<'_>, Setback>,
+    ) -> Option<Result<Option<Lease>>> {
+        let setback = match outcome.and_then(|response| self.judge(exchange.route, &response)) {
+            Ok(reply) => return Some(reply),
+            Err(setback) => setback,
+        };
+        let cause = format!("{} {}", self.host(exchange), setback.cause);
+        exchange.setbacks.push(Setback { cause, ..setback });
+        exchange.index = (exchange.index + 1) % self.hosts.len();
+        self.preferred.store(exchange.index, Relaxed);
+        (exchange.setbacks.len() == self.hosts.len()).then(|| Err(self.summary(&exchange.setbacks)))
+    }
+
+    fn judge(
+        &self,
+        route: Route,
+        response: &Response<'_>,
+    ) -> Result<Result<Option<Lease>>, Setback> {
+        let body: Json = serde_json::from_slice(response.body).unwrap_or_default();
+        match (response.status, route, response.retry_after_ms.and_then(digits)) {
+            (200, Route::Acquire | Route::Renew, _) => match wire::read_lease(&body) {
+                Ok(lease) => Ok(Ok(Some(lease))),
+                Err(_) => Err(Setback::stranger(200)),
+            },
+            (204, Route::Acquire, Some(ms)) => {
+                let full = error!(NoFreeWorker, "the next frees in {ms} ms unless it is renewed");
+                Ok(Err(full.with_retry_after_ms(ms)))
+            }
+            (204, ..) => Ok(Ok(None)),
+            (status, ..) => Err(self.refusal(&body).unwrap_or_else(|| Setback::stranger(status))),
+        }
+    }
+
+    /// A node's problem document. A code that is newer than this release counts as an outage.
+    fn refusal(&self, problem: &Json) -> Option<Setback> {
+        let code = problem["code"].as_str()?.parse().unwrap_or(Code::StoreUnavailable);
+        let detail = problem["detail"].as_str()?;
+        let detail = self.token.as_ref().map_or(detail.to_owned(), |token| token.hidden_in(detail));
+        Some(Setback { code, cause: format!("said {}", quoted_reply(&detail)), remedy: None })
+    }
+
+    /// What each node said, under the code and remedy of the most telling.
+    fn summary(&self, setbacks: &[Setback]) -> Error {
+        let causes: Vec<_> = setbacks.iter().map(|setback| setback.cause.as_str()).collect();
+        let telling = setbacks.iter().min_by_key(|setback| setback.code == Code::StoreUnavailable);
+        let Setback { code, remedy, .. } = telling.expect("a URL has a host");
+        let remedy = remedy.map(|remedy| format!("; {remedy}")).unwrap_or_default();
+        Error::new(*code, format!("cannot use {}: {}{remedy}", self.name, causes.join(", and ")))
+    }
+}
+
+/// One call, on its way from node to node.
+pub(crate) struct Exchange {
+    route: Route,
+    pub(crate) path: String,
+    pub(crate) body: String,
+    index: usize,
+    setbacks: Vec<Setback>,
+}
+
+/// What a node answered.
+pub struct Response<'a> {
+    /// The HTTP status.
+    pub status: u16,
+    /// The header [`RETRY_AFTER_MS`](super::RETRY_AFTER_MS).
+    pub retry_after_ms: Option<&'a str>,
+    /// The whole body.
+    pub body: &'a [u8],
+}
+
+/// How one node failed one call.
+pub(crate) struct Setback {
+    pub(crate) code: Code,
+    /// Follows the node's name: "refused the connection".
+    pub(crate) cause: String,
+    /// A node's own words hold theirs.
+    pub(crate) remedy: Option<&'static str>,
+}
+
+impl Setback {
+    /// An answer from a proxy or another program. Its body is never shown: it may be anything.
+    fn stranger(status: u16) -> Self {
+        let (code, remedy) = match status {
+            401 | 403 => (Code::StoreDenied, "check `token`, and the proxy before the node"),
+            500.. => (Code::StoreUnavailable, "check the nodes behind it"),
+            _ => (
+                Code::StoreUnavailable,
+                "check that the URL is that of `snowmint serve`; for etcd, write etcd(s)://",
+            ),
+        };
+        let cause = format!("answered with HTTP status {status} and no lease");
+        Self { code, cause, remedy: Some(remedy) }
+    }
+}

@@ -1,0 +1,120 @@
+//! The client's half, driven as a host drives it. The command's tests run both halves for real.
+
+use super::token::Token;
+use crate::host::remote::{self, NoResponse, Remote, Request, Response};
+use crate::host::{self, Step, Waiter};
+use crate::{Code, Error, Snowflake};
+
+const NOW_MS: u64 = 1_750_000_000_000;
+const SECRET: &str = "hunter2";
+
+struct Client {
+    ids: Snowflake,
+    remote: Remote,
+}
+
+impl Client {
+    /// A client that has sent its first request.
+    fn start(leaser: &str) -> (Self, Request) {
+        let builder = Snowflake::builder().clock(|| NOW_MS).token(SECRET);
+        let (ids, mut remote) = remote::start(builder, leaser).unwrap();
+        host::poll_open(&ids, &mut Waiter::patient()).unwrap();
+        let Step::Call(call) = host::step(&ids) else { panic!("no call is due") };
+        let request = remote.begin(call);
+        (Self { ids, remote }, request)
+    }
+
+    fn answer(&mut self, status: u16, retry_after_ms: Option<&str>, body: &str) -> Option<Request> {
+        let response = Response { status, retry_after_ms, body: body.as_bytes() };
+        self.remote.finish(&self.ids, Ok(response))
+    }
+
+    fn failure(&self) -> Error {
+        host::poll_open(&self.ids, &mut Waiter::patient()).unwrap_err()
+    }
+}
+
+fn failure_after(status: u16, retry_after_ms: Option<&str>, body: &str) -> Error {
+    let (mut client, _) = Client::start("http://a");
+    assert!(client.answer(status, retry_after_ms, body).is_none());
+    client.failure()
+}
+
+#[test]
+fn a_call_goes_to_the_next_node_which_is_then_preferred() {
+    let (mut client, first) = Client::start("HTTPS://a,[::1]:8/ids/");
+    assert_eq!(first.url, "https://a:443/ids/v1/leases/acquire");
+    assert!(first.headers.contains(&("authorization", "Bearer hunter2".to_owned())));
+
+    let second = client.remote.finish(&client.ids, Err(NoResponse::TimedOut)).unwrap();
+    assert_eq!(
+        (&*second.url, &second.body),
+        ("https://[::1]:8/ids/v1/leases/acquire", &first.body)
+    );
+    let span = format!(r#""not_before_ms":{NOW_MS},"not_after_ms":{}"#, NOW_MS + 9000);
+    let lease = format!(r#"{{"worker":7,{span},"token":"t","newer":true}}"#);
+    assert!(client.answer(200, None, &lease).is_none());
+    let stats = client.ids.stats();
+    assert_eq!((stats.worker, &*stats.leaser), (Some(7), "https://a:443,[::1]:8/ids"));
+
+    host::begin_close(&client.ids);
+    let Step::Call(release) = host::step(&client.ids) else { panic!("nothing is released") };
+    assert_eq!(client.remote.begin(release).url, "https://[::1]:8/ids/v1/leases/release");
+}
+
+#[test]
+fn every_code_crosses_the_wire_and_an_echoed_token_does_not() {
+    for &code in Code::ALL {
+        let problem = format!(r#"{{"code":"{code}","detail":"got Bearer {SECRET}\nforged"}}"#);
+        let error = failure_after(400, None, &problem);
+        assert_eq!(error.code(), code);
+        assert!(error.message().ends_with(r#"a:80 said "got Bearer …\nforged""#), "{error}");
+    }
+    let newer = failure_after(400, None, r#"{"code":"newer","detail":""}"#);
+    assert_eq!(newer.code(), Code::StoreUnavailable);
+}
+
+#[test]
+fn another_program_s_answer_is_no_lease() {
+    let endless =
+        r#"{"worker":1,"not_before_ms":0,"not_after_ms":18446744073709551615,"token":""}"#;
+    for (status, body) in [(200, "{}"), (200, SECRET), (200, endless), (302, ""), (502, "<p>")] {
+        let error = failure_after(status, None, body);
+        assert_eq!(error.code(), Code::StoreUnavailable, "{error}");
+        assert!(!error.message().contains(SECRET), "{error}");
+    }
+    assert_eq!(failure_after(403, None, "").code(), Code::StoreDenied);
+}
+
+#[test]
+fn a_pool_that_frees_after_the_time_out_is_full_at_once() {
+    let error = failure_after(204, Some("30001"), "");
+    assert_eq!(error.code(), Code::NoFreeWorker);
+    assert!(error.message().contains("30001 ms"), "{error}");
+}
+
+#[test]
+fn what_could_break_out_of_a_request_is_refused_unshown() {
+    let long = SECRET.repeat(200);
+    let tokens = ["", "hunter2\r\nHost: b", "hunter2\n", "hunter2 x", "hunter2é", &long];
+    let urls =
+        ["//u:hunter2@a", "//a?token=hunter2", "//a/hunter2 HTTP", "//a/#hunter2", "hunter2"];
+    let tokens = tokens.map(|token| ("http://a".to_owned(), token));
+    for (url, token) in tokens.into_iter().chain(urls.map(|url| (format!("http:{url}"), "t"))) {
+        let builder = Snowflake::builder().lazy(true).token(token);
+        for error in [remote::start(builder.clone(), &url).err(), builder.open(&url).err()] {
+            let error = error.unwrap_or_else(|| panic!("{url} {token:?} was accepted"));
+            assert_eq!(error.code(), Code::InvalidArgument);
+            assert!(!format!("{error:?}").contains(SECRET), "{error}");
+        }
+    }
+}
+
+#[test]
+fn only_the_whole_token_is_admitted() {
+    let token = Token::new("abab").unwrap();
+    assert!(token.is_in(b"Bearer abab") && token.is_in(b"bearer  abab"));
+    for header in ["", "Bearer ", "Bearer ab", "Bearer abababab", "Bearer abaB", "Digest abab"] {
+        assert!(!token.is_in(header.as_bytes()), "{header}");
+    }
+}
