@@ -1,13 +1,16 @@
 //! The `snowmint` command. It parses arguments and prints; every rule lives in the core.
 
 mod decode;
+mod inputs;
 mod layout;
 mod leases;
 mod lines;
 mod new;
 mod options;
 mod pasted;
+mod public;
 mod report;
+mod serve;
 mod variables;
 
 use std::io::{self, BufWriter, Write};
@@ -36,6 +39,14 @@ enum Command {
     /// Inspect or repair a pool of workers
     #[command(subcommand)]
     Leases(leases::Leases),
+    /// Turn IDs into public ones, which hide their time and number
+    Encrypt(public::Keyed),
+    /// Turn public IDs back
+    Decrypt(public::Keyed),
+    /// Reverse the bits of IDs, or undo that, for a store that partitions by key range
+    Scatter(public::Ids),
+    /// Serve IDs and leases over HTTP
+    Serve(serve::Serve),
     /// Print a shell's completion script
     Completions {
         /// The shell that will read the script
@@ -50,7 +61,7 @@ fn main() -> ExitCode {
         Ok(parsed) => parsed,
         Err(error) => return report::usage(&error),
     };
-    variables::warn_of_misspellings();
+    variables::warn_of_misspellings(&Command::command());
     let mut out = BufWriter::with_capacity(PIPE_BYTES, io::stdout().lock());
     let outcome = run(command, &mut out);
     let flushed = out.flush();
@@ -71,6 +82,10 @@ fn run(command: Command, out: &mut impl Write) -> Outcome {
         Command::Bounds(bounds) => bounds.run(out),
         Command::Layout(describe) => describe.run(out),
         Command::Leases(leases) => leases.run(out),
+        Command::Encrypt(keyed) => keyed.run(|cipher, id| cipher.encrypt(id), out),
+        Command::Decrypt(keyed) => keyed.run(|cipher, id| cipher.decrypt(id), out),
+        Command::Scatter(ids) => ids.run(snowmint::scatter, out),
+        Command::Serve(serve) => serve.run(out),
         Command::Completions { shell } => {
             // Buffered, because `generate` panics when a write fails.
             let mut script = Vec::new();

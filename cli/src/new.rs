@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use clap::{Args, ValueEnum};
-use snowmint::{Code, Error, Uuid, host};
+use snowmint::{Blocks, Code, Error, Uuid, host};
 
 use crate::options::{GeneratorOptions, whole_number};
 use crate::report::Outcome;
@@ -19,38 +19,65 @@ pub struct New {
     /// The kind of ID
     #[arg(long = "type", value_name = "TYPE", default_value = "sortable", ignore_case = true)]
     kind: Kind,
+    /// The counter of sequential IDs
+    #[arg(long, value_name = "COUNTER")]
+    name: Option<String>,
     #[command(flatten)]
     options: GeneratorOptions,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Kind {
+pub enum Kind {
     /// A 64-bit Snowflake ID, from a leased worker
     Sortable,
     /// A UUID that sorts by time
     Uuid7,
     /// A random UUID (version 4)
     Opaque,
+    /// A small number from a named counter
+    Sequential,
 }
 
 impl New {
     pub fn run(&self, out: &mut impl Write) -> Outcome {
-        match self.kind {
-            Kind::Sortable => self.snowflakes(out),
-            Kind::Uuid7 => self.uuids(out, snowmint::try_uuid7),
-            Kind::Opaque => self.uuids(out, snowmint::try_uuid4),
+        let mistake = |message| Err(Error::new(Code::InvalidArgument, message).into());
+        match (self.kind, &self.name) {
+            (Kind::Sequential, Some(name)) => self.numbers(name, out),
+            (Kind::Sequential, None) => mistake("sequential IDs come from a counter; add --name"),
+            (_, Some(_)) => mistake("--name is a counter's; drop it, or add --type sequential"),
+            (Kind::Sortable, None) => self.snowflakes(out),
+            (Kind::Uuid7, None) => self.uuids(out, snowmint::try_uuid7),
+            (Kind::Opaque, None) => self.uuids(out, snowmint::try_uuid4),
         }
     }
 
     fn snowflakes(&self, out: &mut impl Write) -> Outcome {
+        self.options.allow_only(&[&["leaser"], host::OPTIONS], "a sortable ID")?;
         // Dropping it releases the lease, on an error or a closed pipe too.
-        let ids = self.options.open()?;
+        let ids = self.options.builder()?.open(self.options.leaser())?;
+        self.batches(out, |batch| ids.fill(batch))
+    }
+
+    fn numbers(&self, name: &str, out: &mut impl Write) -> Outcome {
+        self.options.allow_only(&[&["leaser"], host::blocks::OPTIONS], "a counter")?;
+        // A batch is one write anyway, and with blocks of one a run leaves no gap behind.
+        let counter = self.options.counter(Blocks::builder().block_size(1), name)?;
+        let outcome = self.batches(out, |batch| counter.fill(batch));
+        counter.close();
+        outcome
+    }
+
+    fn batches(
+        &self,
+        out: &mut impl Write,
+        fill: impl Fn(&mut [u64]) -> snowmint::Result<()>,
+    ) -> Outcome {
         let mut batch = [0; BATCH];
         let mut digits = itoa::Buffer::new();
         let mut remaining = self.count;
         while remaining > 0 {
             let batch = &mut batch[..remaining.min(BATCH as u64) as usize];
-            ids.fill(batch)?;
+            fill(batch)?;
             for &id in &*batch {
                 write_line(out, digits.format(id).as_bytes())?;
             }
@@ -60,11 +87,7 @@ impl New {
     }
 
     fn uuids(&self, out: &mut impl Write, mint: impl Fn() -> snowmint::Result<Uuid>) -> Outcome {
-        // Variables are let through: they are set once, for every command.
-        if let Some(flag) = self.options.first_flag() {
-            let message = format!("--{flag} has no effect on a UUID; drop it, or drop --type");
-            return Err(Error::new(Code::InvalidArgument, message).into());
-        }
+        self.options.allow_only(&[], "a UUID")?;
         (0..self.count).try_for_each(|_| write_line(out, &host::hyphenated(mint()?)))
     }
 }

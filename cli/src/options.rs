@@ -1,9 +1,9 @@
-//! The generator's options as flags. Values go to the core as text, and it checks them.
+//! The options of generators and counters as flags. Values go to the core as text, and it checks them.
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 use snowmint::host::{self, Naming, Value};
-use snowmint::{Builder, Layout, Snowflake};
+use snowmint::{Blocks, BlocksBuilder, Builder, Code, Error, Layout};
 
 use crate::variables;
 
@@ -12,7 +12,7 @@ const SWITCH: &str = "BOOL";
 
 /// Each option's name in the core, the name of its value, and its help.
 const OPTIONS: &[(&str, &str, &str)] = &[
-    ("leaser", "LEASER", "Where workers come from: local, file:///dir, fixed:N or a store's URL"),
+    ("leaser", "LEASER", "Where workers come from: local, file:///dir, fixed:N or a URL"),
     ("layout", "LAYOUT", "A preset or a spec string; see `snowmint layout --help`"),
     ("namespace", "NAME", "The pool within the store"),
     ("workers", "SET", "The workers that may be leased, such as 0-31,40"),
@@ -25,14 +25,16 @@ const OPTIONS: &[(&str, &str, &str)] = &[
     ("max_clock_step_ms", "MS", "The largest step back of the clock that is absorbed"),
     ("max_clock_skew_ms", "MS", "How far the clock may be from the store's; 0 for no limit"),
     ("random_sequence_start", SWITCH, "Start a quiet tick at a random sequence"),
-    ("token", "TOKEN", "The leaser's secret; prefer the variable, as arguments show in `ps`"),
+    ("token", "TOKEN", "The lease routes' secret; prefer the variable, as arguments show in `ps`"),
+];
+
+const COUNTER_OPTIONS: &[(&str, &str, &str)] = &[
+    ("block_size", "N", "How many numbers to reserve at a time"),
+    ("start", "N", "The counter's first number, which it remembers"),
+    ("step", "N", "The distance between numbers, which it remembers"),
 ];
 
 pub const DEFAULT_LEASER: &str = "local";
-
-pub fn names() -> impl Iterator<Item = &'static str> {
-    OPTIONS.iter().map(|&(name, ..)| name)
-}
 
 /// Reads a count or a worker, with a plainer complaint than the standard library's.
 pub fn whole_number(text: &str) -> Result<u64, &'static str> {
@@ -49,21 +51,40 @@ struct Given {
 }
 
 impl GeneratorOptions {
-    pub fn open(&self) -> snowmint::Result<Snowflake> {
-        let mut builder = Builder::default();
-        let mut leaser = DEFAULT_LEASER;
-        for Given { name, text, .. } in &self.0 {
-            match *name {
-                "leaser" => leaser = text,
-                _ => host::set_option(&mut builder, name, Value::Text(text), Naming::Snake)?,
-            }
-        }
-        builder.open(leaser)
+    pub fn leaser(&self) -> &str {
+        let given = self.0.iter().find(|given| given.name == "leaser");
+        given.map_or(DEFAULT_LEASER, |given| &given.text)
     }
 
-    /// The first option that was given on the command line, without its dashes.
-    pub fn first_flag(&self) -> Option<String> {
-        self.0.iter().find(|given| given.by_flag).map(|given| flag_name(given.name))
+    pub fn builder(&self) -> snowmint::Result<Builder> {
+        let mut builder = Builder::default();
+        for Given { name, text, .. } in self.among(host::OPTIONS) {
+            host::set_option(&mut builder, name, Value::Text(text), Naming::Snake)?;
+        }
+        Ok(builder)
+    }
+
+    /// Opens the counter `name`. `builder` holds the defaults.
+    pub fn counter(&self, mut builder: BlocksBuilder, name: &str) -> snowmint::Result<Blocks> {
+        for Given { name, text, .. } in self.among(host::blocks::OPTIONS) {
+            host::blocks::set_option(&mut builder, name, Value::Text(text), Naming::Snake)?;
+        }
+        builder.open(self.leaser(), name)
+    }
+
+    /// Refuses a flag that is not among `usable`, since it has no effect on `what`. Variables are
+    /// let through: they are set once, for every command.
+    pub fn allow_only(&self, usable: &[&[&str]], what: &str) -> snowmint::Result<()> {
+        let is_usable = |name| usable.iter().any(|names| names.contains(&name));
+        let Some(idle) = self.0.iter().find(|given| given.by_flag && !is_usable(given.name)) else {
+            return Ok(());
+        };
+        let message = format!("--{} has no effect on {what}; drop it", flag_name(idle.name));
+        Err(Error::new(Code::InvalidArgument, message))
+    }
+
+    fn among(&self, names: &[&str]) -> impl Iterator<Item = &Given> {
+        self.0.iter().filter(move |given| names.contains(&given.name))
     }
 }
 
@@ -103,8 +124,11 @@ fn flag_name(option: &str) -> String {
 
 impl Args for GeneratorOptions {
     fn augment_args(command: Command) -> Command {
-        let flags = OPTIONS.iter().map(flag);
-        command.next_help_heading("Generator options, for sortable IDs").args(flags)
+        command
+            .next_help_heading("Generator options, for sortable IDs")
+            .args(OPTIONS.iter().map(flag))
+            .next_help_heading("Counter options, for sequential IDs")
+            .args(COUNTER_OPTIONS.iter().map(flag))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -114,7 +138,7 @@ impl Args for GeneratorOptions {
 
 impl FromArgMatches for GeneratorOptions {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let given = names().filter_map(|name| {
+        let given = OPTIONS.iter().chain(COUNTER_OPTIONS).filter_map(|&(name, ..)| {
             let text = matches.get_one::<String>(name)?.clone();
             let by_flag = matches.value_source(name) == Some(ValueSource::CommandLine);
             Some(Given { name, text, by_flag })

@@ -1,6 +1,6 @@
 //! What files, spreadsheets and chat programs put around an ID. The core reads the ID itself.
 
-use snowmint::{Code, Decoded, Error, Layout};
+use snowmint::{Code, Error};
 
 /// Opening and closing marks. `="…"` and a lone `'` are how spreadsheets keep digits as text.
 const QUOTES: [(&str, &str); 7] =
@@ -26,16 +26,14 @@ fn is_blank(c: char) -> bool {
         || c == '\u{feff}'
 }
 
-/// As the core's `decode`, which would take the two columns `17,7` for a float.
-pub fn decode(text: &str, layout: &Layout) -> snowmint::Result<Decoded> {
-    snowmint::decode(text, layout).map_err(|error| {
-        let has_exponent = text.contains("E+") || text.contains("e+");
-        let has_digit = text.contains(|c: char| c.is_ascii_digit());
-        if !text.contains(SEPARATORS) || !has_digit || has_exponent {
-            return error;
-        }
-        let message = "it has separators, as between columns or groups of digits; give one plain \
-                       ID a line (`cut` picks a column)";
-        Error::new(Code::InvalidId, message)
-    })
+/// The core's `error` about `text`, unless it took two columns such as `17,7` for a float.
+pub fn explain(text: &str, error: Error) -> Error {
+    let has_exponent = text.contains("E+") || text.contains("e+");
+    let has_digit = text.contains(|c: char| c.is_ascii_digit());
+    if !text.contains(SEPARATORS) || !has_digit || has_exponent {
+        return error;
+    }
+    let message = "it has separators, as between columns or groups of digits; give one plain ID a \
+                   line (`cut` picks a column)";
+    Error::new(Code::InvalidId, message)
 }

@@ -15,6 +15,8 @@ pub enum Failure {
     Core(snowmint::Error),
     Input(io::Error),
     Output(io::Error),
+    /// The system refused something else. The text has the cause and the remedy.
+    System(String),
     /// The errors have been shown, and only the status is left to give.
     Reported,
 }
@@ -44,6 +46,7 @@ pub fn finish(outcome: Outcome, variables: &[String]) -> ExitCode {
             say("io_error", format_args!("cannot write output: {error}"))
         }
         Err(Failure::Input(error)) => say("io_error", format_args!("cannot read input: {error}")),
+        Err(Failure::System(message)) => say("io_error", message),
         Err(Failure::Core(error)) if is_about_options(error.code()) && !variables.is_empty() => {
             let (message, variables) = (error.message(), variables.join(", "));
             say(error.code(), format_args!("{message} (set in the environment: {variables})"))

@@ -5,8 +5,6 @@ use std::env;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Command};
 
-use crate::options;
-
 /// One that is further from every known name is another program's: Kubernetes sets
 /// `SNOWMINT_PORT` and more for a service of our name.
 const MOST_TYPOS: usize = 2;
@@ -16,8 +14,10 @@ pub fn name_for(option: &str) -> String {
 }
 
 /// A misspelt leaser or namespace would select another pool in silence.
-pub fn warn_of_misspellings() {
-    let known: Vec<_> = options::names().chain(["state_dir"]).map(name_for).collect();
+pub fn warn_of_misspellings(grammar: &Command) {
+    let arguments = grammar.get_subcommands().flat_map(Command::get_arguments);
+    let of_flags = arguments.filter_map(|arg| Some(arg.get_env()?.to_str()?.to_owned()));
+    let known: Vec<_> = of_flags.chain(["key", "state_dir"].map(name_for)).collect();
     for name in env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
         let capitals = name.to_uppercase();
         if !capitals.starts_with(&name_for("")) || known.contains(&name) {

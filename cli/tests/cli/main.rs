@@ -5,5 +5,8 @@ mod layout;
 mod leases;
 mod manual;
 mod new;
+mod public;
+mod sequential;
+mod serve;
 mod support;
 mod usage;

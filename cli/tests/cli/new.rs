@@ -88,7 +88,7 @@ fn bad_options_are_refused_with_their_cause() {
         ("--lease-ttl-ms -5", "lease_ttl_ms"),
         ("--permanent=perhaps", "permanent"),
         ("--namspace orders", "--namespace"),
-        ("--type sequential", "sortable"),
+        ("--type serial", "sortable"),
         ("-n -1", "whole number"),
     ] {
         User::new().run(&format!("new {args}")).fails("invalid_argument", &[cause]);

@@ -1,0 +1,66 @@
+//! Which web pages may read the node's answers. Without `--allow-origin`, none.
+
+use hyper::header::{self, HeaderMap, HeaderValue};
+use snowmint::host::remote::RETRY_AFTER_MS;
+
+use super::answer::{self, Answer};
+
+const ANY: &str = "*";
+
+/// Reads `--allow-origin`, in the spelling that a browser sends.
+pub fn origin(text: &str) -> Result<String, &'static str> {
+    let text = text.trim().trim_end_matches('/').to_ascii_lowercase();
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || ".-_:[]".contains(c);
+    match text.split_once("://") {
+        None if text == ANY => Ok(text),
+        Some((scheme, host))
+            if [scheme, host].iter().all(|it| !it.is_empty() && it.chars().all(is_plain)) =>
+        {
+            let usual_port = if scheme == "https" { ":443" } else { ":80" };
+            Ok(text.strip_suffix(usual_port).unwrap_or(&text).to_owned())
+        }
+        _ => Err("write a scheme and a host, such as https://app.example, with no path"),
+    }
+}
+
+pub struct Origins {
+    allowed: Vec<String>,
+    exposed: HeaderValue,
+}
+
+impl Origins {
+    pub fn new(allowed: &[String]) -> Self {
+        let exposed = format!("{}, {RETRY_AFTER_MS}", header::RETRY_AFTER);
+        Self { allowed: allowed.to_vec(), exposed: exposed.try_into().expect("names are ASCII") }
+    }
+
+    /// The origin of a request, if it is allowed.
+    pub fn find<'a>(&self, request: &'a HeaderMap) -> Option<&'a HeaderValue> {
+        let origin = request.get(header::ORIGIN)?;
+        self.allowed.iter().any(|allowed| allowed == ANY || origin == allowed).then_some(origin)
+    }
+
+    /// Lets a page of `origin`, which `find` gave, read `answer`.
+    pub fn mark(&self, origin: Option<&HeaderValue>, answer: &mut Answer) {
+        let headers = answer.headers_mut();
+        if !self.allowed.is_empty() {
+            headers.insert(header::VARY, HeaderValue::from_static("origin"));
+        }
+        if let Some(origin) = origin {
+            headers.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin.clone());
+            headers.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, self.exposed.clone());
+        }
+    }
+}
+
+/// The answer to a browser that asks before it sends a token or JSON.
+pub fn preflight(methods: &'static str) -> Answer {
+    let mut answer = answer::nothing();
+    let headers = [
+        (header::ACCESS_CONTROL_ALLOW_METHODS, methods),
+        (header::ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type"),
+        (header::ACCESS_CONTROL_MAX_AGE, "7200"),
+    ];
+    answer.headers_mut().extend(headers.map(|(name, text)| (name, HeaderValue::from_static(text))));
+    answer
+}

@@ -1,0 +1,78 @@
+//! The lease routes. The core's `Lessor` has every rule, and blocks on the store.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::StatusCode;
+use hyper::body::Incoming;
+use hyper::header::{HeaderValue, WWW_AUTHENTICATE};
+use snowmint::host::remote::{self, Lessor, RETRY_AFTER_MS, Route};
+use snowmint::{Code, Error};
+use tokio::sync::Semaphore;
+
+use super::answer::{self, Answer, Problem};
+use super::body;
+use super::connection::Client;
+
+/// Each takes a thread and a connection to the store.
+const MOST_CALLS_AT_ONCE: usize = 32;
+
+/// No client waits longer for one node.
+const LONGEST_QUEUEING: Duration = Duration::from_secs(5);
+
+pub struct Leases {
+    lessor: Option<Arc<Lessor>>,
+    places: Arc<Semaphore>,
+}
+
+impl Leases {
+    pub fn new(lessor: Option<Lessor>) -> Self {
+        Self { lessor: lessor.map(Arc::new), places: Arc::new(Semaphore::new(MOST_CALLS_AT_ONCE)) }
+    }
+
+    pub async fn answer(
+        &self,
+        route: Route,
+        client: &Client,
+        authorization: Option<&HeaderValue>,
+        body: Incoming,
+    ) -> Result<Answer, Problem> {
+        let lessor = Arc::clone(self.admit(authorization)?);
+        let body = body::read(body, client).await?;
+        let queued = tokio::time::timeout(LONGEST_QUEUEING, self.places.clone().acquire_owned());
+        let place = queued.await.map_err(|_| {
+            let message = "too many calls wait for this node's store; check the store";
+            Error::new(Code::StoreUnavailable, message)
+        })?;
+        let holder = client.address.to_string();
+        let answered = tokio::task::spawn_blocking(move || {
+            let _place = place;
+            lessor.answer(route, &body, &holder)
+        });
+        let panicked = |_| Error::new(Code::Internal, "a panic was caught; please report it");
+        Ok(match answered.await.map_err(panicked)?? {
+            remote::Answer::Lease(lease) => answer::json(StatusCode::OK, lease + "\n"),
+            remote::Answer::Nothing { retry_after_ms } => {
+                let mut nothing = answer::nothing();
+                if let Some(ms) = retry_after_ms {
+                    nothing.headers_mut().insert(RETRY_AFTER_MS, ms.into());
+                }
+                nothing
+            }
+        })
+    }
+
+    fn admit(&self, authorization: Option<&HeaderValue>) -> Result<&Arc<Lessor>, Problem> {
+        let Some(lessor) = &self.lessor else {
+            let detail = "this node's lease routes are off; start it on a store, with --token";
+            return Err(Problem::new(StatusCode::NOT_FOUND, Code::Unsupported, detail));
+        };
+        if !authorization.is_some_and(|header| lessor.admits(header.as_bytes())) {
+            let detail =
+                "the bearer token is missing or wrong; set the option `token` to the node's";
+            let denied = Problem::new(StatusCode::UNAUTHORIZED, Code::StoreDenied, detail);
+            return Err(denied.with_header(WWW_AUTHENTICATE, "Bearer"));
+        }
+        Ok(lessor)
+    }
+}

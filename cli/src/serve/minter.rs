@@ -1,0 +1,189 @@
+//! Mints what an order asks for. No wait here holds one of the runtime's threads.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use hyper::StatusCode;
+use snowmint::host::{self, Poll, Run, Waiter};
+use snowmint::{Blocks, Code, Error, Snowflake, Uuid};
+use tokio::sync::Mutex;
+
+use super::answer::{Problem, quoted};
+use super::order::Order;
+use crate::new::Kind;
+use crate::options::GeneratorOptions;
+
+const MAX_NUMBER_BYTES: usize = 19;
+const UUID_BYTES: usize = 36;
+
+/// Sheds the load of callers who want more than the layout allows, and have given up by now.
+const LONGEST_WAIT_FOR_TICKS: Duration = Duration::from_secs(20);
+
+/// The first wait for a block. Each is twice the last, up to what the core asks for.
+const FIRST_BLOCK_WAIT: Duration = Duration::from_millis(1);
+
+pub struct Minter {
+    pub ids: Snowflake,
+    /// Requests that found the tick full take turns here, so that only one waits for the next.
+    turns: Mutex<()>,
+    counters: BTreeMap<String, Blocks>,
+}
+
+impl Minter {
+    pub fn open(options: &GeneratorOptions, counters: &[String]) -> snowmint::Result<Self> {
+        if counters.is_empty() {
+            options.allow_only(&[&["leaser"], host::OPTIONS], "a node without --counter")?;
+        }
+        let ids = options.builder()?.open(options.leaser())?;
+        // With `lazy` this starts the lease: a node that is not ready gets no request to do so.
+        if ids.stats().worker.is_none() {
+            let _ = ids.try_next_id();
+        }
+        let open = |name: &String| Ok((name.clone(), options.counter(Blocks::builder(), name)?));
+        let counters = counters.iter().map(open).collect::<snowmint::Result<_>>()?;
+        Ok(Self { ids, turns: Mutex::new(()), counters })
+    }
+
+    pub fn close(&self) {
+        self.ids.close();
+        self.counters.values().for_each(Blocks::close);
+    }
+
+    /// Why a sortable ID cannot be minted now, if it cannot.
+    pub fn check(&self) -> snowmint::Result<()> {
+        if self.ids.stats().healthy {
+            return Ok(());
+        }
+        host::poll(&self.ids, 1, &mut Waiter::brief())?;
+        Err(Error::new(Code::LeaseExpired, "the lease is only now beginning; try again"))
+    }
+
+    /// The answer's JSON.
+    pub async fn mint(&self, order: &Order) -> Result<Vec<u8>, Problem> {
+        let count = order.count;
+        match (order.kind, &order.name) {
+            (Kind::Sequential, Some(name)) => Ok(numbers(&self.sequential(name, count).await?)),
+            (Kind::Sequential, None) => {
+                Err(Problem::bad_request("sequential IDs come from a counter; add its `name`"))
+            }
+            (_, Some(_)) => {
+                Err(Problem::bad_request("`name` is a counter's; drop it, or ask for `sequential`"))
+            }
+            (Kind::Sortable, None) => {
+                Ok(numbers(&self.sortable(count).await.map_err(Problem::unavailable)?))
+            }
+            (Kind::Uuid7, None) => uuids(count, snowmint::try_uuid7),
+            (Kind::Opaque, None) => uuids(count, snowmint::try_uuid4),
+        }
+    }
+
+    async fn sortable(&self, mut left: usize) -> snowmint::Result<Vec<Run>> {
+        let (mut runs, mut waiter, mut turn) = (Vec::new(), Waiter::brief(), None);
+        let mut waiting_since = None;
+        let mut is_late =
+            || waiting_since.get_or_insert_with(Instant::now).elapsed() > LONGEST_WAIT_FOR_TICKS;
+        while left > 0 {
+            match host::poll(&self.ids, left, &mut waiter)? {
+                Poll::Ready(run) => {
+                    left -= run.len();
+                    runs.push(run);
+                    // A turn is one tick's worth, so a great order cannot hold up a small one.
+                    turn = None;
+                }
+                Poll::Wait(_) if is_late() => {
+                    let message = "this node's ticks stay full; ask for fewer IDs, or add nodes";
+                    return Err(Error::new(Code::SequenceExhausted, message));
+                }
+                Poll::Wait(_) if turn.is_none() => turn = Some(self.turns.lock().await),
+                // The runtime's timers round up to a millisecond, and would sleep through ticks.
+                Poll::Wait(pause) => {
+                    let _ =
+                        tokio::task::spawn_blocking(move || std::thread::sleep(pause.duration()))
+                            .await;
+                }
+                Poll::Drive => unreachable!("the generator runs its own leaser"),
+            }
+        }
+        Ok(runs)
+    }
+
+    async fn sequential(&self, name: &str, mut left: usize) -> Result<Vec<Run>, Problem> {
+        let counter = self.counters.get(name).ok_or_else(|| {
+            let detail =
+                format!("this node has no counter {}; add it with --counter", quoted(name));
+            Problem::new(StatusCode::NOT_FOUND, Code::InvalidArgument, detail)
+        })?;
+        let failed = |error: Error| match error.code() {
+            Code::CounterExhausted => error.into(),
+            _ => Problem::unavailable(error),
+        };
+        let (mut runs, mut waiter) = (Vec::new(), host::blocks::Waiter::patient());
+        let mut wait = FIRST_BLOCK_WAIT;
+        while left > 0 {
+            match host::blocks::poll(counter, left, &mut waiter).map_err(failed)? {
+                Poll::Ready(run) => {
+                    left -= run.len();
+                    runs.push(run);
+                }
+                Poll::Wait(pause) => {
+                    tokio::time::sleep(wait).await;
+                    wait = pause.duration().min(2 * wait);
+                }
+                Poll::Drive => unreachable!("a counter runs its own store"),
+            }
+        }
+        Ok(runs)
+    }
+}
+
+fn numbers(runs: &[Run]) -> Vec<u8> {
+    let mut document = Document::new(runs.iter().map(Run::len).sum(), MAX_NUMBER_BYTES);
+    let mut digits = itoa::Buffer::new();
+    for id in runs.iter().copied().flatten() {
+        document.add(digits.format(id).as_bytes());
+    }
+    document.finish()
+}
+
+fn uuids(count: usize, mint: impl Fn() -> snowmint::Result<Uuid>) -> Result<Vec<u8>, Problem> {
+    let mut document = Document::new(count, UUID_BYTES);
+    for _ in 0..count {
+        document.add(&host::hyphenated(mint().map_err(Problem::unavailable)?));
+    }
+    Ok(document.finish())
+}
+
+/// `{"ids":["…"]}`, with `"id"` too when there is one. No ID holds what JSON escapes.
+struct Document {
+    json: Vec<u8>,
+    is_single: bool,
+}
+
+impl Document {
+    const START: &[u8] = br#"{"ids":["#;
+
+    fn new(count: usize, id_bytes: usize) -> Self {
+        let mut json = Vec::with_capacity((count + 2) * (id_bytes + r#""","#.len()));
+        json.extend_from_slice(Self::START);
+        Self { json, is_single: count == 1 }
+    }
+
+    fn add(&mut self, id: &[u8]) {
+        self.json.push(b'"');
+        self.json.extend_from_slice(id);
+        self.json.extend_from_slice(b"\",");
+    }
+
+    fn finish(self) -> Vec<u8> {
+        let Self { mut json, is_single } = self;
+        json.pop();
+        let ids = Self::START.len()..json.len();
+        json.push(b']');
+        if is_single {
+            json.extend_from_slice(br#","id":"#);
+            json.extend_from_within(ids);
+        }
+        json.extend_from_slice(b"}\n");
+        json
+    }
+}

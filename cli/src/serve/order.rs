@@ -1,0 +1,91 @@
+//! What `POST /v1/ids` asks for, from its query and its body.
+
+use std::borrow::Cow;
+
+use clap::ValueEnum;
+use percent_encoding::percent_decode_str;
+use serde_json::Value as Json;
+
+use super::answer::{Problem, quoted};
+use crate::new::Kind;
+
+const MAX_COUNT: u64 = 10_000;
+
+pub struct Order {
+    pub kind: Kind,
+    pub count: usize,
+    pub name: Option<String>,
+}
+
+#[derive(Default)]
+struct Fields {
+    kind: Option<Kind>,
+    count: Option<usize>,
+    name: Option<String>,
+}
+
+impl Order {
+    pub fn parse(query: &str, body: &[u8]) -> Result<Self, Problem> {
+        let mut fields = Fields::default();
+        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+            let (field, value) = pair.split_once('=').unwrap_or((pair, ""));
+            let (field, value) = (unescaped(field), unescaped(value));
+            fields.set(&field, Some(&value), value.parse().ok())?;
+        }
+        if !body.trim_ascii().is_empty() {
+            for (field, value) in &object(body)? {
+                fields.set(field, value.as_str(), whole(value))?;
+            }
+        }
+        let Fields { kind, count, name } = fields;
+        Ok(Self { kind: kind.unwrap_or(Kind::Sortable), count: count.unwrap_or(1), name })
+    }
+}
+
+impl Fields {
+    /// A value is given as each of the two types that it can be read as.
+    fn set(&mut self, field: &str, text: Option<&str>, whole: Option<u64>) -> Result<(), Problem> {
+        let must_be = |what: &str| Problem::bad_request(format!("`{field}` must be {what}"));
+        let was_set = match field {
+            "type" => {
+                let kind = text.and_then(|text| Kind::from_str(text, true).ok());
+                let kind = kind.ok_or_else(|| must_be("sortable, uuid7, opaque or sequential"))?;
+                self.kind.replace(kind).is_some()
+            }
+            "count" => {
+                let count = whole.filter(|count| (1..=MAX_COUNT).contains(count));
+                let count = count.ok_or_else(|| must_be("a whole number from 1 to 10,000"))?;
+                self.count.replace(count as usize).is_some()
+            }
+            "name" => self.name.replace(text.ok_or_else(|| must_be("a string"))?.into()).is_some(),
+            _ => {
+                let detail =
+                    format!("{} is no field; use `type`, `count` or `name`", quoted(field));
+                return Err(Problem::bad_request(detail));
+            }
+        };
+        if was_set { Err(must_be("given only once, in the query or the body")) } else { Ok(()) }
+    }
+}
+
+fn object(body: &[u8]) -> Result<serde_json::Map<String, Json>, Problem> {
+    let flaw = match serde_json::from_slice(body) {
+        Ok(Json::Object(fields)) => return Ok(fields),
+        Ok(_) => "no object".to_owned(),
+        Err(error) => format!("not JSON ({error})"),
+    };
+    Err(Problem::bad_request(format!(r#"the body is {flaw}; send one such as {{"count": 2}}"#)))
+}
+
+/// To JSON, 2.0 is as whole as 2.
+fn whole(value: &Json) -> Option<u64> {
+    value.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as u64)
+}
+
+/// In a query, + is a space.
+fn unescaped(text: &str) -> Cow<'_, str> {
+    if !text.contains('+') {
+        return percent_decode_str(text).decode_utf8_lossy();
+    }
+    percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into_owned().into()
+}

@@ -1,0 +1,54 @@
+//! What differs between systems: signals, and the limit on open files.
+
+use std::io;
+
+/// More would only queue for the same few cores, at some 20 kB each.
+const MOST_CONNECTIONS: usize = 16_384;
+
+/// Ends at SIGTERM or SIGINT. Both are caught from this call on.
+#[cfg(unix)]
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move {
+        interrupt.recv().await;
+    })
+}
+
+/// Raises the limit on open files as far as is needed and allowed. Some are kept back: without
+/// one the lease could not be renewed.
+#[cfg(unix)]
+pub fn room_for_connections() -> usize {
+    const KEPT_BACK: usize = 256;
+
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: both calls get a pointer to a live `rlimit`, and keep none.
+    let files = unsafe {
+        if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) != 0 {
+            return MOST_CONNECTIONS;
+        }
+        let wanted = limit.rlim_max.min((MOST_CONNECTIONS + KEPT_BACK) as libc::rlim_t);
+        let raised = libc::rlimit { rlim_cur: wanted.max(limit.rlim_cur), ..limit };
+        if libc::setrlimit(libc::RLIMIT_NOFILE, &raised) == 0 { raised } else { limit }.rlim_cur
+    };
+    let files = usize::try_from(files).unwrap_or(usize::MAX);
+    (files - KEPT_BACK.min(files / 2)).min(MOST_CONNECTIONS)
+}
+
+#[cfg(not(unix))]
+pub fn room_for_connections() -> usize {
+    MOST_CONNECTIONS
+}

@@ -1,0 +1,8 @@
+//! Real nodes on loopback. Every answer that a test reads is held against the OpenAPI document.
+
+mod ids;
+mod leaser;
+mod leases;
+mod life;
+mod node;
+mod openapi;
