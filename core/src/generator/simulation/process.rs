@@ -211,7 +211,7 @@ fn open(clock: Arc<HostClock>) -> Arc<Keeper> {
         .max_clock_skew_ms(pick(&[0, 0, 20, 10_000]))
         .random_sequence_start(chance(20))
         .clock(read_clock)
-        .start(Source::Hosted)
+        .start(Source::Hosted(String::new()))
         .expect("the options are sound");
     let opened = &ids.keeper().settings;
     let settings = Settings {
