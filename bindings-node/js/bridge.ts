@@ -15,6 +15,9 @@ export type Argument =
   | { date: number }
   | { other: string };
 
+/** A key or a tweak, or what was passed in its place. */
+export type Bytes = number[] | Argument;
+
 type Callback = "clock" | "leaser";
 
 export interface Thrown {
@@ -32,6 +35,7 @@ export type Causes = { [by in Callback]?: unknown };
 export type Parked = { ticket: number; pauseMs: number | null };
 
 type Handle = { handle: number };
+type Options = { options: [string, Argument][] };
 type InLayout = { layout: Argument | null };
 
 interface Requests {
@@ -46,11 +50,13 @@ interface Requests {
   newUuid7Generator(fields: Record<string, never>): number;
   nextUuid7(fields: Handle & { reading: Reading }): string;
   freeUuid7Generator(fields: Handle): null;
-  start(fields: {
-    leaser: Argument | null;
-    options: [string, Argument][];
-    reading: Reading | null;
-  }): number;
+  newCipher(fields: { key: Bytes; tweak: Bytes }): number;
+  encrypt(fields: Handle & { id: Argument }): string;
+  decrypt(fields: Handle & { id: Argument }): string;
+  freeCipher(fields: Handle): null;
+  scatter(fields: { id: Argument }): string;
+  startGenerator(fields: Options & { leaser: Argument | null; reading: Reading | null }): number;
+  startCounter(fields: Options & { store: Argument; name: Argument }): number;
   open(fields: Handle & { ticket: number }): boolean;
   park(fields: Handle): Parked | null;
   setClock(fields: Handle & { reading: Reading }): null;
@@ -116,6 +122,15 @@ export function optionEntries(options: unknown): [string, unknown][] {
   if (options == null) return [];
   if (typeName(options) !== "object") throw wrongType("the options", "an object", options);
   return Object.entries(options).filter(([, value]) => value != null);
+}
+
+/** The value of the one option that a constructor has, if it was given. */
+export function soleOption(options: unknown, only: string): unknown {
+  const entries = optionEntries(options);
+  const stray = entries.find(([name]) => name !== only);
+  if (!stray) return entries[0]?.[1];
+  const message = `unknown option \`${stray[0]}\`; the only one is \`${only}\``;
+  throw new SnowmintError("invalid_argument", message);
 }
 
 export function readClock(clock: Clock, causes: Causes): Reading {

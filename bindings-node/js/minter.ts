@@ -1,11 +1,11 @@
-// Draws IDs from a session. Every method of a `Snowflake` refers to its minter, so the minter is
-// collected only when no method is left, detached or not.
+// Draws IDs from a session. Every method of a `Snowflake` or `Blocks` refers to its minter, so the
+// minter is collected only when no method is left, detached or not.
 
 import { argument, call, typeName, wrongType } from "./bridge.js";
 import { BRIEF, current } from "./engine.js";
 import { SnowmintError } from "./error.js";
 import { whenCollected } from "./lifetime.js";
-import type { Attempt, Session } from "./session.js";
+import { type Attempt, Session } from "./session.js";
 
 /** Batches go in chunks well below a tick, so converting them uses time otherwise spent waiting. */
 const CHUNK = 1024;
@@ -15,7 +15,14 @@ export class Minter {
   readonly #engine = current();
   readonly #one: Attempt<bigint> = (ticket) => this.#engine.next(this.session.handle, ticket);
 
-  constructor(session: Session) {
+  /** For the private constructor of the class `name`, which JavaScript lets anybody call. */
+  static of(session: unknown, name: string, parameters: string): Minter {
+    if (session instanceof Session) return new Minter(session);
+    const remedy = `call \`${name}.open(${parameters})\` or \`${name}.openSync(${parameters})\``;
+    throw new SnowmintError("invalid_argument", `a ${name} is not made with \`new\`; ${remedy}`);
+  }
+
+  private constructor(session: Session) {
     this.session = session;
     whenCollected(this, session.discard.bind(session));
   }

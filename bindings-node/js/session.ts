@@ -1,5 +1,5 @@
-// One generator in the engine, from its start to its release: its clock, its leaser, its waits.
-// Timers and the exit hook hold on to a session, so it must not refer to its `Snowflake`.
+// One generator or counter in the engine, from its start to its release: its clock, its leaser, its
+// waits. Timers and the exit hook hold on to a session, so it must not refer to its owner.
 
 import { Alarm } from "./alarm.js";
 import {
@@ -30,34 +30,51 @@ export type Attempt<T> = (ticket: number) => T | null;
 
 export class Session {
   readonly handle: number;
-  readonly causes: Causes = {};
-  readonly #pump: Pump | undefined;
-  /** Whether the lease may be kept by the addon's thread, which cannot call JavaScript. */
-  readonly #hasThread: boolean;
+  readonly causes: Causes;
   readonly #refresh = new Alarm();
   readonly #sleepers = new Set<() => void>();
-  readonly #cancelExit: () => void;
+  #pump: Pump | undefined;
+  #cancelExit: (() => void) | undefined;
   #clock: Clock | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(leaser: unknown, options: unknown) {
-    const named: [string, Argument][] = [];
-    for (const [name, value] of optionEntries(options)) {
-      const plain = value instanceof Layout ? String(value) : value;
-      if (name === "clock" && typeof value === "function") this.#clock = value as Clock;
-      else named.push([wellFormed(name), argument(plain)]);
-    }
+  static ofGenerator(leaser: unknown, options: unknown): Session {
+    const entries = optionEntries(options);
+    const clockEntry = entries.find(([name, it]) => name === "clock" && typeof it === "function");
+    const clock = clockEntry?.[1] as Clock | undefined;
+    const causes: Causes = {};
     const hosted = isLeaser(leaser);
-    const reading = this.#clock ? readClock(this.#clock, this.causes) : null;
-    const fields = { leaser: hosted ? null : argument(leaser), options: named, reading };
-    this.handle = call("start", fields, this.causes);
-    this.#cancelExit = atExit(() => this.#closeAtExit());
-    this.#hasThread = !hosted && current().name === "native";
-    if (hosted) this.#pump = new Pump(leaser, this);
-    if (this.#hasThread && this.#clock) this.#keepClockFresh();
+    const fields = {
+      leaser: hosted ? null : argument(leaser),
+      options: entries.filter((entry) => entry !== clockEntry).map(describeOption),
+      reading: clock ? readClock(clock, causes) : null,
+    };
+    const session = new Session(call("startGenerator", fields, causes), causes);
+    session.#clock = clock;
+    session.#cancelExit = atExit(() => session.#closeAtExit());
+    if (hosted) session.#pump = new Pump(leaser, session);
+    if (session.#hasThread && clock) session.#keepClockFresh();
+    return session;
   }
 
-  /** Waits for the first lease. After a failure the session is gone. */
+  /** A counter has nothing to give back, so it needs no exit hook. */
+  static ofCounter(store: unknown, name: unknown, options: unknown): Session {
+    const described = optionEntries(options).map(describeOption);
+    const fields = { store: argument(store), name: argument(name), options: described };
+    return new Session(call("startCounter", fields), {});
+  }
+
+  private constructor(handle: number, causes: Causes) {
+    this.handle = handle;
+    this.causes = causes;
+  }
+
+  /** Whether the addon's thread, which cannot call JavaScript, may be the one to ask the store. */
+  get #hasThread(): boolean {
+    return !this.#pump && current().name === "native";
+  }
+
+  /** Waits for the first lease or block. After a failure the session is gone. */
   async open(): Promise<void> {
     // What a string leaser waits for under fake timers is a moment, which would never pass.
     const manner = !this.#pump && current().hasFakeTimers() ? BLOCKING : ASYNC;
@@ -193,7 +210,7 @@ export class Session {
     this.#clock = undefined;
     this.#refresh.cancel();
     this.#pump?.stop();
-    this.#cancelExit();
+    this.#cancelExit?.();
   }
 
   #keepClockFresh(): void {
@@ -216,6 +233,10 @@ export class Session {
       alarm.set(ms, sleeper);
     });
   }
+}
+
+function describeOption([name, value]: [string, unknown]): [string, Argument] {
+  return [wellFormed(name), argument(value instanceof Layout ? String(value) : value)];
 }
 
 function asyncLeaserError(): SnowmintError {

@@ -1,7 +1,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import { SnowmintError } from "./error.js";
 import type { Leaser } from "./leaser.js";
+import { closeOnDispose } from "./lifetime.js";
 import { Minter } from "./minter.js";
 import { Session } from "./session.js";
 import type { SnowflakeOptions, Stats } from "./types.js";
@@ -31,27 +31,20 @@ export class Snowflake {
 
   /** Leases a worker from `leaser`: a string such as `"local"`, or an object of your own. */
   static async open(leaser: string | Leaser, options?: SnowflakeOptions): Promise<Snowflake> {
-    const session = new Session(leaser, options);
+    const session = Session.ofGenerator(leaser, options);
     await session.open();
     return new Snowflake(session);
   }
 
   /** Like `open`, for module level. It may block, and refuses an asynchronous leaser. */
   static openSync(leaser: string | Leaser, options?: SnowflakeOptions): Snowflake {
-    const session = new Session(leaser, options);
+    const session = Session.ofGenerator(leaser, options);
     session.openSync();
     return new Snowflake(session);
   }
 
   private constructor(session: unknown) {
-    if (!(session instanceof Session)) {
-      const remedy = "call `Snowflake.open(leaser)` or `Snowflake.openSync(leaser)`";
-      throw new SnowmintError(
-        "invalid_argument",
-        `a Snowflake is not made with \`new\`; ${remedy}`,
-      );
-    }
-    const minter = new Minter(session);
+    const minter = Minter.of(session, "Snowflake", "leaser");
     this.next = () => minter.next();
     this.nextString = () => minter.next().toString();
     this.tryNext = () => minter.tryNext();
@@ -62,8 +55,6 @@ export class Snowflake {
     this.fill = (target) => minter.fill(target);
     this.stats = () => minter.session.stats();
     this.close = () => minter.session.close();
-    // Where the runtime lacks the symbol, compilers of `await using` look for the registered one.
-    const dispose = Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose");
-    Object.defineProperty(this, dispose, { value: this.close });
+    closeOnDispose(this);
   }
 }

@@ -36,6 +36,21 @@ export interface SnowflakeOptions {
   clock?: Clock | undefined;
 }
 
+export interface BlocksOptions {
+  /** How many numbers one write reserves. Default 1,000; with 1, nothing is fetched ahead. */
+  blockSize?: number | undefined;
+  /** The first number. Default 1. A counter remembers it, and refuses another. */
+  start?: number | bigint | undefined;
+  /** The distance between numbers. Default 1. A counter remembers it, and refuses another. */
+  step?: number | undefined;
+  /** The group of counters within the store. Default `"default"`. */
+  namespace?: string | undefined;
+  /** How long a fetch may contend with other processes. Default 30,000. */
+  acquireTimeoutMs?: number | undefined;
+  /** Touches the store on first use. */
+  lazy?: boolean | undefined;
+}
+
 export interface Stats {
   /** The resolved leaser, without secrets. */
   readonly leaser: string;

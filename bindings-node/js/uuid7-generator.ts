@@ -1,5 +1,4 @@
-import { type Causes, call, optionEntries, readClock, wrongType } from "./bridge.js";
-import { SnowmintError } from "./error.js";
+import { type Causes, call, readClock, soleOption, wrongType } from "./bridge.js";
 import { whenCollected } from "./lifetime.js";
 import type { Clock } from "./types.js";
 import { uuid7 } from "./uuids.js";
@@ -14,16 +13,10 @@ export class Uuid7Generator {
   readonly next: () => string;
 
   constructor(options?: Uuid7GeneratorOptions) {
-    for (const [name, value] of optionEntries(options)) {
-      if (name !== "clock") {
-        throw new SnowmintError(
-          "invalid_argument",
-          `unknown option \`${name}\`; the only one is \`clock\``,
-        );
-      }
-      if (typeof value !== "function") throw wrongType("`clock`", "a function", value);
-    }
-    this.next = options?.clock ? onClock(options.clock) : uuid7;
+    const clock = soleOption(options, "clock");
+    if (clock === undefined) this.next = uuid7;
+    else if (typeof clock === "function") this.next = onClock(clock as Clock);
+    else throw wrongType("`clock`", "a function", clock);
   }
 }
 

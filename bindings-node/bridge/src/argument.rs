@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use snowmint::host::{self, Value};
-use snowmint::{Layout, Result, Timestamp};
+use snowmint::{Layout, Result, SnowflakeId, Timestamp};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,10 +33,31 @@ impl Argument {
         }
     }
 
+    pub fn id(&self) -> Result<SnowflakeId> {
+        host::snowflake_id(self.value())
+    }
+
     pub fn timestamp(&self) -> Result<Timestamp> {
         match self {
             Self::Date(ms) => host::instant((*ms).into()),
             other => host::timestamp(other.value()),
+        }
+    }
+}
+
+/// A key or a tweak, or what was passed in its place.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Bytes {
+    Given(Vec<u8>),
+    Other(Argument),
+}
+
+impl Bytes {
+    pub fn as_slice(&self) -> Result<&[u8]> {
+        match self {
+            Self::Given(bytes) => Ok(bytes),
+            Self::Other(other) => Err(host::not_a_key(other.value())),
         }
     }
 }

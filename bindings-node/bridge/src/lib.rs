@@ -11,6 +11,7 @@ mod leaser;
 mod minting;
 mod objects;
 mod request;
+mod source;
 
 pub use minting::{fill, next};
 pub use objects::drop_all;

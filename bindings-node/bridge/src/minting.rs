@@ -2,10 +2,11 @@
 //! JavaScript can read its clock, run its leaser or yield, and then resume the same call.
 
 use serde_json::{Value as Json, json};
-use snowmint::host::{self, Pause, Poll, Waiter};
-use snowmint::{Result, Snowflake};
+use snowmint::Result;
+use snowmint::host::{self, Pause, Poll};
 
 use crate::objects::{self, Objects, unknown_handle};
+use crate::source::{Source, Waiter};
 
 /// How a call waits. A ticket starts a call in the manner of that number, as `js/engine.ts`
 /// lists them. Any greater ticket resumes a parked call.
@@ -35,8 +36,8 @@ pub struct Stall {
 #[inline]
 pub fn next(handle: u32, ticket: u32) -> Option<u64> {
     let mut id = None;
-    attempt(handle, ticket, |ids, waiter| {
-        Ok(match host::poll(ids, 1, waiter)? {
+    attempt(handle, ticket, |source, waiter| {
+        Ok(match source.poll(1, waiter)? {
             Poll::Ready(run) => {
                 id = Some(run.first());
                 Poll::Ready(())
@@ -51,10 +52,10 @@ pub fn next(handle: u32, ticket: u32) -> Option<u64> {
 /// Fills as much of `out` as needs no waiting, and returns how many IDs that was.
 pub fn fill(handle: u32, ticket: u32, out: &mut [u64]) -> u32 {
     let mut filled = 0;
-    attempt(handle, ticket, |ids, waiter| {
+    attempt(handle, ticket, |source, waiter| {
         crate::test_hook();
         while filled < out.len() {
-            match host::poll(ids, out.len() - filled, waiter)? {
+            match source.poll(out.len() - filled, waiter)? {
                 Poll::Ready(run) => {
                     for id in run {
                         out[filled] = id;
@@ -70,9 +71,9 @@ pub fn fill(handle: u32, ticket: u32, out: &mut [u64]) -> u32 {
     filled as u32
 }
 
-/// Whether the generator is open.
+/// Whether the source is open.
 pub fn open(handle: u32, ticket: u32) -> bool {
-    attempt(handle, ticket, host::poll_open)
+    attempt(handle, ticket, Source::poll_open)
 }
 
 /// Gives the error of the last attempt, or else parks its call. A synchronous call pauses here,
@@ -84,7 +85,7 @@ pub fn park(objects: &mut Objects, handle: u32) -> Result<Json> {
         (Some(_), Manner::Try) => return Ok(Json::Null),
         (Some(pause), Manner::Async) => Some(pause.duration().as_secs_f64() * 1e3),
         (Some(pause), Manner::Brief | Manner::Blocking) => {
-            host::wait(&objects.generator(handle)?.ids, pause);
+            objects.source(handle)?.wait(pause);
             None
         }
     };
@@ -96,12 +97,12 @@ pub fn park(objects: &mut Objects, handle: u32) -> Result<Json> {
 fn attempt(
     handle: u32,
     ticket: u32,
-    poll: impl FnOnce(&Snowflake, &mut Waiter) -> Result<Poll<()>>,
+    poll: impl FnOnce(&Source, &mut Waiter) -> Result<Poll<()>>,
 ) -> bool {
     objects::with(|objects| {
         let outcome = host::guard(|| {
             let mut waiting = start_or_resume(objects, ticket)?;
-            Ok(match poll(&objects.generator(handle)?.ids, &mut waiting.waiter)? {
+            Ok(match poll(objects.source(handle)?, &mut waiting.waiter)? {
                 Poll::Ready(()) => None,
                 Poll::Wait(pause) => Some(Stall { waiting, pause: Some(pause) }),
                 Poll::Drive => Some(Stall { waiting, pause: None }),
@@ -116,8 +117,9 @@ fn attempt(
 #[inline]
 fn start_or_resume(objects: &mut Objects, ticket: u32) -> Result<Waiting> {
     match MANNERS.get(ticket as usize) {
-        Some(&manner @ Manner::Brief) => Ok(Waiting { waiter: Waiter::brief(), manner }),
-        Some(&manner) => Ok(Waiting { waiter: Waiter::patient(), manner }),
+        Some(&manner) => {
+            Ok(Waiting { waiter: Waiter::new(!matches!(manner, Manner::Brief)), manner })
+        }
         None => {
             objects.parked.try_remove(ticket as usize - MANNERS.len()).ok_or_else(unknown_handle)
         }

@@ -4,18 +4,15 @@ use std::cell::RefCell;
 use std::mem::{self, ManuallyDrop};
 
 use slab::Slab;
-use snowmint::{Code, Error, Result, Snowflake, Uuid7Generator};
+use snowmint::{Cipher, Code, Error, Result, Uuid7Generator};
 
 use crate::clock::LastReading;
 use crate::minting::{Stall, Waiting};
-
-pub struct Generator {
-    pub ids: Snowflake,
-    pub clock: Option<LastReading>,
-}
+use crate::source::Source;
 
 pub struct Objects {
-    pub generators: Slab<Generator>,
+    pub sources: Slab<Source>,
+    pub ciphers: Slab<Cipher>,
     pub uuid_generators: Slab<(Uuid7Generator, LastReading)>,
     /// Calls that JavaScript will resume.
     pub parked: Slab<Waiting>,
@@ -26,7 +23,8 @@ pub struct Objects {
 impl Objects {
     const fn new() -> Self {
         Self {
-            generators: Slab::new(),
+            sources: Slab::new(),
+            ciphers: Slab::new(),
             uuid_generators: Slab::new(),
             parked: Slab::new(),
             stall: None,
@@ -34,8 +32,8 @@ impl Objects {
     }
 
     #[inline]
-    pub fn generator(&self, handle: u32) -> Result<&Generator> {
-        self.generators.get(handle as usize).ok_or_else(unknown_handle)
+    pub fn source(&self, handle: u32) -> Result<&Source> {
+        self.sources.get(handle as usize).ok_or_else(unknown_handle)
     }
 }
 

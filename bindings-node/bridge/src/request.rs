@@ -2,101 +2,55 @@
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use snowmint::host::{self, Naming};
-use snowmint::{Builder, Code, Decoded, Error, Layout, Result, Stats, Uuid7Generator};
+use snowmint::{
+    Cipher, Code, Decoded, Error, Layout, Result, SnowflakeId, Stats, Uuid7Generator, host,
+};
 
-use crate::argument::{Argument, layout_or_default};
+use crate::argument::{Argument, Bytes, layout_or_default};
 use crate::clock::{LastReading, Reading};
 use crate::leaser::{self, Reply};
-use crate::objects::{self, Generator, unknown_handle};
+use crate::objects::{self, unknown_handle};
+use crate::source::{CounterArguments, Generator, GeneratorArguments, Source};
 use crate::{failure, minting};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Request {
-    Count {
-        count: Argument,
-    },
-    Layout {
-        layout: Option<Argument>,
-    },
-    Decode {
-        id: Argument,
-        layout: Option<Argument>,
-    },
-    Compose {
-        time: Argument,
-        worker: Argument,
-        sequence: Argument,
-        layout: Option<Argument>,
-    },
-    Bounds {
-        time: Argument,
-        layout: Option<Argument>,
-    },
-    Uuid7At {
-        time: Argument,
-    },
-    Uuid7Bounds {
-        time: Argument,
-    },
-    Uuid7TimestampMs {
-        uuid: Argument,
-    },
+    Count { count: Argument },
+    Layout { layout: Option<Argument> },
+    Decode { id: Argument, layout: Option<Argument> },
+    Compose { time: Argument, worker: Argument, sequence: Argument, layout: Option<Argument> },
+    Bounds { time: Argument, layout: Option<Argument> },
+    Uuid7At { time: Argument },
+    Uuid7Bounds { time: Argument },
+    Uuid7TimestampMs { uuid: Argument },
     NewUuid7Generator {},
-    NextUuid7 {
-        handle: usize,
-        reading: Reading,
-    },
-    FreeUuid7Generator {
-        handle: usize,
-    },
-    /// No `leaser` means one written in JavaScript, and no `reading` the system's clock.
-    Start {
-        leaser: Option<Argument>,
-        options: Vec<(String, Argument)>,
-        reading: Option<Reading>,
-    },
-    Open {
-        handle: u32,
-        ticket: u32,
-    },
-    Park {
-        handle: u32,
-    },
-    SetClock {
-        handle: u32,
-        reading: Reading,
-    },
-    Step {
-        handle: u32,
-    },
-    Reply {
-        handle: u32,
-        reply: Reply,
-    },
-    Stats {
-        handle: u32,
-    },
-    BeginClose {
-        handle: u32,
-    },
-    IsReleased {
-        handle: u32,
-    },
-    Close {
-        handle: u32,
-    },
-    Free {
-        handle: usize,
-    },
+    NextUuid7 { handle: usize, reading: Reading },
+    FreeUuid7Generator { handle: usize },
+    NewCipher { key: Bytes, tweak: Bytes },
+    Encrypt { handle: usize, id: Argument },
+    Decrypt { handle: usize, id: Argument },
+    FreeCipher { handle: usize },
+    Scatter { id: Argument },
+    StartGenerator(GeneratorArguments),
+    StartCounter(CounterArguments),
+    Open { handle: u32, ticket: u32 },
+    Park { handle: u32 },
+    SetClock { handle: u32, reading: Reading },
+    Step { handle: u32 },
+    Reply { handle: u32, reply: Reply },
+    Stats { handle: u32 },
+    BeginClose { handle: u32 },
+    IsReleased { handle: u32 },
+    Close { handle: u32 },
+    Free { handle: usize },
 }
 
 /// Answers a request with `{"ok": …}` or `{"error": …}`. Never panics.
 pub fn call(request: &str) -> String {
     let outcome = host::guard(|| {
         answer(serde_json::from_str(request).map_err(|_| {
-            // The parser's message could quote a token.
+            // The parser's message could quote a token or a key.
             Error::new(
                 Code::Internal,
                 "the engine could not read a request; please report this bug",
@@ -147,53 +101,63 @@ fn answer(request: Request) -> Result<Json> {
             objects::with(|objects| objects.uuid_generators.try_remove(handle));
             Ok(Json::Null)
         }
-        Request::Start { leaser, options, reading } => {
-            let generator = start(leaser, &options, reading)?;
-            Ok(json!(objects::with(|objects| objects.generators.insert(generator))))
+        Request::NewCipher { key, tweak } => {
+            let cipher = Cipher::with_tweak(key.as_slice()?, tweak.as_slice()?)?;
+            Ok(json!(objects::with(|objects| objects.ciphers.insert(cipher))))
         }
+        Request::Encrypt { handle, id } => on_cipher(handle, |cipher| cipher.encrypt(id.id()?)),
+        Request::Decrypt { handle, id } => on_cipher(handle, |cipher| cipher.decrypt(id.id()?)),
+        Request::FreeCipher { handle } => {
+            objects::with(|objects| objects.ciphers.try_remove(handle));
+            Ok(Json::Null)
+        }
+        Request::Scatter { id } => Ok(json!(snowmint::scatter(id.id()?)?.to_string())),
+        Request::StartGenerator(arguments) => Source::start_generator(arguments).map(keep),
+        Request::StartCounter(arguments) => Source::start_counter(arguments).map(keep),
         Request::Open { handle, ticket } => Ok(json!(minting::open(handle, ticket))),
         Request::Park { handle } => objects::with(|objects| minting::park(objects, handle)),
         Request::SetClock { handle, reading } => {
-            on(handle, |it| it.clock.as_ref().map(|clock| clock.set(reading)))
+            on_generator(handle, |it| it.clock.as_ref().map(|clock| clock.set(reading)))
         }
-        Request::Step { handle } => on(handle, |it| leaser::describe(host::step(&it.ids))),
+        Request::Step { handle } => {
+            on_generator(handle, |it| leaser::describe(host::step(&it.ids)))
+        }
         Request::Reply { handle, reply } => {
-            on(handle, |it| host::reply(&it.ids, reply.into_result()))
+            on_generator(handle, |it| host::reply(&it.ids, reply.into_result()))
         }
-        Request::Stats { handle } => on(handle, |it| describe_stats(&it.ids.stats())),
-        Request::BeginClose { handle } => on(handle, |it| host::begin_close(&it.ids)),
-        Request::IsReleased { handle } => on(handle, |it| host::is_released(&it.ids)),
-        Request::Close { handle } => on(handle, |it| it.ids.close()),
+        Request::Stats { handle } => on_generator(handle, |it| describe_stats(&it.ids.stats())),
+        Request::BeginClose { handle } => on_source(handle, Source::begin_close),
+        Request::IsReleased { handle } => on_source(handle, Source::is_released),
+        Request::Close { handle } => on_generator(handle, |it| it.ids.close()),
         Request::Free { handle } => {
-            objects::with(|objects| objects.generators.try_remove(handle));
+            objects::with(|objects| objects.sources.try_remove(handle));
             Ok(Json::Null)
         }
     }
 }
 
-fn on<T: Into<Json>>(handle: u32, action: impl FnOnce(&Generator) -> T) -> Result<Json> {
-    objects::with(|objects| Ok(action(objects.generator(handle)?).into()))
+fn keep(source: Source) -> Json {
+    json!(objects::with(|objects| objects.sources.insert(source)))
 }
 
-fn start(
-    leaser: Option<Argument>,
-    options: &[(String, Argument)],
-    reading: Option<Reading>,
-) -> Result<Generator> {
-    let mut builder = Builder::default();
-    for (name, value) in options {
-        host::set_option(&mut builder, name, value.value(), Naming::Camel)?;
-    }
-    let clock = reading.map(LastReading::new);
-    if let Some(clock) = &clock {
-        builder = builder.clock(clock.clone());
-    }
-    let ids = match leaser {
-        None => host::start_hosted(builder)?,
-        Some(Argument::String(leaser)) => host::start(builder, leaser)?,
-        Some(other) => return Err(host::not_a_leaser(other.value())),
-    };
-    Ok(Generator { ids, clock })
+fn on_source<T: Into<Json>>(handle: u32, action: impl FnOnce(&Source) -> T) -> Result<Json> {
+    objects::with(|objects| Ok(action(objects.source(handle)?).into()))
+}
+
+fn on_generator<T: Into<Json>>(
+    handle: u32,
+    action: impl FnOnce(&mut Generator) -> T,
+) -> Result<Json> {
+    objects::with(|objects| {
+        let generator = objects.sources.get_mut(handle as usize).and_then(Source::as_generator);
+        Ok(action(generator.ok_or_else(unknown_handle)?).into())
+    })
+}
+
+fn on_cipher(handle: usize, map: impl FnOnce(&Cipher) -> Result<SnowflakeId>) -> Result<Json> {
+    let id =
+        objects::with(|objects| map(objects.ciphers.get(handle).ok_or_else(unknown_handle)?))?;
+    Ok(json!(id.to_string()))
 }
 
 fn describe_pair<T: ToString>((least, greatest): (T, T)) -> Json {

@@ -14,6 +14,7 @@ const NAMES = [
   ...UUID_NAMES,
   ...["Uuid7Generator", "uuid7At", "uuid7Batch", "uuid7Bounds", "uuid7TimestampMs"],
   ...["Layout", "Snowflake", "bounds", "compose", "decode", "engine"],
+  ...["Blocks", "Cipher", "scatter"],
 ];
 
 test("the runtime gets the engine meant for it", () => {

@@ -43,6 +43,12 @@ async function mint(snowmint, row) {
   }
 }
 
+function cipher({ Cipher }, row) {
+  return new Cipher(Uint8Array.from(row.key_hex.match(/../g), (hex) => Number.parseInt(hex, 16)));
+}
+
+const expectId = (id, text) => expectEqual(id, BigInt(text));
+
 // `run` makes the call; `check` compares its result with the case's `expect`.
 const CALLS = {
   decode: {
@@ -55,7 +61,7 @@ const CALLS = {
   },
   compose: {
     run: ({ compose }, row) => compose(row.time, row.worker, row.sequence, row.layout),
-    check: (id, text) => expectEqual(id, BigInt(text)),
+    check: expectId,
   },
   bounds: {
     run: ({ bounds }, row) => bounds(row.time, row.layout),
@@ -71,6 +77,9 @@ const CALLS = {
     run: ({ uuid7TimestampMs }, row) => uuid7TimestampMs(row.uuid),
     check: expectEqual,
   },
+  encrypt: { run: (snowmint, row) => cipher(snowmint, row).encrypt(row.id), check: expectId },
+  decrypt: { run: (snowmint, row) => cipher(snowmint, row).decrypt(row.id), check: expectId },
+  scatter: { run: ({ scatter }, row) => scatter(row.id), check: expectId },
   open: { run: async (snowmint, row) => (await open(snowmint, row, () => row.clock_ms)).close() },
   mint: { run: mint },
 };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Snowflake } from "snowmint";
+import { Blocks, Snowflake } from "snowmint";
 import { runProgram } from "../support/children.mjs";
 import { coded, scratchPool } from "../support/common.mjs";
 
@@ -8,6 +8,11 @@ test("a leaser that needs files says to mark the package external", async () => 
   for (const leaser of ["local", scratchPool()]) {
     await assert.rejects(Snowflake.open(leaser), coded("unsupported", "external"));
   }
+});
+
+test("a counter is unsupported, and says to mark the package external", async () => {
+  await assert.rejects(Blocks.open("local", "tickets"), coded("unsupported", "external"));
+  assert.throws(() => Blocks.openSync("local", "tickets", { lazy: true }), coded("unsupported"));
 });
 
 test("without secure randomness a UUID is entropy_unavailable", () => {

@@ -1,0 +1,40 @@
+import { argument, type Bytes, call, soleOption, typeName } from "./bridge.js";
+import { whenCollected } from "./lifetime.js";
+
+export interface CipherOptions {
+  /** Each tweak, such as a table's name, gives another map from the same key. It is no secret. */
+  tweak?: Uint8Array | undefined;
+}
+
+/**
+ * Maps an ID to a public one and back, so that a URL shows neither when a row was made nor how many
+ * there are. Every 63-bit number decrypts to some ID. Its methods also work detached.
+ */
+export class Cipher {
+  readonly encrypt: (id: bigint | string) => bigint;
+  readonly decrypt: (publicId: bigint | string) => bigint;
+
+  /** `key` is 32 random bytes. It is copied. */
+  constructor(key: Uint8Array, options?: CipherOptions) {
+    const tweak = soleOption(options, "tweak") ?? new Uint8Array();
+    const held = hold(call("newCipher", { key: bytes(key), tweak: bytes(tweak) }));
+    this.encrypt = (id) => BigInt(call("encrypt", { handle: held.handle, id: argument(id) }));
+    this.decrypt = (id) => BigInt(call("decrypt", { handle: held.handle, id: argument(id) }));
+  }
+}
+
+/** The engine keeps the cipher for as long as either method refers to the result. */
+function hold(handle: number): { handle: number } {
+  const held = { handle };
+  whenCollected(held, () => call("freeCipher", { handle }));
+  return held;
+}
+
+function bytes(value: unknown): Bytes {
+  return typeName(value) === "Uint8Array" ? Array.from(value as Uint8Array) : argument(value);
+}
+
+/** The ID with its 63 low bits in reverse, for stores that partition by key range. Its own inverse. */
+export function scatter(id: bigint | string): bigint {
+  return BigInt(call("scatter", { id: argument(id) }));
+}
