@@ -1,9 +1,11 @@
 //! The npm package: one TypeScript surface over a native and a WebAssembly engine.
 
+pub mod addons;
 mod bundle;
 mod engines;
 pub mod npm;
 mod package;
+mod translation;
 
 use std::process::Command;
 
@@ -40,6 +42,10 @@ impl Language for Node {
 
     fn test(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
         crate::node_checks::test(sh, tally)
+    }
+
+    fn test_matrix(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
+        crate::node_checks::test_matrix(sh, tally)
     }
 
     fn bench(&self, sh: &Shell) -> Result<String> {

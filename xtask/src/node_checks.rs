@@ -1,48 +1,76 @@
 //! Tests and measures the packed npm package, installed as a user would install it.
 
-use std::fs::File;
-use std::path::{Path, PathBuf};
+mod installs;
+mod project;
 
-use anyhow::{Context, Result, ensure};
-use xshell::{Shell, cmd};
+use std::path::Path;
 
-use crate::node::{self, npm};
-use crate::setup::{progress, root, system_program};
+use anyhow::Result;
+use snowmint_store_tests::{Kind, Server};
+use xshell::{PushEnv, Shell, cmd};
+
+use self::project::Project;
+use crate::node::{self, addons, npm};
+use crate::setup::{conda_environment, root, system_program, target, try_install};
 use crate::tally::Tally;
 
 /// Each engine, and the flags that make Node choose it.
 const ENGINES: [(&str, &[&str]); 2] = [("native", &[]), ("wasm", &["--no-addons"])];
 
+/// The oldest and the newest Node that are supported.
+const NODE_VERSIONS: [u32; 2] = [npm::OLDEST_NODE, 26];
+
+fn plain_node() -> (&'static Path, &'static [&'static str]) {
+    (Path::new("node"), &[])
+}
+
 pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
-    let project = Project::install(sh, "tests")?;
-    let scratch = sh.create_temp_dir()?;
-    let _settings = [
-        sh.push_env("SNOWMINT_STATE_DIR", scratch.path()),
-        sh.push_env("TEST_REPOSITORY", root()),
-        sh.push_env("TEST_TOOLS", npm::tools(sh)?),
-    ];
-    for (engine, flags) in ENGINES {
-        let _engine = sh.push_env("TEST_ENGINE", engine);
-        project.run_tests(sh, tally, engine, flags, &["engines", engine])?;
+    let project = Project::install(sh, "tests", "tests")?;
+    let _settings = settings(sh, &project)?;
+    test_engines(sh, tally, &project, "", Path::new("node"))?;
+    project.run_tests(sh, tally, "hosts", plain_node(), &["hosts"])?;
+    test_browser(sh, tally, &project, "chromium", "esbuild", &["examples/id-inspector.test.mjs"])?;
+    if let Some(postgres) = tally.or_skip("node order service", start_postgres(sh)) {
+        let _url = sh.push_env("TEST_POSTGRES", postgres.url().to_string());
+        let test = ["examples/order-service.test.mjs"];
+        project.run_tests(sh, tally, "order service", plain_node(), &test)?;
     }
-    project.run_tests(sh, tally, "hosts", &[], &["hosts"])?;
-    match system_program(sh, "chromium", "chromium") {
-        Ok(chromium) => {
-            let _chromium = sh.push_env("TEST_CHROMIUM", chromium);
-            project.run_tests(sh, tally, "Chromium", &[], &["browser"])?;
-        }
-        Err(missing) => tally.skip("node Chromium", &missing.to_string()),
-    }
-    tally.check("node install of the checkout", install_checkout(sh));
+    tally.check("node install of the checkout", installs::from_checkout(sh));
 
     // Last, because it spoils the installed copy.
-    let addon = project.folder.join("node_modules/snowmint/dist/npm/snowmint.node");
-    sh.copy_file(node::addon_with_test_hooks(sh)?, addon)?;
-    project.run_tests(sh, tally, "panic", &[], &["panic"])
+    let package = project.folder.join("node_modules/snowmint/dist/npm");
+    sh.copy_file(node::addon_with_test_hooks(sh)?, package.join(addons::own_file_name()))?;
+    project.run_tests(sh, tally, "panic", plain_node(), &["panic"])
+}
+
+pub fn test_matrix(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    let project = Project::install(sh, "tests", "tests/matrix")?;
+    let _settings = settings(sh, &project)?;
+    let own_version = npm::node_version(sh)?;
+    for version in NODE_VERSIONS.into_iter().filter(|version| *version != own_version) {
+        let name = format!("node-{version}");
+        let prefix = conda_environment(sh, &name, &[&format!("nodejs={version}")]);
+        if let Some(prefix) = tally.or_skip(&name, prefix) {
+            test_engines(sh, tally, &project, &format!("{version} "), &prefix.join("bin/node"))?;
+        }
+    }
+    for runtime in ["bun", "deno"] {
+        if let Some(prefix) = tally.or_skip(runtime, conda_environment(sh, runtime, &[runtime])) {
+            let _runtime = sh.push_env("TEST_RUNTIME", prefix.join("bin").join(runtime));
+            project.run_tests(sh, tally, runtime, plain_node(), &["matrix/runtime.test.mjs"])?;
+        }
+    }
+    test_browser(sh, tally, &project, "firefox-esr", "esbuild", &[])?;
+    for bundler in ["vite", "webpack"] {
+        test_browser(sh, tally, &project, "chromium", bundler, &["hosts/bundler.test.mjs"])?;
+    }
+    project.run_tests(sh, tally, "package linters", plain_node(), &["matrix/linters.test.mjs"])?;
+    tally.check("node install of a git URL", installs::from_git_url(sh));
+    Ok(())
 }
 
 pub fn bench(sh: &Shell) -> Result<String> {
-    let project = Project::install(sh, "bench")?;
+    let project = Project::install(sh, "bench", "bench")?;
     let _inside = sh.push_dir(&project.folder);
     // V8 doubles its young generation now and then, up to this size, which would look like a leak.
     let heap = &["--min-semi-space-size=16", "--max-semi-space-size=16"];
@@ -51,83 +79,52 @@ pub fn bench(sh: &Shell) -> Result<String> {
     Ok(lines.into_iter().collect::<Result<Vec<_>, _>>()?.join("\n"))
 }
 
-/// A copy of a folder of `bindings-node`, with its own packages and the tarball installed.
-struct Project {
-    folder: PathBuf,
-    _turn: File,
+/// What `setting` in `tests/support/common.mjs` reads. A suite may add to it.
+fn settings<'a>(sh: &'a Shell, project: &Project) -> Result<Vec<PushEnv<'a>>> {
+    Ok(vec![
+        sh.push_env("SNOWMINT_STATE_DIR", project.folder.join("state")),
+        sh.push_env("TEST_REPOSITORY", root()),
+        sh.push_env("TEST_OUTPUT", sh.create_dir(target().join("screenshots"))?),
+        sh.push_env("TEST_TARBALL", node::tarball(sh)?),
+        sh.push_env("TEST_TOOLS", npm::tools(sh)?),
+        sh.push_env("TEST_BUNDLER", "esbuild"),
+    ])
 }
 
-impl Project {
-    fn install(sh: &Shell, name: &str) -> Result<Self> {
-        let tarball = node::tarball(sh)?;
-        let (source, name) = (root().join("bindings-node").join(name), format!("node-{name}"));
-        let turn = npm::take_turn(&name)?;
-        let folder = npm::install_locked(sh, &source, &name)?;
-        for old in sh.read_dir(&folder)?.iter().filter(|path| !path.ends_with("node_modules")) {
-            sh.remove_path(old)?;
-        }
-        cmd!(sh, "cp -R {source}/. {folder}").quiet().run()?;
-        let _inside = sh.push_dir(&folder);
-        sh.remove_path("node_modules/snowmint")?;
-        let flags = ["--no-save", "--include=dev", "--ignore-scripts", "--prefer-offline"];
-        npm::npm(sh).arg("install").args(flags).arg(tarball).run()?;
-        Ok(Self { folder, _turn: turn })
-    }
-
-    /// Runs the test files in `folders` as one suite.
-    fn run_tests(
-        &self,
-        sh: &Shell,
-        tally: &mut Tally,
-        suite: &str,
-        flags: &[&str],
-        folders: &[&str],
-    ) -> Result<()> {
-        let suite = format!("node {suite}");
-        progress(&format!("running {suite}"));
-        let _inside = sh.push_dir(&self.folder);
-        let mut files = Vec::new();
-        for folder in folders {
-            files.extend(sh.read_dir(folder)?.into_iter().filter(|file| is_test(file)));
-        }
-        let output = cmd!(sh, "node {flags...} --test --test-timeout=240000 --test-reporter=spec")
-            .args(files)
-            .ignore_status()
-            .output()?;
-        let report = String::from_utf8_lossy(&output.stdout);
-        let count = |label: &str| -> Result<u64> {
-            let line =
-                report.lines().rev().find_map(|line| line.split_once(&format!("ℹ {label} ")));
-            let digits = line.map(|(_, rest)| rest.split(|c: char| !c.is_ascii_digit()));
-            let number = digits.and_then(|mut digits| digits.next()?.parse().ok());
-            number.with_context(|| format!("{suite} gave no count of `{label}`: {output:?}"))
-        };
-        let failed = (count("fail")? + count("cancelled")?).max((!output.status.success()).into());
-        if failed > 0 {
-            report.lines().filter(|line| !line.contains('✔')).for_each(|line| eprintln!("{line}"));
-        }
-        if count("skipped")? + count("todo")? > 0 {
-            tally.skip(&suite, "some tests are marked `skip` or `todo`");
-        }
-        tally.record(&suite, count("pass")?, failed);
-        Ok(())
-    }
+fn test_engines(
+    sh: &Shell,
+    tally: &mut Tally,
+    project: &Project,
+    label: &str,
+    node: &Path,
+) -> Result<()> {
+    ENGINES.into_iter().try_for_each(|(engine, flags)| {
+        let _engine = sh.push_env("TEST_ENGINE", engine);
+        let suite = format!("{label}{engine}");
+        project.run_tests(sh, tally, &suite, (node, flags), &["engines", engine])
+    })
 }
 
-fn is_test(file: &Path) -> bool {
-    file.to_string_lossy().ends_with(".test.mjs")
+/// Runs the page that `bundler` builds in `browser`, which is also its Debian package.
+fn test_browser(
+    sh: &Shell,
+    tally: &mut Tally,
+    project: &Project,
+    browser: &str,
+    bundler: &str,
+    more_tests: &[&str],
+) -> Result<()> {
+    let suite = format!("{browser} with {bundler}");
+    let Some(program) = tally.or_skip(&suite, system_program(sh, browser, browser)) else {
+        return Ok(());
+    };
+    let _choice = [sh.push_env("TEST_BROWSER", program), sh.push_env("TEST_BUNDLER", bundler)];
+    project.run_tests(sh, tally, &suite, plain_node(), &[&["browser"], more_tests].concat())
 }
 
-/// With `--install-links` npm runs `prepare` and packs the root, as it does for a git URL.
-fn install_checkout(sh: &Shell) -> Result<()> {
-    let project = sh.create_temp_dir()?;
-    let _inside = sh.push_dir(project.path());
-    sh.write_file("package.json", "{}")?;
-    npm::npm(sh).args(["install", "--install-links"]).arg(root()).run()?;
-    let script = "require('snowmint').engine()";
-    for (engine, flags) in ENGINES {
-        let loaded = cmd!(sh, "node {flags...} --print {script}").read()?;
-        ensure!(loaded == engine, "expected the {engine} engine, and got {loaded}");
+fn start_postgres(sh: &Shell) -> Result<Server> {
+    if let Some(missing) = Kind::Postgres.programs().iter().find(|it| it.find().is_err()) {
+        try_install(sh, &[missing.package])?;
     }
-    Ok(())
+    Server::start(Kind::Postgres)
 }

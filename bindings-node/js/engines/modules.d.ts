@@ -3,6 +3,8 @@
 /** The JavaScript that wasm-bindgen writes. The small module has only the UUID functions. */
 declare module "#glue" {
   export function initSync(options: { module: WebAssembly.Module }): { memory: WebAssembly.Memory };
+  /** In place of `initSync`, in the glue of the translated module. */
+  export function __wbg_set_wasm(instance: object): void;
   export function call(request: Uint16Array): Uint16Array;
   export function next(handle: number, ticket: number): bigint;
   export function fill(handle: number, ticket: number, out: BigUint64Array): number;
@@ -19,6 +21,13 @@ declare module "#wasm" {
 }
 
 declare function require(id: "#wasm"): Uint8Array<ArrayBuffer>;
+declare function require(id: "#translated"): { memory: WebAssembly.Memory };
 declare function require(id: "node:timers"): import("../engine.js").Timers;
-declare function require(id: "node:process"): { emitWarning(message: string, type: string): void };
-declare function require(id: "./snowmint.node"): import("./native.js").Addon;
+declare function require(id: "node:process"): {
+  platform: string;
+  arch: string;
+  emitWarning(message: string, type: string): void;
+};
+declare function require(
+  id: "./addons.cjs",
+): Partial<Record<string, () => import("./native.js").Addon>>;

@@ -12,7 +12,7 @@ export interface Addon extends Pick<Engine, "call" | "next" | "fill" | "uuid7" |
 export function load(): Engine {
   let addon: Addon;
   try {
-    addon = require("./snowmint.node");
+    addon = loadAddon();
   } catch (error) {
     const [cause] = String(error).split("\n");
     const remedy = "install the package from its source on this machine";
@@ -39,6 +39,21 @@ export function load(): Engine {
     timers: { setTimeout, clearTimeout },
     hasFakeTimers: () => false,
   };
+}
+
+function loadAddon(): Addon {
+  const { platform, arch } = require("node:process");
+  const table = require("./addons.cjs");
+  let failure: unknown = `the package has none for ${platform}-${arch}`;
+  // Node does not tell its C library cheaply, but an addon for the other one fails to load.
+  for (const load of [table[`${platform}-${arch}`], table[`${platform}-${arch}-musl`]]) {
+    try {
+      if (load) return load();
+    } catch (error) {
+      failure = error;
+    }
+  }
+  throw failure;
 }
 
 function coded<T>(action: () => T): T {

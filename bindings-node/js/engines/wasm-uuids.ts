@@ -1,7 +1,7 @@
 // Starts a WebAssembly module, and reads the UUIDs that `bindings-wasm/src/uuid.rs` leaves in it.
 
-import { compile } from "#compile";
-import { initSync, uuid_failure, uuid4_text, uuid7_bytes, uuid7_text } from "#glue";
+import { uuid_failure, uuid4_text, uuid7_bytes, uuid7_text } from "#glue";
+import { GROWTH_EMPTIES_VIEWS, instantiate } from "#instantiate";
 import type { UuidEngine } from "../engine.js";
 import { parseError, SnowmintError } from "../error.js";
 import { fromUtf16 } from "./utf16.js";
@@ -19,8 +19,9 @@ export function loadUuids(): UuidEngine {
       throw trapped(error);
     }
     if (address === 0) throw parseError(fromUtf16(uuid_failure()));
-    // Memory that grows empties every view of it.
-    if (bytes.length === 0) bytes = new Uint8Array(memory.buffer);
+    // A stale view would give an old UUID again. Its length is much the cheaper thing to look at.
+    const isStale = GROWTH_EMPTIES_VIEWS ? bytes.length === 0 : bytes.buffer !== memory.buffer;
+    if (isStale) bytes = new Uint8Array(memory.buffer);
     return address;
   }
 
@@ -54,15 +55,4 @@ export function trapped(cause: unknown): SnowmintError {
     `the WebAssembly engine failed (${cause}); please report this bug`,
     { cause },
   );
-}
-
-function instantiate(): WebAssembly.Memory {
-  try {
-    return initSync({ module: compile() }).memory;
-  } catch (cause) {
-    const remedy = "under a Content-Security-Policy, add 'wasm-unsafe-eval' to script-src";
-    throw new SnowmintError("unsupported", `WebAssembly cannot run here (${cause}); ${remedy}`, {
-      cause,
-    });
-  }
 }

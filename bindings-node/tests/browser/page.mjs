@@ -1,13 +1,17 @@
 // The page's own script does the work: code sent by the debugger is exempt from a CSP.
+// The same script runs as the Web Worker.
 
 import * as snowmint from "snowmint";
 import * as uuidEntry from "snowmint/uuid";
+import * as jsEntry from "snowmint/uuid/js";
 import { runCase } from "../support/table.mjs";
 
+const query = Object.fromEntries(new URLSearchParams(location.search));
+
 /** What a call returns, or the code and message of what it throws. */
-async function outcome(call) {
+function outcome(call) {
   try {
-    return { value: await call() };
+    return { value: call() };
   } catch ({ code, message }) {
     return { error: { code, message } };
   }
@@ -16,14 +20,24 @@ async function outcome(call) {
 const SCENES = {
   async table() {
     const cases = await (await fetch("/cases.json")).json();
-    const outcomes = [];
-    for (const row of cases) outcomes.push(await outcome(() => runCase(snowmint, row)));
-    return { engine: snowmint.engine(), outcomes };
+    const report = { engine: snowmint.engine(), passed: 0, failures: [] };
+    for (const row of cases) {
+      await runCase(snowmint, row).then(
+        () => report.passed++,
+        (error) => report.failures.push(`${row.name}: ${error}`),
+      );
+    }
+    return report;
   },
 
-  async uuids() {
-    const mints = [snowmint.uuid7, uuidEntry.uuid7, snowmint.uuid4, uuidEntry.uuid4];
-    return Promise.all(mints.map(outcome));
+  uuids() {
+    const mint = ({ uuid7, uuid4 }) => [outcome(uuid7), outcome(uuid4)];
+    return { main: mint(snowmint), uuid: mint(uuidEntry), js: mint(jsEntry) };
+  },
+
+  noEntropy() {
+    delete Crypto.prototype.getRandomValues;
+    return SCENES.uuids();
   },
 
   async lease() {
@@ -45,4 +59,16 @@ const SCENES = {
   },
 };
 
-globalThis.result = SCENES[new URLSearchParams(location.search).get("scene")]();
+const scope = globalThis.constructor.name;
+
+async function play() {
+  if (scope === query.scope) return { scope, result: await SCENES[query.scene]() };
+  const worker = new Worker(`/page.js${location.search}`, { type: "module" });
+  return new Promise((resolve, reject) => {
+    worker.onmessage = ({ data }) => resolve(data);
+    worker.onerror = ({ message }) => reject(new Error(message));
+  });
+}
+
+if (scope === "Window") globalThis.outcome = play();
+else play().then(postMessage, reportError);

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { test } from "node:test";
 import * as snowmint from "snowmint";
 import * as uuidEntry from "snowmint/uuid";
+import * as jsEntry from "snowmint/uuid/js";
 import { runNode } from "../support/children.mjs";
 import { assertIncreasing, setting, UUID4, UUID7 } from "../support/common.mjs";
 
@@ -24,11 +25,21 @@ test("the runtime gets the engine meant for it", () => {
 test("each entry exports its public names and nothing else", () => {
   assert.deepEqual(namesOf(snowmint), NAMES.toSorted());
   assert.deepEqual(namesOf(uuidEntry), UUID_NAMES);
+  assert.deepEqual(namesOf(jsEntry), UUID_NAMES);
 });
 
 test("import and require give one instance", () => {
   assert.deepEqual({ ...require("snowmint") }, { ...snowmint });
   assert.deepEqual({ ...require("snowmint/uuid") }, { ...uuidEntry });
+  assert.deepEqual({ ...require("snowmint/uuid/js") }, { ...jsEntry });
+});
+
+test("the package has no install script, and needs no other package", () => {
+  const fields = Object.keys(require("snowmint/package.json"));
+  assert.deepEqual(
+    fields.filter((field) => /scripts|dependencies|gyp/i.test(field)),
+    [],
+  );
 });
 
 test("the UUID entry mints like the main one", () => {
@@ -69,6 +80,7 @@ test("importing reads no clock or randomness, sets no timer or hook, and compile
     watch(process, "on", "once", "dlopen");
     require("snowmint");
     require("snowmint/uuid");
+    require("snowmint/uuid/js");
     console.log(JSON.stringify(touched));
   }
   assert.equal(runNode(["--eval", `(${program})()`]), "[]");

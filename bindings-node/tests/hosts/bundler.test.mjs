@@ -1,26 +1,20 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { test } from "node:test";
+import { bundle } from "../support/bundlers.mjs";
 import { runNode } from "../support/children.mjs";
 import { scratchFolder } from "../support/common.mjs";
-import { bundle } from "../support/tools.mjs";
 
-const SERVICE = `
-  import { engine, Snowflake } from "snowmint";
-  Snowflake.open("local").then(
-    () => console.log(engine(), "opened"),
-    (error) => console.log(engine(), error.message),
-  );`;
-
-function runBundled(options) {
-  writeFileSync("service.mjs", bundle(SERVICE, { platform: "node", ...options }));
-  return runNode(["service.mjs"], { SNOWMINT_STATE_DIR: scratchFolder() });
+async function runBundled(isExternal) {
+  const script = await bundle("hosts/fixtures/service.mjs", { forNode: true, isExternal });
+  writeFileSync("service.cjs", script);
+  return runNode(["service.cjs"], { SNOWMINT_STATE_DIR: scratchFolder() });
 }
 
-test("a service that bundles the package gets wasm, and is told the remedy", () => {
-  assert.match(runBundled({}), /^wasm .*external/);
+test("a service that bundles the package gets wasm, and is told the remedy", async () => {
+  assert.match(await runBundled(false), /^wasm .*external/);
 });
 
-test("a service that marks the package external gets the native engine", () => {
-  assert.equal(runBundled({ external: ["snowmint"] }), "native opened");
+test("a service that marks the package external gets the native engine", async () => {
+  assert.equal(await runBundled(true), "native opened");
 });

@@ -1,6 +1,7 @@
 import { copyFileSync } from "node:fs";
 import { test } from "node:test";
 import { run } from "../support/children.mjs";
+import { copyExample } from "../support/examples.mjs";
 import { toolProgram } from "../support/tools.mjs";
 
 const STRICT = ["--noEmit", "--strict", "--exactOptionalPropertyTypes", "--target", "es2022"];
@@ -16,5 +17,16 @@ for (const [project, extension, flags] of PROJECTS) {
     const file = `consumer.${extension}`;
     copyFileSync("hosts/fixtures/consumer.ts", file);
     run(toolProgram("tsc"), [...STRICT, ...flags, "--ignoreConfig", "--typeRoots", "none", file]);
+  });
+}
+
+for (const [example, entry, flags] of [
+  ["order-service", "server.mjs", ["--lib", "es2022", "--types", "node"]],
+  ["id-inspector", "main.mjs", ["--lib", "es2022,dom"]],
+]) {
+  test(`the example ${example} passes the type checker`, () => {
+    const file = `${copyExample(example, `typed-${example}`)}/${entry}`;
+    const script = ["--allowJs", "--checkJs", "--maxNodeModuleJsDepth", "0", "--module", "node16"];
+    run(toolProgram("tsc"), [...STRICT, ...script, ...flags, "--ignoreConfig", file]);
   });
 }

@@ -37,7 +37,7 @@ function buildWorker(folder) {
 test("the package loads in workerd, and mints there", () => {
   const output = run(workerd.default, ["test", buildWorker(scratchFolder())]);
   const { uuids, ...rest } = JSON.parse(output.match(/\{.*\}/)[0]);
-  assert.equal(new Set(uuids).size, 2);
+  assert.equal(new Set(uuids).size, 3);
   for (const uuid of uuids) assert.match(uuid, UUID7);
   assert.deepEqual(rest, { engine: "wasm", workers: [7, 8], distinct: 10_000 });
 });

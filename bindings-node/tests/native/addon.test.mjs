@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { cpSync, writeFileSync } from "node:fs";
+import { appendFileSync, cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import * as snowmint from "snowmint";
@@ -12,16 +12,41 @@ test("UUIDs increase across both entries", () => {
   assertIncreasing(Array.from({ length: 10_000 }, (_, at) => entries[at % 2].uuid7()));
 });
 
-test("an addon for another platform gives way to wasm, with a warning", () => {
+const PLATFORM = `${process.platform}-${process.arch}`;
+
+/** Prints the engine and any warning, from a copy of the package whose files `change` has seen. */
+function engineAfter(change, firstLine = "") {
   const folder = scratchFolder();
   const copy = join(folder, "node_modules/snowmint");
   cpSync("node_modules/snowmint", copy, { recursive: true });
-  writeFileSync(join(copy, "dist/npm/snowmint.node"), "not for this machine");
-  const program = `
+  change(join(copy, "dist/npm"));
+  const program = `${firstLine}
     process.on("warning", ({ name, message }) => console.log(name, message));
-    console.log(require("snowmint").engine());`;
+    const { decode, engine, Snowflake } = require("snowmint");
+    console.log(engine(), decode(Snowflake.openSync("fixed:7").next()).worker);`;
   writeFileSync(join(folder, "main.cjs"), program);
-  assert.match(runNode([join(folder, "main.cjs")]), /^wasm\nSnowmintWarning .*did not load/);
+  return runNode([join(folder, "main.cjs")], { NO_COLOR: "1" });
+}
+
+const spoilAddon = (files) => writeFileSync(join(files, `snowmint.${PLATFORM}.node`), "spoilt");
+
+test("a platform without an addon gets wasm, with a warning that names it", () => {
+  const output = engineAfter(() => {}, 'Object.defineProperty(process, "arch", { value: "vax" });');
+  assert.match(output, /^wasm 7\nSnowmintWarning .*none for \w+-vax/);
+});
+
+test("an addon that does not load gives way to wasm, with a warning", () => {
+  assert.match(engineAfter(spoilAddon), /^wasm 7\nSnowmintWarning .*did not load/);
+});
+
+test("the addon for musl is tried when the one for glibc does not load", () => {
+  const output = engineAfter((files) => {
+    cpSync(join(files, `snowmint.${PLATFORM}.node`), join(files, "other.node"));
+    spoilAddon(files);
+    const row = `module.exports["${PLATFORM}-musl"] = () => require("./other.node");`;
+    appendFileSync(join(files, "addons.cjs"), row);
+  });
+  assert.equal(output, "native 7");
 });
 
 test("a process outlives the threads that alone had loaded the addon", () => {

@@ -33,8 +33,13 @@ export function runProgram(program, input, flags = []) {
 
 /** Starts a process that is killed when test `t` ends. */
 export function startProgram(t, program, input) {
-  const child = spawn(process.execPath, [...ENGINE_FLAGS, "--eval", source(program, input)], {
-    env: ENVIRONMENT,
+  return start(t, process.execPath, [...ENGINE_FLAGS, "--eval", source(program, input)]);
+}
+
+/** Likewise, for any command. */
+export function start(t, command, args, env = {}) {
+  const child = spawn(command, args, {
+    env: { ...ENVIRONMENT, ...env },
     stdio: ["pipe", "pipe", "inherit"],
   });
   t.after(() => child.kill("SIGKILL"));

@@ -9,6 +9,15 @@ use super::engines::Wasm;
 
 const SOURCE: &str = "./bindings-node/js";
 
+/// The builds of the core that run without an addon.
+pub struct Modules {
+    pub full: Wasm,
+    /// Only UUIDs.
+    pub small: Wasm,
+    /// The small one as JavaScript.
+    pub translated: Wasm,
+}
+
 /// One file of the package. Its name's ending gives the module format.
 struct Bundle<'a> {
     file: &'a str,
@@ -17,17 +26,20 @@ struct Bundle<'a> {
     wasm: &'a Wasm,
 }
 
-pub fn write_all(sh: &Shell, esbuild: &Path, full: &Wasm, small: &Wasm, out: &Path) -> Result<()> {
+pub fn write_all(sh: &Shell, esbuild: &Path, modules: &Modules, out: &Path) -> Result<()> {
+    let Modules { full, small, translated } = modules;
     let main = |file, engine| Bundle { file, entry: "index", engine, wasm: full };
-    let uuid = |file| Bundle { file, entry: "uuid", engine: "wasm", wasm: small };
+    let uuid = |file, wasm| Bundle { file, entry: "uuid", engine: "wasm", wasm };
     for bundle in [
         main("native.cjs", "native"),
         main("wasm.cjs", "wasm"),
         main("wasm.mjs", "wasm"),
         main("workerd.mjs", "wasm"),
-        uuid("uuid.cjs"),
-        uuid("uuid.mjs"),
-        uuid("uuid-workerd.mjs"),
+        uuid("uuid.cjs", small),
+        uuid("uuid.mjs", small),
+        uuid("uuid-workerd.mjs", small),
+        uuid("uuid-js.cjs", translated),
+        uuid("uuid-js.mjs", translated),
     ] {
         bundle.write(sh, esbuild, out)?;
     }
@@ -45,9 +57,20 @@ pub fn write_all(sh: &Shell, esbuild: &Path, full: &Wasm, small: &Wasm, out: &Pa
         ("wasm.cjs", &main_names),
         ("uuid-native.cjs", &uuid_names),
         ("uuid.cjs", &uuid_names),
+        ("uuid-js.cjs", &uuid_names),
     ] {
         let wrapper = format!("import all from \"./{file}\";\nexport const {{ {names} }} = all;\n");
         sh.write_file(out.join(format!("{file}.mjs")), wrapper)?;
+    }
+    Ok(())
+}
+
+pub fn write_types(sh: &Shell, tsc: &Path, out: &Path) -> Result<()> {
+    cmd!(sh, "{tsc} --outDir {out}").quiet().run()?;
+    // Those are CommonJS declarations, which would promise an `import` a default export.
+    for entry in ["index", "uuid"] {
+        let reexport = format!("export * from \"./{entry}.js\";\n");
+        sh.write_file(out.join(format!("{entry}.d.mts")), reexport)?;
     }
     Ok(())
 }
@@ -56,10 +79,12 @@ impl Bundle<'_> {
     fn write(&self, sh: &Shell, esbuild: &Path, out: &Path) -> Result<()> {
         let Self { file, entry, engine, wasm } = self;
         let format = if file.ends_with(".cjs") { "cjs" } else { "esm" };
-        let (compile, binary) = if file.contains("workerd") {
+        let (form, binary) = if file.contains("workerd") {
             let name = wasm.binary.file_name().context("a module has a name")?;
             sh.copy_file(&wasm.binary, out.join(name))?;
             ("imported", format!("./{}", name.display()))
+        } else if file.contains("-js.") {
+            ("translated", wasm.binary.display().to_string())
         } else {
             ("inlined", wasm.binary.display().to_string())
         };
@@ -68,14 +93,15 @@ impl Bundle<'_> {
             format!("--outfile={}", out.join(file).display()),
             format!("--format={format}"),
             format!("--alias:#engine={SOURCE}/engines/{engine}.ts"),
-            format!("--alias:#compile={SOURCE}/engines/compile-{compile}.ts"),
+            format!("--alias:#instantiate={SOURCE}/engines/instantiate-{form}.ts"),
             format!("--alias:#glue={}", wasm.glue.display()),
             format!("--alias:#wasm={binary}"),
+            format!("--alias:#translated={binary}"),
+            format!("--alias:__wbindgen_externref_xform__={SOURCE}/engines/no-references.ts"),
             format!("--inject:{SOURCE}/engines/text-decoder.ts"),
-            (if compile == "imported" { "--external:*.wasm" } else { "--loader:.wasm=binary" })
-                .into(),
+            (if form == "imported" { "--external:*.wasm" } else { "--loader:.wasm=binary" }).into(),
         ];
-        let fixed = ["--external:*.node", "--external:node:*", "--log-level=warning"];
+        let fixed = ["--external:./addons.cjs", "--external:node:*", "--log-level=warning"];
         cmd!(sh, "{esbuild} --bundle --platform=neutral --target=es2022 {fixed...} {arguments...}")
             .quiet()
             .run()?;

@@ -8,7 +8,7 @@ use xshell::{Cmd, Shell, cmd};
 
 use crate::setup::{progress, root, target};
 
-const OLDEST_NODE: u32 = 20;
+pub const OLDEST_NODE: u32 = 20;
 
 /// npm, without the settings of an outer one whose `prepare` script runs this chore.
 pub fn npm(sh: &Shell) -> Cmd<'_> {
@@ -28,7 +28,7 @@ pub fn tool(sh: &Shell, name: &str) -> Result<PathBuf> {
 
 /// Installs what the lock file in `source` lists into `target/NAME`, unless that has been done.
 pub fn install_locked(sh: &Shell, source: &Path, name: &str) -> Result<PathBuf> {
-    check_node(sh)?;
+    node_version(sh)?;
     let folder = sh.create_dir(target().join(name))?;
     let locked = sh.read_file(source.join("package-lock.json"))?;
     let receipt = folder.join("node_modules/.installed-lock.json");
@@ -50,10 +50,11 @@ pub fn take_turn(name: &str) -> Result<File> {
     Ok(file)
 }
 
-fn check_node(sh: &Shell) -> Result<()> {
+/// The major version of the `node` on the path, if that is supported.
+pub fn node_version(sh: &Shell) -> Result<u32> {
     let remedy = format!("install Node {OLDEST_NODE} or later, with npm");
     let script = "process.versions.node.split('.')[0]";
-    let major = cmd!(sh, "node --print {script}").read().context(remedy.clone())?;
-    ensure!(major.parse::<u32>()? >= OLDEST_NODE, "Node {major} is too old; {remedy}");
-    Ok(())
+    let major = cmd!(sh, "node --print {script}").read().context(remedy.clone())?.parse()?;
+    ensure!(major >= OLDEST_NODE, "Node {major} is too old; {remedy}");
+    Ok(major)
 }

@@ -1,14 +1,14 @@
 //! Assembles the npm package in `dist/npm`, where the root `package.json` points, and packs it.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use super::npm::{npm, take_turn, tool};
-use super::{bundle, engines};
+use super::translation::translate;
+use super::{addons, bundle, engines};
 use crate::setup::{VERSION, dist, progress, root};
 
 /// Builds the package's files, and returns their folder.
@@ -21,19 +21,21 @@ pub fn assemble(sh: &Shell) -> Result<PathBuf> {
     let out = dist().join("npm");
     let sources = ["bindings-node/js", "xtask/src/node", "package-lock.json", "tsconfig.json"];
     let sources = sources.map(|path| root().join(path));
-    let inputs: Vec<_> = sources.iter().chain([&addon, &full, &small]).collect();
-    // The addon is copied last, so a build that fails half-way is not taken for fresh.
-    let installed_addon = out.join("snowmint.node");
-    if is_stale(&installed_addon, &inputs)? {
+    let inputs: Vec<_> = sources.iter().chain([&full, &small]).collect();
+    // The table is written last, so a build that fails half-way is not taken for fresh.
+    if is_stale(&out.join(addons::TABLE), &inputs)? {
         progress("bundling the npm package");
         sh.remove_path(&out)?;
         sh.create_dir(&out)?;
-        let (full, small) = (engines::bind(&full, "snowmint")?, engines::bind(&small, "uuid")?);
-        bundle::write_all(sh, &esbuild, &full, &small, &out)?;
-        cmd!(sh, "{tsc} --outDir {out}/types").quiet().run()?;
-        sh.copy_file(&addon, &installed_addon)?;
-        File::open(&installed_addon)?.set_modified(SystemTime::now())?;
+        let modules = bundle::Modules {
+            full: engines::bind(&full, "snowmint")?,
+            small: engines::bind(&small, "uuid")?,
+            translated: translate(sh, &small)?,
+        };
+        bundle::write_all(sh, &esbuild, &modules, &out)?;
+        bundle::write_types(sh, &tsc, &out.join("types"))?;
     }
+    addons::install(sh, &addon, &out)?;
     Ok(out)
 }
 
