@@ -41,15 +41,15 @@ impl Handle {
         action: impl FnOnce(&Bound<'_, PyAny>) -> Result<T, BoxError>,
     ) -> Result<T, BoxError> {
         let run = |py: Python<'_>| {
-            // The exit hook may have run while this thread waited for the GIL.
-            let shared = self.0.upgrade().filter(|_| lifecycle::allows_callbacks())?;
+            let shared = self.0.upgrade()?;
             // A reference of our own, so that the collector sees that the object is in use.
             let target = shared.bind(py).clone();
             drop(shared);
             Some(action(&target))
         };
-        let outcome = if lifecycle::allows_callbacks() { Python::try_attach(run) } else { None };
-        outcome.flatten().unwrap_or_else(|| Err(Error::new(Code::Closed, ENDED).into()))
+        lifecycle::attach(run)
+            .flatten()
+            .unwrap_or_else(|| Err(Error::new(Code::Closed, ENDED).into()))
     }
 }
 

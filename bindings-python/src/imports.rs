@@ -25,6 +25,8 @@ macro_rules! imports {
 imports! {
     REGISTER_AT_EXIT = "atexit", "register";
     SNOWMINT_ERROR = "snowmint._errors", "SnowmintError";
+    LOG = "snowmint._log", "log";
+    LOGS_DEBUG = "snowmint._log", "logs_debug";
     DECODED = "snowmint._records", "Decoded";
     LEASE = "snowmint._records", "Lease";
     LEASE_REQUEST = "snowmint._records", "LeaseRequest";

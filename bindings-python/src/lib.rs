@@ -2,13 +2,17 @@
 //! The classes that hold only data are written in Python, in `python/snowmint`.
 
 mod arguments;
+mod blocks;
 mod buffer;
 mod callback;
+mod cipher;
 mod error;
 mod imports;
 mod layout;
 mod leaser;
 mod lifecycle;
+mod logging;
+mod minting;
 mod objects;
 mod reentry;
 mod snowflake;
@@ -22,6 +26,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        blocks::Blocks,
+        cipher::{Cipher, scatter},
         layout::{Layout, bounds, compose, decode},
         snowflake::Snowflake,
         uuid::{

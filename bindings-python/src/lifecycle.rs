@@ -6,8 +6,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use pyo3::prelude::*;
 use snowmint::{Snowflake, host};
 
-use crate::error::{Outcome, boundary};
+use crate::error::boundary;
 use crate::imports::{FINALIZER, REGISTER_AT_EXIT};
+use crate::logging;
 
 static GENERATORS: Mutex<Vec<Weak<Snowflake>>> = Mutex::new(Vec::new());
 static HOOK_SET: AtomicBool = AtomicBool::new(false);
@@ -22,19 +23,30 @@ pub fn allows_callbacks() -> bool {
     !EXITED.load(Ordering::Acquire)
 }
 
+/// Runs `action` from any thread, unless the exit hook has run.
+pub fn attach<T>(action: impl FnOnce(Python<'_>) -> T) -> Option<T> {
+    // The hook may run while this thread waits for the GIL.
+    let run = |py: Python<'_>| allows_callbacks().then(|| action(py));
+    allows_callbacks().then(|| Python::try_attach(run))??
+}
+
 /// Closes without the GIL, which a Python leaser needs in order to release.
 pub fn close(py: Python<'_>, generator: &Snowflake) {
     py.detach(|| generator.close());
 }
 
-pub fn close_at_exit(py: Python<'_>, generator: &Arc<Snowflake>) -> Outcome<()> {
+/// Comes before the start of any generator that can log or call back.
+pub fn prepare(py: Python<'_>) -> PyResult<()> {
     if !HOOK_SET.swap(true, Ordering::Relaxed) {
         REGISTER_AT_EXIT.call(py, (wrap_pyfunction!(exit_hook, py)?,))?;
     }
+    logging::connect(py)
+}
+
+pub fn close_at_exit(py: Python<'_>, generator: &Arc<Snowflake>) {
     let mut generators = generators(py);
     generators.retain(|generator| generator.strong_count() > 0);
     generators.push(Arc::downgrade(generator));
-    Ok(())
 }
 
 #[pyfunction]
@@ -45,6 +57,7 @@ fn exit_hook(py: Python<'_>) -> PyResult<()> {
             open.iter().for_each(|generator| host::begin_close(generator));
             open.iter().for_each(|generator| generator.close());
         });
+        logging::flush(py);
         EXITED.store(true, Ordering::Release);
         Ok(())
     })

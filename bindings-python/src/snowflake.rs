@@ -1,4 +1,4 @@
-//! The `Snowflake` class, and how its calls wait.
+//! The `Snowflake` class.
 
 use std::sync::Arc;
 
@@ -9,14 +9,13 @@ use snowmint::host::{self, Naming, Pause, Poll, Run, Waiter};
 use snowmint::{Builder, Code, Error};
 
 use crate::arguments::check;
-use crate::buffer::IdBuffer;
 use crate::callback::{Callback, PythonClock};
 use crate::error::{Outcome, boundary};
-use crate::imports::{NEXT_ASYNC, STATS, record};
+use crate::imports::{STATS, record};
 use crate::layout::Layout;
 use crate::leaser::{LeaserOwner, PythonLeaser};
-use crate::lifecycle;
-use crate::objects;
+use crate::minting::{Minting, Pending};
+use crate::{lifecycle, logging, objects};
 
 /// A generator of strictly increasing 64-bit IDs, on a worker number from `leaser`.
 ///
@@ -41,11 +40,12 @@ impl Snowflake {
     ) -> PyResult<Self> {
         boundary(py, || {
             let (builder, clock) = read_options(options)?;
+            lifecycle::prepare(py)?;
             let (core, leaser) =
                 start(builder, &leaser.unwrap_or_else(|| py.None().into_bound(py)))?;
             // From here on, an error drops the generator, which closes it.
             let mut ids = Self { core: Arc::new(core), leaser, clock, finalizer: None };
-            lifecycle::close_at_exit(py, &ids.core)?;
+            lifecycle::close_at_exit(py, &ids.core);
             if ids.leaser.is_some() || ids.clock.is_some() {
                 ids.finalizer = Some(lifecycle::finalizer(py, &ids.core)?);
             }
@@ -73,34 +73,17 @@ impl Snowflake {
     /// Returns a coroutine that mints one ID, and waits with `asyncio.sleep`.
     fn next_async(this: Bound<'_, Self>) -> PyResult<Bound<'_, PyAny>> {
         let py = this.py();
-        boundary(py, || {
-            let attempt = Attempt { ids: this.unbind(), waiter: Waiter::patient() };
-            Ok(NEXT_ASYNC.call(py, (attempt,))?)
-        })
+        Pending::Snowflake(this.unbind(), Self::waiter()).into_coroutine(py)
     }
 
     /// Mints `count` IDs, at most 10,000,000.
     fn batch<'py>(&self, count: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
-        let py = count.py();
-        boundary(py, || {
-            let list = PyList::empty(py);
-            self.mint_runs(py, check(count, host::count)?, |mut run| {
-                run.try_for_each(|id| list.append(id))
-            })?;
-            Ok(list)
-        })
+        boundary(count.py(), || self.mint_list(count))
     }
 
     /// Overwrites a buffer of 64-bit integers, such as `array.array("q")`, with new IDs.
     fn fill(&self, buffer: &Bound<'_, PyAny>) -> PyResult<()> {
-        let py = buffer.py();
-        boundary(py, || {
-            let mut buffer = IdBuffer::of(buffer)?;
-            self.mint_runs(py, buffer.capacity(), |run| {
-                buffer.extend(run);
-                Ok(())
-            })
-        })
+        boundary(buffer.py(), || self.mint_into(buffer))
     }
 
     /// The layout of this generator's IDs.
@@ -133,6 +116,7 @@ impl Snowflake {
     fn close(&self, py: Python<'_>) -> PyResult<()> {
         boundary(py, || {
             lifecycle::close(py, &self.core);
+            logging::flush(py);
             Ok(())
         })
     }
@@ -167,53 +151,21 @@ impl Snowflake {
     }
 }
 
-impl Snowflake {
-    #[inline(always)]
-    fn mint(&self, py: Python<'_>) -> Outcome<u64> {
-        self.block_on(py, |waiter| host::poll(&self.core, 1, waiter)).map(|run| run.first())
-    }
+impl Minting for Snowflake {
+    type Waiter = Waiter;
 
-    fn mint_runs(
-        &self,
-        py: Python<'_>,
-        mut count: usize,
-        mut take: impl FnMut(Run) -> PyResult<()>,
-    ) -> Outcome<()> {
-        let mut waiter = Waiter::patient();
-        while count > 0 {
-            match host::poll(&self.core, count, &mut waiter)? {
-                Poll::Ready(run) => {
-                    count -= run.len();
-                    take(run)?;
-                    py.check_signals()?;
-                }
-                Poll::Wait(pause) => self.wait(py, pause)?,
-                Poll::Drive => never_hosted(),
-            }
-        }
-        Ok(())
+    #[inline(always)]
+    fn waiter() -> Waiter {
+        Waiter::patient()
     }
 
     #[inline(always)]
-    fn block_on<T>(
-        &self,
-        py: Python<'_>,
-        poll: impl Fn(&mut Waiter) -> snowmint::Result<Poll<T>>,
-    ) -> Outcome<T> {
-        let mut waiter = Waiter::patient();
-        loop {
-            match poll(&mut waiter)? {
-                Poll::Ready(value) => return Ok(value),
-                Poll::Wait(pause) => self.wait(py, pause)?,
-                Poll::Drive => never_hosted(),
-            }
-        }
+    fn poll(&self, want: usize, waiter: &mut Waiter) -> snowmint::Result<Poll<Run>> {
+        host::poll(&self.core, want, waiter)
     }
 
-    #[cold]
-    fn wait(&self, py: Python<'_>, pause: Pause) -> PyResult<()> {
-        py.detach(|| host::wait(&self.core, pause));
-        py.check_signals()
+    fn sleep(&self, pause: Pause) {
+        host::wait(&self.core, pause);
     }
 }
 
@@ -223,11 +175,6 @@ impl Drop for Snowflake {
         // `Python::attach` would refuse once the interpreter is finalizing.
         lifecycle::close(unsafe { Python::assume_attached() }, &self.core);
     }
-}
-
-#[cold]
-fn never_hosted() -> ! {
-    unreachable!("Python's generators renew on the core's own thread")
 }
 
 fn read_options(options: Option<&Bound<'_, PyDict>>) -> Outcome<(Builder, Option<Callback>)> {
@@ -259,32 +206,4 @@ fn start(
     }
     let (leaser, owner) = PythonLeaser::new(leaser)?;
     Ok((host::start(builder, leaser)?, Some(owner)))
-}
-
-/// The polls of one `next_async`. Each gives the ID, or the seconds to sleep first.
-#[pyclass(module = "snowmint._native")]
-struct Attempt {
-    ids: Py<Snowflake>,
-    waiter: Waiter,
-}
-
-#[derive(IntoPyObject)]
-enum Progress {
-    Id(u64),
-    Sleep(f64),
-}
-
-#[pymethods]
-impl Attempt {
-    fn __call__(&mut self, py: Python<'_>) -> PyResult<Progress> {
-        boundary(py, || match host::poll(&self.ids.get().core, 1, &mut self.waiter)? {
-            Poll::Ready(run) => Ok(Progress::Id(run.first())),
-            Poll::Wait(pause) => Ok(Progress::Sleep(pause.duration().as_secs_f64())),
-            Poll::Drive => never_hosted(),
-        })
-    }
-
-    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
-        visit.call(&self.ids)
-    }
 }

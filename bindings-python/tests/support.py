@@ -65,6 +65,13 @@ def fails(code, *mentions):
         assert text in caught[0].message, caught[0]
 
 
+def expect_warnings():
+    """For a program whose lease may fail, which would otherwise say so on standard error."""
+    import logging
+
+    logging.getLogger("snowmint").addHandler(logging.NullHandler())
+
+
 def increasing(values):
     values = list(values)
     return len(values) > 1 and values == sorted(set(values))

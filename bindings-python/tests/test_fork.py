@@ -8,7 +8,7 @@ from support import run
 FORKING = """
     import ctypes, json, os, sys, warnings
     import snowmint
-    from support import RecordingLeaser
+    from support import RecordingLeaser, wait_until
 
     # Python warns of a fork beside any native thread.
     warnings.simplefilter("ignore", DeprecationWarning)
@@ -55,6 +55,42 @@ def test_children_mint_on_workers_and_randomness_of_their_own(fork):
     assert len(set(fours)) == 5
 
 
+@pytest.mark.parametrize("fork", ["os.fork", "ctypes.PyDLL(None).fork"])
+def test_a_child_drops_the_blocks_that_it_inherits(fork):
+    program = """
+    tickets = snowmint.Blocks("local", "tickets", block_size=100)
+    tickets.next()
+    print(json.dumps([*in_children(tickets.next, eval(sys.argv[1])), tickets.next()]))
+    """
+    assert json.loads(run(FORKING + program, fork)) == [101, 201, 301, 401, 2]
+
+
+def test_a_child_logs_its_own_lines_and_none_of_its_parents():
+    program = """
+    import logging, threading
+    parent, lines, is_stuck = os.getpid(), [], threading.Event()
+
+    def stick_in_the_parent(record):
+        if os.getpid() == parent:
+            is_stuck.set()
+            threading.Event().wait()
+        lines.append(record.getMessage().split(" from ")[0])
+
+    logging.getLogger("snowmint").setLevel(logging.DEBUG)
+    logging.getLogger("snowmint").addFilter(stick_in_the_parent)
+    held = [snowmint.Snowflake("local", workers=worker) for worker in "12"]
+    is_stuck.wait()
+
+    def work():
+        snowmint.Snowflake("local", workers="3")
+        wait_until(lambda: lines)
+        return lines
+
+    print(*in_children(work, count=1))
+    """
+    assert run(FORKING + program) == "['leased worker 3']"
+
+
 def test_copies_of_a_uuid_generator_part_even_on_a_frozen_clock():
     program = """
     generator = snowmint.Uuid7Generator(clock=lambda: 1718150400000)
@@ -72,6 +108,7 @@ def test_no_call_imports_a_module_whose_lock_a_child_could_inherit():
         modules = set(sys.modules)
         snowmint.decode(snowmint.uuid7_at("2025-01-01"))
         snowmint.Snowflake("fixed:7", clock=lambda: 1718150400000).stats()
+        snowmint.Blocks("local", "tickets").next()
         print(set(sys.modules) - modules)
     """
     assert run(program) == "set()"

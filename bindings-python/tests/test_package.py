@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 
 import snowmint
-from support import fails, run
+from support import ROOT, fails, run
 
 
 def test_the_installed_package_is_under_test_and_ships_its_types():
     folder = Path(snowmint.__file__).parent
     assert folder.parent.samefile(sysconfig.get_path("platlib"))
+    assert not folder.resolve().is_relative_to(ROOT.resolve())
     assert {"py.typed", "_native.pyi"} <= {file.name for file in folder.iterdir()}
 
 
@@ -27,13 +28,14 @@ def test_nothing_else_is_public():
     assert [name for name in dir(snowmint) if not name.startswith("_")] == sorted(snowmint.__all__)
 
 
-def test_every_option_in_the_stub_is_taken():
+@pytest.mark.parametrize(("name", "arguments"), [("Snowflake", []), ("Blocks", ["tickets"])])
+def test_every_option_in_the_stub_is_taken(name, arguments):
     """stubtest cannot tell, since the native signature ends in `**options`."""
     stub = ast.parse(Path(snowmint.__file__).with_name("_native.pyi").read_text())
-    new = next(node for node in stub.body if getattr(node, "name", "") == "Snowflake").body[0]
+    new = next(node for node in stub.body if getattr(node, "name", "") == name).body[0]
     options = dict.fromkeys(argument.arg for argument in new.args.kwonlyargs)
-    assert "lease_ttl_ms" in options
-    with snowmint.Snowflake("local", **options) as ids:
+    assert "acquire_timeout_ms" in options
+    with getattr(snowmint, name)("local", *arguments, **options) as ids:
         assert ids.next() > 0
 
 

@@ -26,6 +26,7 @@ def test_an_unused_lazy_generator_owns_no_thread_or_file():
     program = """
         import os, snowmint
         ids = snowmint.Snowflake("local", lazy=True)
+        tickets = snowmint.Blocks("local", "tickets", lazy=True)
         print(len(os.listdir("/proc/self/task")), [files for *_, files in os.walk(".") if files])
     """
     assert run(program) == "1 []"
@@ -64,7 +65,8 @@ def test_a_normal_exit_releases_and_then_ends_callbacks():
 def test_fifty_exits_during_callbacks_all_end_well():
     program = """
         import threading, time, snowmint
-        from support import RecordingLeaser
+        from support import RecordingLeaser, expect_warnings
+        expect_warnings()
         renewing = threading.Event()
 
         class Slow(RecordingLeaser):
@@ -87,7 +89,8 @@ def test_fifty_exits_during_callbacks_all_end_well():
 # Keeps the interpreter in its last phase long enough for other threads to want the GIL.
 SLOW_END = """
         import threading, time, snowmint
-        from support import RecordingLeaser
+        from support import RecordingLeaser, expect_warnings
+        expect_warnings()
 
         class SlowEnd:
             def __del__(self, sleep=time.sleep):
@@ -209,7 +212,8 @@ def test_a_blocked_signal_reaches_sigwait():
 def test_a_daemon_may_close_every_descriptor():
     program = """
         import os, snowmint
-        from support import wait_until
+        from support import expect_warnings, wait_until
+        expect_warnings()
         ids = snowmint.Snowflake("local", lease_ttl_ms=1000)
         first = ids.next()
         os.closerange(3, 4096)
@@ -226,6 +230,8 @@ def test_a_daemon_may_close_every_descriptor():
 
 HOLDER = """
     import snowmint
+    from support import expect_warnings
+    expect_warnings()
     ids = snowmint.Snowflake("local", workers="0", lease_ttl_ms=1000)
     print(ids.next())
     input()

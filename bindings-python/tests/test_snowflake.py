@@ -65,7 +65,6 @@ def test_a_closed_generator_mints_nothing(ids):
             call()
 
 
-@pytest.mark.slow
 def test_a_generator_for_each_call_still_increases():
     def mint_once():
         with snowmint.Snowflake("local", workers="5") as ids:

@@ -81,7 +81,6 @@ def test_threads_never_share_a_uuid():
     assert len(set().union(*runs)) == 160_000
 
 
-@pytest.mark.slow
 def test_a_million_uuids_on_a_frozen_clock_keep_its_time():
     generator = snowmint.Uuid7Generator(clock=lambda: T)
     ids = [generator.next().int for _ in range(1_000_000)]

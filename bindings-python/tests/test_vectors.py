@@ -36,6 +36,10 @@ def mint(case):
                 assert str(minted[-1]) == step["last"]
 
 
+def cipher(case):
+    return snowmint.Cipher(bytes.fromhex(case["key_hex"]))
+
+
 CALLS = {
     "decode": decode,
     "compose": lambda c: str(snowmint.compose(c["time"], c["worker"], c["sequence"], c["layout"])),
@@ -44,6 +48,9 @@ CALLS = {
     "uuid7_at": lambda c: str(snowmint.uuid7_at(c["time"]))[: len(c.get("expect", ""))],
     "uuid7_bounds": lambda c: [str(end) for end in snowmint.uuid7_bounds(c["time"])],
     "uuid7_timestamp_ms": lambda c: snowmint.uuid7_timestamp_ms(c["uuid"]),
+    "encrypt": lambda c: str(cipher(c).encrypt(int(c["id"]))),
+    "decrypt": lambda c: str(cipher(c).decrypt(int(c["id"]))),
+    "scatter": lambda c: str(snowmint.scatter(int(c["id"]))),
     "open": mint,
     "mint": mint,
 }

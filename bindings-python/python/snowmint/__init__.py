@@ -2,12 +2,15 @@
 
 from snowmint._errors import SnowmintError
 from snowmint._native import (
+    Blocks,
+    Cipher,
     Layout,
     Snowflake,
     Uuid7Generator,
     bounds,
     compose,
     decode,
+    scatter,
     uuid4,
     uuid7,
     uuid7_at,
@@ -21,6 +24,8 @@ from snowmint._native import (
 from snowmint._records import Decoded, Lease, Leaser, LeaseRequest, Stats
 
 __all__ = [
+    "Blocks",
+    "Cipher",
     "Decoded",
     "Layout",
     "Lease",
@@ -33,6 +38,7 @@ __all__ = [
     "bounds",
     "compose",
     "decode",
+    "scatter",
     "uuid4",
     "uuid7",
     "uuid7_at",

@@ -1,0 +1,131 @@
+//! The `Blocks` class.
+
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyTuple};
+use snowmint::host::blocks::{self, Waiter};
+use snowmint::host::{Naming, Pause, Poll, Run};
+use snowmint::{BlocksBuilder, Code, Error};
+
+use crate::arguments::check;
+use crate::error::{Outcome, boundary};
+use crate::minting::{Minting, Pending};
+use crate::{lifecycle, logging};
+
+/// Small dense numbers from the counter `name` in `store`, fetched a block at a time.
+///
+/// They may have gaps, and never repeat. Threads may share one, and a forked child fetches blocks
+/// of its own.
+#[pyclass(frozen, weakref, module = "snowmint")]
+pub struct Blocks(snowmint::Blocks);
+
+#[pymethods]
+impl Blocks {
+    #[new]
+    #[pyo3(
+        signature = (store = None, name = None, **options),
+        text_signature = "(store, name, **options)"
+    )]
+    fn new<'py>(
+        py: Python<'py>,
+        store: Option<Bound<'py, PyAny>>,
+        name: Option<Bound<'py, PyAny>>,
+        options: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Self> {
+        boundary(py, || {
+            let builder = read_options(options)?;
+            let [store, name] = [store, name].map(|it| it.unwrap_or(py.None().into_bound(py)));
+            lifecycle::prepare(py)?;
+            let start =
+                check(&store, |store| Ok(check(&name, |name| blocks::start(builder, store, name))));
+            let this = Self(start??);
+            this.block_on(py, |waiter| blocks::poll_open(&this.0, waiter))?;
+            Ok(this)
+        })
+    }
+
+    /// The next number. Waits, without the GIL, if no block is in hand.
+    fn next(&self, py: Python<'_>) -> PyResult<u64> {
+        boundary(py, || self.mint(py))
+    }
+
+    /// The next number, or None where `next` would wait.
+    fn try_next(&self, py: Python<'_>) -> PyResult<Option<u64>> {
+        boundary(py, || Ok(self.0.try_next_id()?))
+    }
+
+    /// Returns a coroutine that gives the next number, and waits with `asyncio.sleep`.
+    fn next_async(this: Bound<'_, Self>) -> PyResult<Bound<'_, PyAny>> {
+        let py = this.py();
+        Pending::Blocks(this.unbind(), Self::waiter()).into_coroutine(py)
+    }
+
+    /// The next `count` numbers, at most 10,000,000.
+    fn batch<'py>(&self, count: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
+        boundary(count.py(), || self.mint_list(count))
+    }
+
+    /// Overwrites a buffer of 64-bit integers, such as `array.array("q")`, with new numbers.
+    fn fill(&self, buffer: &Bound<'_, PyAny>) -> PyResult<()> {
+        boundary(buffer.py(), || self.mint_into(buffer))
+    }
+
+    /// Gives up the numbers in hand, which become a gap. Closing again does nothing.
+    fn close(&self, py: Python<'_>) -> PyResult<()> {
+        boundary(py, || {
+            py.detach(|| self.0.close());
+            logging::flush(py);
+            Ok(())
+        })
+    }
+
+    fn __enter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
+        this
+    }
+
+    #[pyo3(signature = (*_exception))]
+    fn __exit__(&self, _exception: &Bound<'_, PyTuple>) -> PyResult<()> {
+        self.close(_exception.py())
+    }
+
+    fn __iter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
+        this
+    }
+
+    fn __next__(&self, py: Python<'_>) -> PyResult<u64> {
+        self.next(py)
+    }
+
+    fn __reduce__(&self, py: Python<'_>) -> PyResult<()> {
+        let message = "Blocks cannot be pickled or copied, because a copy would repeat its \
+                       numbers; open the counter in each process";
+        boundary(py, || Err(Error::new(Code::Unsupported, message).into()))
+    }
+}
+
+impl Minting for Blocks {
+    type Waiter = Waiter;
+
+    fn waiter() -> Waiter {
+        Waiter::patient()
+    }
+
+    fn poll(&self, want: usize, waiter: &mut Waiter) -> snowmint::Result<Poll<Run>> {
+        blocks::poll(&self.0, want, waiter)
+    }
+
+    fn sleep(&self, pause: Pause) {
+        blocks::wait(&self.0, pause);
+    }
+}
+
+fn read_options(options: Option<&Bound<'_, PyDict>>) -> Outcome<BlocksBuilder> {
+    let mut builder = BlocksBuilder::default();
+    for (name, value) in options.into_iter().flatten() {
+        let name = name.str()?;
+        let name = &*name.to_string_lossy();
+        if !(value.is_none() && blocks::OPTIONS.contains(&name)) {
+            check(&value, |value| blocks::set_option(&mut builder, name, value, Naming::Snake))?;
+        }
+    }
+    Ok(builder)
+}

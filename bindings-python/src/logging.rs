@@ -1,0 +1,121 @@
+//! Carries the core's log lines to the logger "snowmint".
+//!
+//! The thread that logs is usually the one that renews a lease. It must not wait for a handler,
+//! which may be slow, or be locked by a caller who is waiting for that very lease. So it only
+//! posts the line, and a second thread, which lives while there is post, takes it to Python.
+
+use std::collections::VecDeque;
+use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use log::{Level, LevelFilter, Log, Metadata, Record};
+use pyo3::prelude::*;
+use snowmint::host::{self, PerProcess};
+
+use crate::imports::{LOG, LOGS_DEBUG};
+use crate::lifecycle;
+
+/// While this many lines wait for a handler, newer ones are dropped.
+const MAX_WAITING: usize = 1000;
+
+/// A handler that is stuck must not hold up a close or the exit.
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// Called for each new generator, since importing does nothing.
+pub fn connect(py: Python<'_>) -> PyResult<()> {
+    // Asked here, because the thread that logs cannot ask, and most lines are of this level.
+    let wants_debug = LOGS_DEBUG.call(py, ())?.is_truthy()?;
+    // Made while attached, so that `os.fork` cannot copy it half made.
+    mailbox();
+    // It fails when it has been done before.
+    let _ = log::set_logger(&Poster);
+    log::set_max_level(if wants_debug { LevelFilter::Debug } else { LevelFilter::Info });
+    Ok(())
+}
+
+/// Waits, without the GIL, until the handlers have had every line.
+pub fn flush(py: Python<'_>) {
+    py.detach(|| Poster.flush());
+}
+
+#[derive(Default)]
+struct Mailbox {
+    post: Mutex<Post>,
+    emptied: Condvar,
+}
+
+#[derive(Default)]
+struct Post {
+    lines: VecDeque<(Level, String)>,
+    has_courier: bool,
+}
+
+/// A forked child starts with an empty one: the parent delivers its own lines.
+fn mailbox() -> &'static Mailbox {
+    static MAILBOX: LazyLock<PerProcess<Mailbox>> =
+        LazyLock::new(|| PerProcess::new(Mailbox::default()));
+    MAILBOX.get(|_| Mailbox::default())
+}
+
+impl Mailbox {
+    fn lock(&self) -> MutexGuard<'_, Post> {
+        self.post.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The courier's next line. Without one, the courier must end.
+    fn take(&self) -> Option<(Level, String)> {
+        let mut post = self.lock();
+        let line = post.lines.pop_front();
+        if line.is_none() {
+            post.has_courier = false;
+            self.emptied.notify_all();
+        }
+        line
+    }
+}
+
+struct Poster;
+
+impl Log for Poster {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        metadata.target().starts_with("snowmint") && lifecycle::allows_callbacks()
+    }
+
+    fn log(&self, record: &Record<'_>) {
+        if !self.enabled(record.metadata()) {
+            return;
+        }
+        let line = (record.level(), record.args().to_string());
+        let mut post = mailbox().lock();
+        if post.lines.len() < MAX_WAITING {
+            post.lines.push_back(line);
+        }
+        // If no thread can start, the next line tries again.
+        post.has_courier = post.has_courier || host::spawn_without_signals(courier).is_ok();
+    }
+
+    fn flush(&self) {
+        let mailbox = mailbox();
+        let is_busy = |post: &mut Post| post.has_courier;
+        drop(mailbox.emptied.wait_timeout_while(mailbox.lock(), FLUSH_TIMEOUT, is_busy));
+    }
+}
+
+fn courier() {
+    while let Some((level, message)) = mailbox().take() {
+        lifecycle::attach(|py| {
+            if let Err(error) = LOG.call(py, (python_level(level), message)) {
+                error.write_unraisable(py, None);
+            }
+        });
+    }
+}
+
+fn python_level(level: Level) -> u8 {
+    match level {
+        Level::Error => 40,
+        Level::Warn => 30,
+        Level::Info => 20,
+        Level::Debug | Level::Trace => 10,
+    }
+}
