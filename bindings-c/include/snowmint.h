@@ -52,8 +52,27 @@
 // The room for a UUID as text, with its NUL.
 #define SNOWMINT_UUID_TEXT_SIZE 37
 
+// The bytes in a cipher's key.
+#define SNOWMINT_KEY_SIZE 32
+
+// An operator must act, as when a store has lost writes. The levels have syslog's numbers.
+#define SNOWMINT_LOG_ERROR 3
+
+// A failure that the library works around, such as that of a renewal.
+#define SNOWMINT_LOG_WARNING 4
+
+// The usual course, such as a new lease.
+#define SNOWMINT_LOG_DEBUG 7
+
 // The room for a lease's token, with its NUL.
 #define SNOWMINT_TOKEN_SIZE 1024
+
+// A generator of numbers from a named counter, which it takes a block at a time. They may have
+// gaps, and never repeat. A forked child drops the blocks that it inherits.
+typedef struct snowmint_blocks snowmint_blocks;
+
+// Maps an ID to a public one that hides its time, and back.
+typedef struct snowmint_cipher snowmint_cipher;
 
 // A generator of Snowflake IDs. Its IDs strictly increase, across threads too.
 typedef struct snowmint_snowflake snowmint_snowflake;
@@ -220,6 +239,26 @@ typedef struct snowmint_decoded {
     struct snowmint_optional machine;
     uint64_t timestamp_ms;
 } snowmint_decoded;
+
+// The options of a snowmint_blocks. A field that is left zero keeps its default.
+typedef struct snowmint_blocks_options {
+    size_t size;
+    // How many numbers to take at a time. With 1, none is fetched ahead.
+    struct snowmint_optional block_size;
+    // The counter's first number. A counter remembers this and `step`, and refuses others.
+    struct snowmint_optional start;
+    // The distance between its numbers.
+    struct snowmint_optional step;
+    // How long a fetch may contend with other processes.
+    struct snowmint_optional acquire_timeout_ms;
+    // Fetch the first block on first use.
+    bool lazy;
+    // The pool within the store.
+    const char *namespace_;
+} snowmint_blocks_options;
+
+// Takes one line, which has no newline at its end and lives until the function returns.
+typedef void (*snowmint_log_function)(void *context, int level, const char *message);
 
 // Success.
 #define SNOWMINT_OK 0
@@ -408,6 +447,61 @@ snowmint_status snowmint_layout_spec(const char *layout, char *out, size_t capac
 
 // Reads a time: RFC 3339 with a zone, a date, or Unix milliseconds.
 snowmint_status snowmint_time_parse(const char *text, uint64_t *out);
+
+// Opens the counter `name`, and waits for its first block unless it is lazy. `store` is "local",
+// "file:///folder" or the URL of a store. `options` may be NULL.
+snowmint_status snowmint_blocks_open(const char *store,
+                                     const char *name,
+                                     const struct snowmint_blocks_options *options,
+                                     struct snowmint_blocks **out);
+
+// Gives the next number, which fits an int64_t too. Waits if no block is at hand.
+snowmint_status snowmint_blocks_next(const struct snowmint_blocks *blocks, uint64_t *out);
+
+// As snowmint_blocks_next, but returns SNOWMINT_NOTHING where that would wait.
+snowmint_status snowmint_blocks_try_next(const struct snowmint_blocks *blocks, uint64_t *out);
+
+// Gives `count` increasing numbers. `out` may be NULL if `count` is 0.
+snowmint_status snowmint_blocks_fill(const struct snowmint_blocks *blocks,
+                                     uint64_t *out,
+                                     size_t count);
+
+// Gives up the numbers in hand, and waits up to 5 s for a fetch that is under way. Other threads
+// may be taking numbers: they get SNOWMINT_CLOSED. Closing again does nothing.
+snowmint_status snowmint_blocks_close(const struct snowmint_blocks *blocks);
+
+// Closes the generator if need be, and frees it. `blocks` may be NULL.
+void snowmint_blocks_free(struct snowmint_blocks *blocks);
+
+// Makes a cipher from SNOWMINT_KEY_SIZE secret bytes, which are not text. Another `tweak`, such
+// as a table's name, gives an unrelated mapping; it may be NULL if `tweak_size` is 0.
+snowmint_status snowmint_cipher_new(const uint8_t *key,
+                                    size_t key_size,
+                                    const void *tweak,
+                                    size_t tweak_size,
+                                    struct snowmint_cipher **out);
+
+// Gives the public ID of `id`. Both fit an int64_t.
+snowmint_status snowmint_cipher_encrypt(const struct snowmint_cipher *cipher,
+                                        uint64_t id,
+                                        uint64_t *out);
+
+// Gives the ID behind a public one. Any public ID gives some ID, so success proves nothing.
+snowmint_status snowmint_cipher_decrypt(const struct snowmint_cipher *cipher,
+                                        uint64_t id,
+                                        uint64_t *out);
+
+// Frees the cipher. `cipher` may be NULL.
+void snowmint_cipher_free(struct snowmint_cipher *cipher);
+
+// Reverses the 63 low bits of `id`, so that neighbours land far apart. It is its own inverse.
+snowmint_status snowmint_scatter(uint64_t id, uint64_t *out);
+
+// Sends the process's log lines to `function`, or with NULL nowhere, as at the start. `context`
+// may be NULL, and stays yours: once this returns, the earlier function is not running and is
+// never called again. Lines come one at a time, on the library's threads or inside your calls.
+// A renewal waits for the function, so it should be quick and must not call a generator.
+snowmint_status snowmint_set_log(snowmint_log_function function, void *context);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -70,6 +70,27 @@ pub(crate) unsafe fn buffer<'a, T>(
     if count == 0 {
         return Ok(&mut []);
     }
+    check_array(name, pointer, count)?;
+    // SAFETY: the caller's promise.
+    unsafe {
+        ptr::write_bytes(pointer, 0, count);
+        Ok(slice::from_raw_parts_mut(pointer, count))
+    }
+}
+
+/// # Safety
+/// `pointer` is NULL, or has `size` bytes that stay unchanged for `'a`.
+pub(crate) unsafe fn bytes<'a>(name: &str, pointer: *const u8, size: usize) -> Result<&'a [u8]> {
+    if size == 0 {
+        return Ok(&[]);
+    }
+    check_array(name, pointer, size)?;
+    // SAFETY: the caller's promise.
+    Ok(unsafe { slice::from_raw_parts(pointer, size) })
+}
+
+#[inline]
+fn check_array<T>(name: &str, pointer: *const T, count: usize) -> Result<()> {
     if pointer.is_null() {
         return Err(null(name));
     }
@@ -78,11 +99,7 @@ pub(crate) unsafe fn buffer<'a, T>(
             "`{name}` cannot have room for {count} items; was the number negative?"
         )));
     }
-    // SAFETY: the caller's promise.
-    unsafe {
-        ptr::write_bytes(pointer, 0, count);
-        Ok(slice::from_raw_parts_mut(pointer, count))
-    }
+    Ok(())
 }
 
 /// Gives C a new handle, or NULL if `create` fails.

@@ -17,6 +17,12 @@ mod uuid;
 
 mod layout;
 
+mod blocks;
+
+mod cipher;
+
+mod logging;
+
 mod boundary;
 mod callback;
 mod clock;
@@ -29,6 +35,9 @@ mod stats;
 /// cbindgen:ignore
 #[cfg(feature = "test-hooks")]
 mod test_hooks;
+
+// Only the header uses it.
+pub use cipher::SNOWMINT_KEY_SIZE;
 
 /// The version of the library that is loaded, such as "0.1.0".
 #[unsafe(no_mangle)]

@@ -80,7 +80,7 @@ pub(crate) unsafe fn adopt(options: *const Options) -> Result<(Builder, Option<O
     builder = with(builder, workers, Builder::workers);
     builder = with(builder, token, Builder::token);
 
-    let numbers: [(_, _, Setter<u64>); _] = [
+    let numbers: [(_, _, Setter<_, u64>); _] = [
         ("datacenter", options.datacenter, Builder::datacenter),
         ("after_id", options.after_id, Builder::after_id),
         ("lease_ttl_ms", options.lease_ttl_ms, Builder::lease_ttl_ms),
@@ -94,9 +94,10 @@ pub(crate) unsafe fn adopt(options: *const Options) -> Result<(Builder, Option<O
     Ok((builder, owner))
 }
 
-type Setter<T> = fn(Builder, T) -> Builder;
+pub(crate) type Setter<B, T> = fn(B, T) -> B;
 
-fn with<T>(builder: Builder, value: Option<T>, set: Setter<T>) -> Builder {
+/// Sets an option that is present.
+pub(crate) fn with<B, T>(builder: B, value: Option<T>, set: Setter<B, T>) -> B {
     match value {
         Some(value) => set(builder, value),
         None => builder,

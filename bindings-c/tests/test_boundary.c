@@ -28,6 +28,44 @@ TEST(null_in_a_snowflake_call_is_an_error) {
     snowmint_snowflake_free(ids);
 }
 
+TEST(null_in_a_counter_call_is_an_error) {
+    snowmint_blocks *blocks;
+    uint64_t number;
+    REFUSES_NULL("store", snowmint_blocks_open(NULL, "tickets", NULL, &blocks));
+    REFUSES_NULL("name", snowmint_blocks_open("local", NULL, NULL, &blocks));
+    REFUSES_NULL("out", snowmint_blocks_open("local", "tickets", NULL, NULL));
+    OK(snowmint_blocks_open("local", "tickets", NULL, &blocks));
+    REFUSES_NULL("blocks", snowmint_blocks_next(NULL, &number));
+    REFUSES_NULL("out", snowmint_blocks_next(blocks, NULL));
+    REFUSES_NULL("blocks", snowmint_blocks_try_next(NULL, &number));
+    REFUSES_NULL("out", snowmint_blocks_try_next(blocks, NULL));
+    REFUSES_NULL("blocks", snowmint_blocks_fill(NULL, &number, 1));
+    REFUSES_NULL("out", snowmint_blocks_fill(blocks, NULL, 1));
+    REFUSES_NULL("blocks", snowmint_blocks_close(NULL));
+    OK(snowmint_blocks_fill(blocks, NULL, 0));
+    OK(snowmint_blocks_next(blocks, &number));
+    EQUAL(number, 1);
+    snowmint_blocks_free(NULL);
+    snowmint_blocks_free(blocks);
+}
+
+TEST(null_in_a_cipher_call_is_an_error) {
+    const uint8_t key[SNOWMINT_KEY_SIZE] = {1};
+    snowmint_cipher *cipher;
+    uint64_t id;
+    REFUSES_NULL("key", snowmint_cipher_new(NULL, sizeof key, NULL, 0, &cipher));
+    REFUSES_NULL("tweak", snowmint_cipher_new(key, sizeof key, NULL, 1, &cipher));
+    REFUSES_NULL("out", snowmint_cipher_new(key, sizeof key, NULL, 0, NULL));
+    OK(snowmint_cipher_new(key, sizeof key, NULL, 0, &cipher));
+    REFUSES_NULL("cipher", snowmint_cipher_encrypt(NULL, 1, &id));
+    REFUSES_NULL("out", snowmint_cipher_encrypt(cipher, 1, NULL));
+    REFUSES_NULL("cipher", snowmint_cipher_decrypt(NULL, 1, &id));
+    REFUSES_NULL("out", snowmint_cipher_decrypt(cipher, 1, NULL));
+    REFUSES_NULL("out", snowmint_scatter(1, NULL));
+    snowmint_cipher_free(NULL);
+    snowmint_cipher_free(cipher);
+}
+
 TEST(null_in_a_uuid_call_is_an_error) {
     snowmint_uuid7_generator *uuids;
     snowmint_uuid uuid;

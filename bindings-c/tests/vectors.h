@@ -25,6 +25,21 @@ static const snowmint_uuid *parsed_uuid(const char *text) {
     return &got.uuids[0];
 }
 
+typedef snowmint_status cipher_call(const snowmint_cipher *cipher, uint64_t id, uint64_t *out);
+
+// The status is that of the first call to fail.
+static snowmint_status under_key(const char *hex, cipher_call *call, uint64_t id) {
+    uint8_t key[64];
+    size_t size = strlen(hex) / 2;
+    CHECK(size <= sizeof key);
+    for (size_t i = 0; i < size; i++) CHECK(sscanf(&hex[2 * i], "%2hhx", &key[i]) == 1);
+    snowmint_cipher *cipher;
+    snowmint_status status = snowmint_cipher_new(key, size, NULL, 0, &cipher);
+    if (status == SNOWMINT_OK) status = call(cipher, id, &got.numbers[0]);
+    snowmint_cipher_free(cipher);
+    return status;
+}
+
 static const snowmint_clock *clock_at(uint64_t now_ms) {
     STORE(manual_ms, now_ms);
     return &manual_clock;

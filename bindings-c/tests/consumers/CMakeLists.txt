@@ -1,13 +1,17 @@
 cmake_minimum_required(VERSION 3.16)
-project(consumer CXX)
+project(consumer C CXX)
 
+set(CMAKE_C_STANDARD 99)
+set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 11)
 find_package(snowmint 0.1 REQUIRED)
-add_compile_options(-Wall -Wextra -Wpedantic -Wold-style-cast -Werror)
+add_compile_options(-Wall -Wextra -Wpedantic -Werror $<$<COMPILE_LANGUAGE:CXX>:-Wold-style-cast>)
 add_compile_definitions(PACKAGE_VERSION="${snowmint_VERSION}")
 
-add_executable(shared main.cpp)
-target_link_libraries(shared snowmint::snowmint)
+foreach(language c cpp)
+  add_executable(${language}-shared main.${language})
+  target_link_libraries(${language}-shared snowmint::snowmint)
 
-add_executable(static main.cpp)
-target_link_libraries(static snowmint::static)
+  add_executable(${language}-static main.${language})
+  target_link_libraries(${language}-static snowmint::static)
+endforeach()

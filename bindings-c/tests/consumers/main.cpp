@@ -1,4 +1,4 @@
-// A C++ program, built by CMake against each library.
+// A C++ program, built against each library, by CMake and with pkg-config.
 #include <snowmint.h>
 
 #include <cstring>

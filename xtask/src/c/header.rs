@@ -32,7 +32,7 @@ pub fn check_is_current(sh: &Shell) -> Result<()> {
 pub fn functions(header: &str) -> Vec<&str> {
     let mut names: Vec<_> = header
         .lines()
-        .filter(|line| line.starts_with(char::is_alphabetic))
+        .filter(|line| line.starts_with(char::is_alphabetic) && !line.starts_with("typedef"))
         .filter_map(|line| line.split_once('(')?.0.rsplit([' ', '*']).next())
         .collect();
     names.sort_unstable();

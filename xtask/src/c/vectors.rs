@@ -48,6 +48,14 @@ fn statements(case: &Value) -> Result<Vec<String>> {
             format!("snowmint_layout_spec({layout}, got.spec, sizeof got.spec)"),
             vec![format!("SAME_TEXT(got.spec, {})", literal(expect))],
         ),
+        call @ ("encrypt" | "decrypt") => {
+            let (key, id) = (literal(&case["key_hex"]), number(&case["id"]));
+            (format!("under_key({key}, snowmint_cipher_{call}, {id})"), number_checks(expect))
+        }
+        "scatter" => (
+            format!("snowmint_scatter({}, &got.numbers[0])", number(&case["id"])),
+            number_checks(expect),
+        ),
         "open" | "mint" => (open(case), mint_steps(list(&case["steps"]))),
         other => bail!("unknown call `{other}`"),
     };
