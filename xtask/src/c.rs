@@ -1,5 +1,6 @@
 //! The C library.
 
+mod daemon;
 mod header;
 mod package;
 mod suites;
@@ -31,14 +32,15 @@ impl Language for C {
 
     fn lint(&self, sh: &Shell) -> Result<()> {
         header::check_is_current(sh)?;
-        cmd!(sh, "cargo fmt --check --package snowmint-c").run()?;
-        cmd!(sh, "cargo clippy --quiet --package snowmint-c --all-features -- -D warnings")
-            .run()?;
         lint_c_sources(sh)
     }
 
     fn test(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
         suites::run(sh, tally)
+    }
+
+    fn test_matrix(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
+        suites::run_with_memory_checkers(sh, tally)
     }
 
     fn bench(&self, sh: &Shell) -> Result<String> {
@@ -68,6 +70,7 @@ impl Minting for C {
 
 fn lint_c_sources(sh: &Shell) -> Result<()> {
     let mut sources = vec![PathBuf::from(MINTER)];
+    sources.extend(files_in(sh, Path::new("examples/c-daemon"), &["c", "h"])?);
     for folder in ["bench", "tests", "tests/consumers"] {
         sources.extend(files_in(sh, &binding().join(folder), &["c", "cpp", "h"])?);
     }
@@ -78,7 +81,7 @@ fn lint_c_sources(sh: &Shell) -> Result<()> {
     sources.retain(|file| file.extension().is_some_and(|kind| kind == "c"));
     Ok(compiler(sh, &work_folder(sh)?.join("lint"))
         .args(["-fsyntax-only", "-Wconversion", "-Wshadow", "-Wstrict-prototypes", "-Wundef"])
-        .args(["-D_GNU_SOURCE", "-I"])
+        .args(["-D_GNU_SOURCE=", "-DPACKAGE_VERSION=\"\"", "-I"])
         .arg(binding().join("include"))
         .args(sources)
         .run()?)

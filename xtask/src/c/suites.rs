@@ -3,55 +3,100 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 use super::package::{self, Installed, Linkage, SONAME};
-use super::{binding, compiler, files_in, header, vectors};
-use crate::setup;
+use super::{binding, compiler, daemon, files_in, header, vectors};
+use crate::setup::{self, VERSION};
 use crate::tally::Tally;
 
 pub fn run(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let installed = Installed::new(sh)?;
     setup::progress("testing libsnowmint");
-    behaviour(sh, &installed, tally)?;
+    let sources = behaviour_tests(sh, &installed)?;
+    run_harness(sh, &installed, "C tests", &sources, &AS_SHIPPED, tally)?;
     forced_panic(sh, tally)?;
     manual(sh, &installed, tally)?;
     tally.check("C libraries export just what the header declares", exports(sh, &installed));
     tally.check("C library survives dlclose", unloading(sh, &installed));
-    match setup::system_program(sh, "c++", "g++").and(setup::system_program(sh, "cmake", "cmake")) {
-        Ok(_) => tally.check("C++ programs build with CMake", cmake(&installed)),
-        Err(missing) => tally.skip("C++ programs build with CMake", &missing.to_string()),
+    tally.check("C daemon example", daemon::test(sh, &installed));
+    let suite = "C++ programs build with pkg-config";
+    if tally.or_skip(suite, setup::system_program(sh, "c++", "g++")).is_some() {
+        tally.check(suite, cpp_with_pkg_config(sh, &installed));
+        let suite = "C and C++ programs build with CMake";
+        if tally.or_skip(suite, setup::system_program(sh, "cmake", "cmake")).is_some() {
+            tally.check(suite, cmake(&installed));
+        }
     }
     Ok(())
 }
+
+pub fn run_with_memory_checkers(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    let installed = Installed::new(sh)?;
+    let sources = behaviour_tests(sh, &installed)?;
+    setup::progress("testing libsnowmint under AddressSanitizer");
+    run_harness(sh, &installed, "C tests", &sources, &[Way::Sanitized], tally)?;
+    if tally.or_skip("C tests", setup::system_program(sh, "valgrind", "valgrind")).is_some() {
+        setup::progress("testing libsnowmint under valgrind");
+        run_harness(sh, &installed, "C tests", &sources, &[Way::Valgrind], tally)?;
+    }
+    Ok(())
+}
+
+/// How the harness is built and run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Way {
+    Shared,
+    Static,
+    /// Sees the library's leaks, frees and calls into libc; valgrind also sees its every access.
+    Sanitized,
+    Valgrind,
+}
+
+const AS_SHIPPED: [Way; 2] = [Way::Shared, Way::Static];
+
+const SANITIZE: [&str; 2] = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
+
+const VALGRIND: [&str; 6] = [
+    "--quiet",
+    "--error-exitcode=1",
+    "--fair-sched=yes",
+    "--leak-check=full",
+    "--show-leak-kinds=definite",
+    "--errors-for-leak-kinds=definite",
+];
 
 fn tests_folder() -> PathBuf {
     binding().join("tests")
 }
 
-/// Builds `sources` with `harness.c` against each library, and counts the lines that they print.
+/// Builds `sources` with `harness.c` in each way, and counts the lines that they print.
 fn run_harness(
     sh: &Shell,
     installed: &Installed,
     suite: &str,
     sources: &[PathBuf],
+    ways: &[Way],
     tally: &mut Tally,
 ) -> Result<()> {
     let program = installed.scratch().join("tests");
-    for linkage in [Linkage::Shared, Linkage::Static] {
-        // glibc warns of its name services in every `-static` link.
+    for &way in ways {
+        let linkage = if way == Way::Static { Linkage::Static } else { Linkage::Shared };
         let build = compiler(sh, &program)
             .args(["-g", "-D_GNU_SOURCE", "-pthread", "-I"])
             .args([tests_folder(), tests_folder().join("harness.c")])
             .args(sources)
-            .args(installed.flags(sh, linkage)?)
-            .ignore_status()
-            .output()?;
-        ensure!(build.status.success(), "{}", String::from_utf8_lossy(&build.stderr));
+            .args(if way == Way::Sanitized { &SANITIZE[..] } else { &[] })
+            .args(installed.flags(sh, linkage)?);
+        run_quietly(build)?;
         // Thousands of leases, each synced to a busy disk, would outlast a test's time limit.
         let pools = tempfile::tempdir_in("/dev/shm").or_else(|_| tempfile::tempdir())?;
         let _inside = sh.push_dir(pools.path());
-        let output = sh.cmd(&program).ignore_status().output()?;
+        let run = match way {
+            Way::Valgrind => cmd!(sh, "valgrind {VALGRIND...} {program}"),
+            _ => sh.cmd(&program),
+        };
+        let output = run.ignore_status().output()?;
         eprint!("{}", String::from_utf8_lossy(&output.stderr));
         let report = String::from_utf8(output.stdout)?;
         let (passed, failed): (Vec<_>, Vec<_>) =
@@ -60,23 +105,30 @@ fn run_harness(
             eprintln!("{line}");
         }
         let failures = failed.len().max((!output.status.success()).into());
-        tally.record(&format!("{suite} ({linkage:?})"), passed.len() as u64, failures as u64);
+        tally.record(&format!("{suite} ({way:?})"), passed.len() as u64, failures as u64);
     }
     Ok(())
 }
 
-fn behaviour(sh: &Shell, installed: &Installed, tally: &mut Tally) -> Result<()> {
+fn behaviour_tests(sh: &Shell, installed: &Installed) -> Result<Vec<PathBuf>> {
     let cases = installed.scratch().join("vectors.c");
     sh.write_file(&cases, vectors::to_c(&sh.read_file("tests/vectors.json")?)?)?;
     let mut sources = files_in(sh, &tests_folder(), &["c"])?;
     sources.retain(|file| !file.ends_with("harness.c"));
     sources.push(cases);
-    run_harness(sh, installed, "C tests", &sources, tally)
+    Ok(sources)
 }
 
 fn forced_panic(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let source = tests_folder().join("consumers/panic.c");
-    run_harness(sh, &Installed::with_test_hooks(sh)?, "C forced panic", &[source], tally)
+    run_harness(
+        sh,
+        &Installed::with_test_hooks(sh)?,
+        "C forced panic",
+        &[source],
+        &AS_SHIPPED,
+        tally,
+    )
 }
 
 fn manual(sh: &Shell, installed: &Installed, tally: &mut Tally) -> Result<()> {
@@ -129,6 +181,28 @@ fn unloading(sh: &Shell, installed: &Installed) -> Result<()> {
     Ok(cmd!(sandbox, "{program} {prefix}/lib/libsnowmint.so").quiet().run()?)
 }
 
+fn cpp_with_pkg_config(sh: &Shell, installed: &Installed) -> Result<()> {
+    let (source, program) =
+        (tests_folder().join("consumers/main.cpp"), installed.scratch().join("cpp"));
+    for linkage in [Linkage::Shared, Linkage::Static] {
+        let build =
+            cmd!(sh, "c++ -std=c++11 -Wall -Wextra -Wpedantic -Werror -o {program} {source}")
+                .arg(format!("-DPACKAGE_VERSION={VERSION:?}"))
+                .args(installed.flags(sh, linkage)?);
+        run_quietly(build)?;
+        installed.sandbox()?.cmd(&program).quiet().run()?;
+    }
+    Ok(())
+}
+
+/// Shows a compiler's messages only if it fails: glibc warns of its name services in every
+/// `-static` link.
+fn run_quietly(build: Cmd<'_>) -> Result<()> {
+    let output = build.ignore_status().output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(())
+}
+
 fn cmake(installed: &Installed) -> Result<()> {
     let (sh, prefix) = (installed.sandbox()?, installed.prefix());
     let source = tests_folder().join("consumers");
@@ -137,7 +211,7 @@ fn cmake(installed: &Installed) -> Result<()> {
         .ignore_stdout()
         .run()?;
     cmd!(sh, "cmake --build .").quiet().ignore_stdout().run()?;
-    for program in ["shared", "static"] {
+    for program in ["c-shared", "c-static", "cpp-shared", "cpp-static"] {
         sh.cmd(sh.current_dir().join(program)).quiet().run()?;
     }
     Ok(())
