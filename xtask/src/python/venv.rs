@@ -1,0 +1,92 @@
+//! Virtual environments: one for the tools, and a fresh one for each suite.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use tempfile::TempDir;
+use xshell::{Shell, cmd};
+
+use super::folder;
+use crate::setup::{self, progress};
+use crate::tally::Tally;
+
+/// New enough to read the dependency groups of `pyproject.toml`.
+const PIP: &str = "pip==26.3.1";
+
+pub struct Venv {
+    pub python: PathBuf,
+    /// The interpreter that has pip. A scratch environment borrows that of the tools.
+    installer: PathBuf,
+    _scratch: Option<TempDir>,
+}
+
+impl Venv {
+    /// The lasting environment of the machine's `python3`, with maturin.
+    pub fn tools(sh: &Shell) -> Result<Self> {
+        let folder = folder().join("venv");
+        let (python, ready) = (folder.join("bin/python"), folder.join(PIP));
+        let venv = Self { installer: python.clone(), python, _scratch: None };
+        if !(ready.exists() && venv.python.exists()) {
+            progress("creating the environment of Python's tools");
+            let (interpreter, python) =
+                (setup::system_program(sh, "python3", "python3-venv")?, &venv.python);
+            cmd!(sh, "{interpreter} -m venv --clear {folder}").quiet().run().context(
+                "Python 3.11 or later is needed, with venv: sudo apt-get install python3-venv",
+            )?;
+            cmd!(sh, "{python} -m pip install --quiet {PIP}").quiet().run()?;
+            sh.write_file(ready, "")?;
+        }
+        venv.install_groups(sh, &["build"])?;
+        Ok(venv)
+    }
+
+    /// An environment of `interpreter` with pytest, outside the checkout, until it is dropped.
+    pub fn scratch(&self, sh: &Shell, interpreter: &Path) -> Result<Self> {
+        let scratch = tempfile::tempdir()?;
+        let folder = scratch.path();
+        cmd!(sh, "{interpreter} -m venv --without-pip {folder}").quiet().run()?;
+        let (python, installer) = (folder.join("bin/python"), self.installer.clone());
+        let venv = Self { python, installer, _scratch: Some(scratch) };
+        venv.install_groups(sh, &["test"])?;
+        Ok(venv)
+    }
+
+    pub fn pip_install(&self, sh: &Shell, arguments: &[&str]) -> Result<()> {
+        let Self { python, installer, .. } = self;
+        // Compiling all of Django and mypy takes longer than the parts that are used.
+        let quickly = ["--quiet", "--disable-pip-version-check", "--no-compile"];
+        let install = cmd!(sh, "{installer} -m pip --python {python} install {quickly...}");
+        Ok(install.args(arguments).quiet().run()?)
+    }
+
+    pub fn install_groups(&self, sh: &Shell, groups: &[&str]) -> Result<()> {
+        let arguments: Vec<_> = groups.iter().flat_map(|group| ["--group", group]).collect();
+        self.pip_install(sh, &arguments)
+    }
+
+    pub fn install_wheel(&self, sh: &Shell, wheel: &Path) -> Result<()> {
+        self.pip_install(sh, &["--force-reinstall", "--no-index", &wheel.to_string_lossy()])
+    }
+
+    /// Runs the tests that `markers` selects, and adds their counts to `tally`.
+    pub fn pytest(&self, sh: &Shell, tally: &mut Tally, suite: &str, markers: &str) -> Result<()> {
+        progress(&format!("testing {suite}"));
+        let (python, report) = (&self.python, self.python.with_file_name("pytest.xml"));
+        sh.remove_path(&report)?;
+        let run = cmd!(sh, "{python} -m pytest -q -m {markers} --junit-xml {report}").quiet().run();
+        let Ok(report) = sh.read_file(&report) else {
+            bail!("pytest ended without a report: {run:?}");
+        };
+        let count = |name: &str| -> Result<u64> {
+            let (_, rest) = report.split_once(&format!(" {name}=\"")).context("a short report")?;
+            Ok(rest.split('"').next().unwrap_or_default().parse()?)
+        };
+        let (failed, skipped) = (count("failures")? + count("errors")?, count("skipped")?);
+        let passed = count("tests")?.saturating_sub(failed + skipped);
+        tally.record(suite, passed, failed.max(run.is_err().into()));
+        if skipped > 0 {
+            tally.skip(suite, &format!("pytest skipped {skipped}"));
+        }
+        Ok(())
+    }
+}
