@@ -4,10 +4,10 @@
 //! while it is set, only a caller with a [`Permit`] may mint. A sealed word opens only by
 //! becoming a greater ID, so a thread that read it before the seal can never swap it after.
 
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use crate::error::Result;
+use crate::platform::sync::AtomicU64;
 use crate::{Layout, entropy};
 
 const SEALED: u64 = 1 << 63;

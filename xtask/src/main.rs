@@ -43,6 +43,7 @@ usage: cargo xtask CHORE
   bench stores       measure each store: the time to open, an ID, and a fleet's load
   chaos [PART]       the long tests of the promise; with no part, all of these:
   chaos rules        break each rule in a copy, and see the simulation find a duplicate
+  chaos threads      try the orders of a generator's threads, with loom
   chaos simulation   a million seeds; SNOWMINT_SEEDS=N sets how many, and SNOWMINT_SEED=N replays one
   help               show this text
 

@@ -1,7 +1,7 @@
 //! Who makes the renewal machine's calls: our thread, the caller, or the host's event loop.
 
 use std::cell::Cell;
-use std::sync::{Arc, MutexGuard, PoisonError};
+use std::sync::{Arc, PoisonError};
 use std::thread::JoinHandle;
 use std::time::Duration;
 use std::{mem, ptr};
@@ -11,6 +11,7 @@ use super::waiter::Pause;
 use crate::error::{BoxError, Result, error, guard};
 use crate::lease::{Event, Lease, Leaser, Step};
 use crate::platform;
+use crate::platform::sync::MutexGuard;
 
 /// After this a close leaves the lease to expire, so that a dead store cannot hold up an exit.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);

@@ -3,8 +3,7 @@
 //! No user's code runs under its lock: not a clock, a leaser or a logger.
 
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use super::driver::{Driver, ThreadState};
@@ -13,6 +12,7 @@ use crate::clock::{self, TimeSource};
 use crate::error::{Error, Result, bail};
 use crate::lease::{Now, Renewal, Terms};
 use crate::platform;
+use crate::platform::sync::{AtomicBool, AtomicU64, Condvar, Mutex, MutexGuard};
 use crate::sequencer::{Claim, Permit, Run, Sequencer};
 
 /// What a forked child inherits. None of it changes.
@@ -115,7 +115,7 @@ impl Keeper {
                 version: 0,
                 missed_since: None,
             }),
-            changed: Condvar::new(),
+            changed: Condvar::default(),
         }
     }
 

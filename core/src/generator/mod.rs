@@ -2,6 +2,8 @@
 
 mod builder;
 mod driver;
+#[cfg(all(test, loom))]
+mod interleavings;
 mod keeper;
 #[cfg(test)]
 mod simulation;

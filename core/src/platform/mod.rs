@@ -13,6 +13,7 @@ mod native;
 pub(crate) mod random;
 #[cfg(test)]
 pub(crate) mod simulated;
+pub(crate) mod sync;
 #[cfg(target_family = "wasm")]
 mod wasm;
 

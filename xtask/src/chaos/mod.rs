@@ -5,11 +5,12 @@ mod broken_rules;
 use anyhow::{Result, bail};
 use xshell::{Cmd, Shell, cmd};
 
-use crate::setup::progress;
+use crate::setup::{self, progress};
 
 type Part = fn(&Shell) -> Result<()>;
 
-const PARTS: &[(&str, Part)] = &[("rules", broken_rules::run), ("simulation", simulation)];
+const PARTS: &[(&str, Part)] =
+    &[("rules", broken_rules::run), ("threads", threads), ("simulation", simulation)];
 
 const SEEDS: u64 = 1_000_000;
 
@@ -32,4 +33,12 @@ fn simulation(sh: &Shell) -> Result<()> {
 
 fn simulate(sh: &Shell) -> Cmd<'_> {
     cmd!(sh, "cargo test -p snowmint --profile chaos --lib simulation::no_seed -- --nocapture")
+}
+
+/// In a folder of its own, since the flag would have cargo rebuild everything else.
+pub fn threads(sh: &Shell) -> Result<()> {
+    let test =
+        cmd!(sh, "cargo test --locked -p snowmint --no-default-features --lib interleavings");
+    let folder = setup::target().join("loom");
+    Ok(test.env("RUSTFLAGS", "--cfg loom -D warnings").env("CARGO_TARGET_DIR", folder).run()?)
 }
