@@ -7,15 +7,17 @@ import snowmint
 from support import RecordingLeaser, run, wait_until
 
 
-def lines(caplog):
-    return [(level, text) for name, level, text in caplog.record_tuples if name == "snowmint"]
+def lines(caplog, about):
+    """Only those about one thing, since a generator of an earlier test may still be logging."""
+    ours = [(level, text) for name, level, text in caplog.record_tuples if name == "snowmint"]
+    return [(level, text) for level, text in ours if about in text]
 
 
 def test_a_store_that_has_lost_writes_is_an_error_line(caplog, tmp_path):
     with snowmint.Snowflake("local", workers="5", lease_ttl_ms=1000):
         (tmp_path / "state").rename("lost")
-        wait_until(lambda: any(level == logging.ERROR for level, _ in lines(caplog)))
-    assert any("has lost writes" in text for level, text in lines(caplog) if level == logging.ERROR)
+        wait_until(lambda: lines(caplog, "has lost writes"))
+    assert lines(caplog, "has lost writes")[0][0] == logging.ERROR
 
 
 def test_a_leasers_text_is_no_format(caplog):
@@ -24,20 +26,20 @@ def test_a_leasers_text_is_no_format(caplog):
             raise snowmint.SnowmintError("store_denied", "100%s {sure}")
 
     snowmint.Snowflake(Refusing()).close()
-    wait_until(lambda: lines(caplog))
-    [(level, text)] = lines(caplog)
+    wait_until(lambda: lines(caplog, "sure"))
+    [(level, text)] = lines(caplog, "sure")
     assert level == logging.WARNING
     assert text.startswith("worker 3 is left to expire after store_denied: 100%s {sure}")
 
 
-def test_debug_lines_arrive_in_order_where_they_are_wanted(caplog):
-    snowmint.Snowflake("fixed:9").close()
+def test_debug_lines_arrive_in_order_where_they_are_wanted(caplog, tmp_path):
+    snowmint.Snowflake("local", workers="9").close()
     caplog.set_level(logging.DEBUG, "snowmint")
     for worker in range(3):
         snowmint.Snowflake("local", workers=str(worker))
-    wait_until(lambda: len(lines(caplog)) >= 3)
+    wait_until(lambda: len(lines(caplog, tmp_path.name)) >= 3)
     expected = [(logging.DEBUG, f"leased worker {worker}") for worker in range(3)]
-    assert [(level, text[:15]) for level, text in lines(caplog)] == expected
+    assert [(level, text[:15]) for level, text in lines(caplog, tmp_path.name)] == expected
 
 
 def test_blocks_warn_of_a_failed_fetch_while_they_have_numbers(caplog, tmp_path):
@@ -45,8 +47,8 @@ def test_blocks_warn_of_a_failed_fetch_while_they_have_numbers(caplog, tmp_path)
         shutil.rmtree(tmp_path / "state")
         (tmp_path / "state").touch()
         tickets.batch(50)
-        wait_until(lambda: lines(caplog))
-    assert "50 numbers are left" in lines(caplog)[0][1]
+        wait_until(lambda: lines(caplog, "50 numbers are left"))
+    assert lines(caplog, "50 numbers are left")[0][0] == logging.WARNING
 
 
 LOSING = """
@@ -99,14 +101,16 @@ def test_a_handler_may_mint_from_the_generator_that_logs():
 
 def test_daemon_threads_that_log_do_not_spoil_the_exit():
     program = """
-        import logging, threading, time
+        import contextlib, logging, threading, time
         logged = threading.Event()
         logging.getLogger("snowmint").setLevel(logging.DEBUG)
         logging.getLogger("snowmint").addFilter(lambda _: logged.set() or time.sleep(0.001))
 
         def work(worker):
             while True:
-                snowmint.Snowflake(f"fixed:{worker}")
+                # The exit closes one that is being opened.
+                with contextlib.suppress(snowmint.SnowmintError):
+                    snowmint.Snowflake(f"fixed:{worker}")
 
         for worker in range(2):
             threading.Thread(target=work, args=[worker], daemon=True).start()
