@@ -2,12 +2,12 @@
 //!
 //! The thread lives only while something is to be fetched. No I/O or logger runs under the lock.
 
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::stock::Stock;
+use super::stock::{Order, Stock};
 use crate::error::{Code, Error, Result, bail, error, guard};
 use crate::generator::Pause;
 use crate::sequencer::Run;
@@ -38,8 +38,6 @@ pub(crate) struct Supply {
     pub(super) settings: Arc<Settings>,
     /// Atomic, so that a forked child can read it.
     is_closed: AtomicBool,
-    /// How many numbers the live [`Order`]s are for.
-    wanted: AtomicU64,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -55,19 +53,6 @@ struct State {
     version: u64,
 }
 
-/// A caller's wish for numbers, for as long as it waits. So a ticket server fetches for all its
-/// callers at once, and for nobody else.
-pub(super) struct Order {
-    supply: Arc<Supply>,
-    count: u64,
-}
-
-impl Drop for Order {
-    fn drop(&mut self) {
-        self.supply.wanted.fetch_sub(self.count, AcqRel);
-    }
-}
-
 /// What was asked for, or else the version of the state that lacked it.
 pub(super) type Found<T> = Result<Result<T, u64>>;
 
@@ -79,7 +64,6 @@ impl Supply {
         Arc::new(Self {
             settings,
             is_closed: is_closed.into(),
-            wanted: AtomicU64::new(0),
             state: Mutex::new(state),
             changed: Condvar::new(),
         })
@@ -95,18 +79,11 @@ impl Supply {
     pub(super) fn take(self: &Arc<Self>, want: usize, order: &mut Option<Order>) -> Found<Run> {
         assert!(want > 0, "a run is never empty");
         let mut state = self.lock_open()?;
-        if let Some(run) = state.stock.take(want) {
-            // Under the lock, or the thread might fetch for this caller again.
-            *order = None;
-            self.fetch_if_short(&mut state, 0);
+        if let Some(run) = state.stock.take(want, order) {
+            self.fetch_if_short(&mut state, (want - run.len()) as u64);
             return Ok(Ok(run));
         }
-        let count = want as u64;
-        order.get_or_insert_with(|| {
-            self.wanted.fetch_add(count, AcqRel);
-            Order { supply: Arc::clone(self), count }
-        });
-        self.fetch_if_short(&mut state, count);
+        self.fetch_if_short(&mut state, 0);
         state.failure.as_ref().map_or(Ok(Err(state.version)), |(error, _)| Err(error.clone()))
     }
 
@@ -124,8 +101,8 @@ impl Supply {
         }
     }
 
-    fn fetch_if_short(self: &Arc<Self>, state: &mut State, wanted: u64) {
-        let count = state.stock.shortfall(wanted);
+    fn fetch_if_short(self: &Arc<Self>, state: &mut State, more: u64) {
+        let count = state.stock.shortfall(more);
         if count == 0 || state.is_fetching {
             return;
         }
@@ -161,7 +138,7 @@ impl Supply {
             }
             let mut state = self.lock();
             state.record(fetched);
-            count = state.stock.shortfall(self.wanted.load(Acquire));
+            count = state.stock.shortfall(0);
             state.is_fetching = count > 0 && state.failure.is_none() && !self.is_closed();
             self.changed.notify_all();
             if !state.is_fetching {

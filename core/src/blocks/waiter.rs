@@ -4,7 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::supply::{Order, Supply};
+use super::stock::Order;
+use super::supply::Supply;
 use crate::error::{Result, bail};
 use crate::generator::{GRACE, Pause, Poll};
 use crate::platform;

@@ -99,6 +99,22 @@ fn try_next_and_an_event_loop_start_a_fetch_and_never_wait() {
 }
 
 #[test]
+fn a_newcomer_does_not_take_the_number_that_an_earlier_call_waits_for() {
+    let folder = Folder::new();
+    let blocks = of_size(1).open(&folder.url(), "t").unwrap();
+    let [mut first, mut cancelled] = [(); 2].map(|()| blocks::Waiter::patient());
+    let poll = |waiter: &mut _| blocks::poll(&blocks, 1, waiter).unwrap();
+    assert!(matches!(poll(&mut first), Poll::Wait(_)));
+    assert_eq!(taken(&folder, &blocks), 1);
+    assert!(matches!(poll(&mut cancelled), Poll::Wait(_)));
+    assert!(matches!(poll(&mut first), Poll::Ready(run) if run.first() == 1));
+
+    assert_eq!(taken(&folder, &blocks), 2);
+    drop(cancelled);
+    assert_eq!(blocks.try_next_id().unwrap(), Some(2));
+}
+
+#[test]
 fn a_holder_raises_a_counter_that_was_rolled_back_or_wiped() {
     let folder = Folder::new();
     let blocks = of_size(1).open(&folder.url(), "t").unwrap();
