@@ -2,6 +2,7 @@
 
 import { current } from "./engine.js";
 import { type ErrorCode, SnowmintError } from "./error.js";
+import type { Outcome, Post } from "./exchange.js";
 import type { Decoded, LayoutFields } from "./layout.js";
 import type { Reply, Step } from "./pump.js";
 import type { Clock, Stats } from "./types.js";
@@ -62,6 +63,8 @@ interface Requests {
   setClock(fields: Handle & { reading: Reading }): null;
   step(fields: Handle): Step;
   reply(fields: Handle & { reply: Reply }): null;
+  needsFetch(fields: Handle): boolean;
+  fetched(fields: Handle & { outcome: Outcome }): Post | null;
   stats(fields: Handle): Stats;
   beginClose(fields: Handle): null;
   isReleased(fields: Handle): boolean;

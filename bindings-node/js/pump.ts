@@ -1,4 +1,4 @@
-// Runs a JavaScript leaser for the core, which decides every call and every delay.
+// Runs a JavaScript leaser, or `fetch`, for the core, which decides every call and every delay.
 
 import { Alarm } from "./alarm.js";
 import {
@@ -10,6 +10,7 @@ import {
   type Thrown,
   wrongType,
 } from "./bridge.js";
+import { Exchange, type Post } from "./exchange.js";
 import type { Lease, LeaseRequest, Leaser } from "./leaser.js";
 
 type LeaserCall =
@@ -17,7 +18,7 @@ type LeaserCall =
   | { kind: "renew"; lease: Lease; request: LeaseRequest }
   | { kind: "release"; lease: Lease; lastUsedMs: number };
 
-export type Step = LeaserCall | { kind: "sleep"; ms: number } | { kind: "rest" };
+export type Step = LeaserCall | Post | { kind: "sleep"; ms: number } | { kind: "rest" };
 
 export type Reply =
   | "nothing"
@@ -42,29 +43,36 @@ export function isLeaser(value: unknown): value is Leaser {
 }
 
 export class Pump {
-  readonly #leaser: Leaser;
+  readonly #leaser: Leaser | null;
   readonly #owner: PumpOwner;
   readonly #alarm = new Alarm();
+  #exchange: Exchange | undefined;
   #stopped = false;
   /** Whether the leaser is known to return promises. */
   isAsync: boolean;
 
-  constructor(leaser: Leaser, owner: PumpOwner) {
+  /** Without a `leaser`, every call is a request to a node. */
+  constructor(leaser: Leaser | null, owner: PumpOwner) {
     this.#leaser = leaser;
     this.#owner = owner;
-    this.isAsync = METHODS.some(
-      (method) => Object(leaser[method])[Symbol.toStringTag] === "AsyncFunction",
-    );
+    this.isAsync =
+      leaser === null ||
+      METHODS.some((method) => Object(leaser[method])[Symbol.toStringTag] === "AsyncFunction");
   }
 
   /** Makes the calls that are due, and sets a timer for the next. */
   run(): void {
+    this.#exchange?.endIfOverdue();
     while (!this.#stopped) {
       this.#owner.readClock();
       const step = call("step", { handle: this.#owner.handle });
       if (step.kind === "rest") return;
       if (step.kind === "sleep") {
         this.#alarm.set(step.ms, () => this.run());
+        return;
+      }
+      if (step.kind === "post") {
+        this.#send(step);
         return;
       }
       const reply = this.#ask(step);
@@ -85,6 +93,18 @@ export class Pump {
   stop(): void {
     this.#stopped = true;
     this.#alarm.cancel();
+    this.#exchange?.cancel();
+  }
+
+  #send(post: Post): void {
+    this.#exchange = new Exchange(post, (outcome) => {
+      this.#exchange = undefined;
+      this.#owner.readClock();
+      const next = call("fetched", { handle: this.#owner.handle, outcome });
+      if (next) return this.#send(next);
+      this.run();
+      this.#owner.wake();
+    });
   }
 
   #deliver(reply: Reply): void {
@@ -101,7 +121,7 @@ export class Pump {
       threw: keepThrown("leaser", error, this.#owner.causes),
     });
     try {
-      const result = invoke(this.#leaser, step);
+      const result = invoke(this.#leaser as Leaser, step);
       const isPromise = typeof Object(result).then === "function";
       return isPromise ? Promise.resolve(result).then(returned).catch(threw) : returned(result);
     } catch (error) {

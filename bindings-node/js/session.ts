@@ -49,10 +49,16 @@ export class Session {
       options: entries.filter((entry) => entry !== clockEntry).map(describeOption),
       reading: clock ? readClock(clock, causes) : null,
     };
-    const session = new Session(call("startGenerator", fields, causes), causes);
+    const handle = call("startGenerator", fields, causes);
+    const needsFetch = call("needsFetch", { handle });
+    if (needsFetch && typeof fetch !== "function") {
+      call("free", { handle });
+      throw noFetchError();
+    }
+    const session = new Session(handle, causes);
     session.#clock = clock;
     session.#cancelExit = atExit(() => session.#closeAtExit());
-    if (hosted) session.#pump = new Pump(leaser, session);
+    if (hosted || needsFetch) session.#pump = new Pump(hosted ? leaser : null, session);
     if (session.#hasThread && clock) session.#keepClockFresh();
     return session;
   }
@@ -237,6 +243,13 @@ export class Session {
 
 function describeOption([name, value]: [string, unknown]): [string, Argument] {
   return [wellFormed(name), argument(value instanceof Layout ? String(value) : value)];
+}
+
+function noFetchError(): SnowmintError {
+  return new SnowmintError(
+    "unsupported",
+    "the wasm engine reaches a node through `fetch`, which this runtime lacks; provide that global",
+  );
 }
 
 function asyncLeaserError(): SnowmintError {

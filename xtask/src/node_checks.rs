@@ -86,6 +86,7 @@ fn settings<'a>(sh: &'a Shell, project: &Project) -> Result<Vec<PushEnv<'a>>> {
         sh.push_env("TEST_REPOSITORY", root()),
         sh.push_env("TEST_OUTPUT", sh.create_dir(target().join("screenshots"))?),
         sh.push_env("TEST_TARBALL", node::tarball(sh)?),
+        sh.push_env("TEST_COMMAND", crate::rust::cli(sh)?),
         sh.push_env("TEST_TOOLS", npm::tools(sh)?),
         sh.push_env("TEST_BUNDLER", "esbuild"),
     ])

@@ -10,6 +10,7 @@ mod failure;
 mod leaser;
 mod minting;
 mod objects;
+mod remote;
 mod request;
 mod source;
 

@@ -8,8 +8,9 @@ use snowmint::{
 
 use crate::argument::{Argument, Bytes, layout_or_default};
 use crate::clock::{LastReading, Reading};
-use crate::leaser::{self, Reply};
+use crate::leaser::Reply;
 use crate::objects::{self, unknown_handle};
+use crate::remote::Outcome;
 use crate::source::{CounterArguments, Generator, GeneratorArguments, Source};
 use crate::{failure, minting};
 
@@ -39,6 +40,8 @@ enum Request {
     SetClock { handle: u32, reading: Reading },
     Step { handle: u32 },
     Reply { handle: u32, reply: Reply },
+    NeedsFetch { handle: u32 },
+    Fetched { handle: u32, outcome: Outcome },
     Stats { handle: u32 },
     BeginClose { handle: u32 },
     IsReleased { handle: u32 },
@@ -119,9 +122,9 @@ fn answer(request: Request) -> Result<Json> {
         Request::SetClock { handle, reading } => {
             on_generator(handle, |it| it.clock.as_ref().map(|clock| clock.set(reading)))
         }
-        Request::Step { handle } => {
-            on_generator(handle, |it| leaser::describe(host::step(&it.ids)))
-        }
+        Request::Step { handle } => on_generator(handle, Generator::step),
+        Request::NeedsFetch { handle } => on_generator(handle, |it| it.needs_fetch()),
+        Request::Fetched { handle, outcome } => on_generator(handle, |it| it.fetched(&outcome)),
         Request::Reply { handle, reply } => {
             on_generator(handle, |it| host::reply(&it.ids, reply.into_result()))
         }

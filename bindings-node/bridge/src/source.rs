@@ -1,11 +1,15 @@
 //! What IDs are drawn from: a Snowflake generator or, where there are stores, a counter.
 
 use serde::Deserialize;
-use snowmint::host::{self, Naming, Pause, Poll, Run, blocks};
+use serde_json::Value as Json;
+use snowmint::host::remote::Remote;
+use snowmint::host::{self, Naming, Pause, Poll, Run, Step, blocks};
 use snowmint::{Builder, Result, Snowflake};
 
 use crate::argument::Argument;
 use crate::clock::{LastReading, Reading};
+use crate::leaser;
+use crate::remote::{self, Outcome};
 
 type Options = Vec<(String, Argument)>;
 
@@ -28,6 +32,27 @@ pub struct CounterArguments {
 pub struct Generator {
     pub ids: Snowflake,
     pub clock: Option<LastReading>,
+    /// Present if JavaScript fetches its leases from a node.
+    remote: Option<Box<Remote>>,
+}
+
+impl Generator {
+    pub fn needs_fetch(&self) -> bool {
+        self.remote.is_some()
+    }
+
+    /// What JavaScript is to do next for the lease.
+    pub fn step(&mut self) -> Json {
+        match (host::step(&self.ids), &mut self.remote) {
+            (Step::Call(call), Some(node)) => remote::describe(node.begin(call)),
+            (step, _) => leaser::describe(step),
+        }
+    }
+
+    /// Takes the outcome of a request, and gives the one for the next node, if that is needed.
+    pub fn fetched(&mut self, outcome: &Outcome) -> Option<Json> {
+        self.remote.as_mut()?.finish(&self.ids, outcome.as_result()).map(remote::describe)
+    }
 }
 
 pub enum Source {
@@ -71,12 +96,19 @@ impl Source {
         if let Some(clock) = &clock {
             builder = builder.clock(clock.clone());
         }
-        let ids = match arguments.leaser {
-            None => host::start_hosted(builder)?,
-            Some(Argument::String(leaser)) => host::start(builder, leaser)?,
+        let (ids, remote) = match arguments.leaser {
+            None => (host::start_hosted(builder)?, None),
+            // The addon has a client of its own, whose thread renews while the event loop is busy.
+            Some(Argument::String(url))
+                if cfg!(target_family = "wasm") && host::remote::is_url(&url) =>
+            {
+                let (ids, remote) = host::remote::start(builder, &url)?;
+                (ids, Some(Box::new(remote)))
+            }
+            Some(Argument::String(leaser)) => (host::start(builder, leaser)?, None),
             Some(other) => return Err(host::not_a_leaser(other.value())),
         };
-        Ok(Self::Generator(Generator { ids, clock }))
+        Ok(Self::Generator(Generator { ids, clock, remote }))
     }
 
     #[cfg(not(target_family = "wasm"))]

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
+import { decode } from "snowmint";
 import { launchBrowser, serveSite } from "../support/browsers.mjs";
 import { bundle } from "../support/bundlers.mjs";
-import { tableCases, UUID4, UUID7 } from "../support/common.mjs";
+import { assertIncreasing, tableCases, UUID4, UUID7 } from "../support/common.mjs";
+import { startNode, TOKEN } from "../support/service.mjs";
 
 const CASES = tableCases();
 const FILES = {
@@ -35,9 +37,19 @@ async function visit(query) {
   await page.goto(`${site.origin}/?${search}`, { timeout: 0 });
   const { scope, result } = await page.evaluate(() => globalThis.outcome);
   await page.close();
-  assert.deepEqual(uncaught, []);
+  // Firefox reports what a policy has blocked in the same way, although the page caught it.
+  const isNotice = ({ message }) => /^(Content-Security-Policy|Cross-Origin Request)/.test(message);
+  assert.deepEqual(
+    uncaught.filter((error) => !isNotice(error)),
+    [],
+  );
   assert.equal(scope, query.scope);
   return result;
+}
+
+function leaseFrom({ url }, scope, token = TOKEN) {
+  const policy = `${WASM_POLICY}; connect-src ${url}`;
+  return visit({ scope, scene: "service", policy, node: url, token });
 }
 
 function assertMints([seventh, fourth]) {
@@ -82,3 +94,24 @@ for (const [place, scope] of [
     assert.deepEqual(codes, new Array(6).fill("entropy_unavailable"));
   });
 }
+
+test("a page and then a Web Worker lease one worker from a node that allows their origin", async (t) => {
+  const node = await startNode(t, { flags: ["--allow-origin", site.origin] });
+  const reports = [
+    await leaseFrom(node, "Window"),
+    await leaseFrom(node, "DedicatedWorkerGlobalScope"),
+  ];
+  for (const { engine, message, ids } of reports) {
+    assert.equal(engine, "wasm", message);
+    assert.equal(ids.length, 10_001);
+    assert.equal(decode(ids[0]).worker, 7);
+  }
+  assertIncreasing(reports.flatMap(({ ids }) => ids.map(BigInt)));
+  assert.equal((await leaseFrom(node, "Window", "wrong")).code, "store_denied");
+});
+
+test("a page whose origin is not allowed is told of the flag", async (t) => {
+  const { code, message } = await leaseFrom(await startNode(t), "Window");
+  assert.equal(code, "store_unavailable");
+  assert.match(message, /--allow-origin/);
+});

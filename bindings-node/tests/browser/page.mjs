@@ -57,6 +57,17 @@ const SCENES = {
     await ids.close();
     return { distinct, calls: [...calls] };
   },
+
+  async service() {
+    const options = { token: query.token, workers: "7", leaseTtlMs: 1000 };
+    const ids = await snowmint.Snowflake.open(query.node, options).catch((error) => error);
+    if (ids instanceof Error) return { code: ids.code, message: ids.message };
+    const minted = await ids.batchAsync(10_000);
+    while (ids.stats().renewals === 0) await new Promise((resolve) => setTimeout(resolve, 10));
+    minted.push(await ids.nextAsync());
+    await ids.close();
+    return { engine: snowmint.engine(), ids: minted.map(String) };
+  },
 };
 
 const scope = globalThis.constructor.name;

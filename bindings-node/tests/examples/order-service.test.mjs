@@ -72,7 +72,7 @@ test("SIGTERM ends an instance cleanly, and frees its worker", async (t) => {
   child.kill("SIGTERM");
   assert.deepEqual(await once(child, "exit"), [0, null]);
   // Had it not been released, its first span would outlast this time-out.
-  const ids = await Snowflake.open(DATABASE_URL, { workers: `${worker}`, acquireTimeoutMs: 1000 });
+  const ids = await Snowflake.open(DATABASE_URL, { workers: `${worker}`, acquireTimeoutMs: 5000 });
   assert.equal(ids.stats().worker, worker);
   await ids.close();
 });

@@ -6,6 +6,9 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { runNode } from "../support/children.mjs";
 import { scratchFolder, setting } from "../support/common.mjs";
+import { startNode, TOKEN } from "../support/service.mjs";
+
+const NODE_IN_SAMPLES = "http://127.0.0.1:8080";
 
 const root = setting("REPOSITORY");
 const manual = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"));
@@ -29,9 +32,10 @@ test("the README and the JavaScript page have samples", () => {
 
 mkdirSync("samples", { recursive: true });
 for (const [number, { page, line, code }] of samples.entries()) {
-  test(`the sample at ${page}:${line} runs`, () => {
+  test(`the sample at ${page}:${line} runs`, async (t) => {
     const file = `samples/${number}.${code.includes("require(") ? "cjs" : "mjs"}`;
-    writeFileSync(file, code);
-    runNode([file], { SNOWMINT_STATE_DIR: scratchFolder() });
+    const url = code.includes(NODE_IN_SAMPLES) ? (await startNode(t)).url : NODE_IN_SAMPLES;
+    writeFileSync(file, code.replaceAll(NODE_IN_SAMPLES, url));
+    runNode([file], { SNOWMINT_STATE_DIR: scratchFolder(), SNOWMINT_TOKEN: TOKEN });
   });
 }

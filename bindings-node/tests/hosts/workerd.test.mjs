@@ -5,12 +5,13 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { run } from "../support/children.mjs";
 import { scratchFolder, UUID7 } from "../support/common.mjs";
+import { startNode, TOKEN } from "../support/service.mjs";
 import { requireTool } from "../support/tools.mjs";
 
 const workerd = createRequire(import.meta.url)("workerd");
 
 /** Bundles the Worker as Wrangler would, and returns the path of its configuration. */
-function buildWorker(folder) {
+function buildWorker(folder, node) {
   requireTool("esbuild").buildSync({
     entryPoints: ["hosts/fixtures/worker.mjs"],
     outdir: folder,
@@ -27,17 +28,19 @@ function buildWorker(folder) {
     config,
     `using Workerd = import "/workerd/workerd.capnp";
     const config :Workerd.Config = (services = [(name = "main", worker = (
+      globalOutbound = "node",
+      bindings = [(name = "TOKEN", text = "${TOKEN}")],
       compatibilityDate = "${workerd.compatibilityDate}",
       modules = [(name = "worker.js", esModule = embed "worker.js")${wasmModules.join("")}],
-    ))]);`,
+    )), (name = "node", external = (address = "${node.address}", http = ()))]);`,
   );
   return config;
 }
 
-test("the package loads in workerd, and mints there", () => {
-  const output = run(workerd.default, ["test", buildWorker(scratchFolder())]);
+test("the package loads in workerd, and mints there", async (t) => {
+  const output = run(workerd.default, ["test", buildWorker(scratchFolder(), await startNode(t))]);
   const { uuids, ...rest } = JSON.parse(output.match(/\{.*\}/)[0]);
   assert.equal(new Set(uuids).size, 3);
   for (const uuid of uuids) assert.match(uuid, UUID7);
-  assert.deepEqual(rest, { engine: "wasm", workers: [7, 8], distinct: 10_000 });
+  assert.deepEqual(rest, { engine: "wasm", workers: [7, 8, 9], distinct: 10_000 });
 });

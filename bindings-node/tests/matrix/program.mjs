@@ -1,4 +1,4 @@
-// What `runtime.test.mjs` runs. Its argument is the shared table.
+// What `runtime.test.mjs` runs. Its arguments are the shared table, and a node's URL and token.
 
 import process from "node:process";
 import * as snowmint from "snowmint";
@@ -28,10 +28,15 @@ const local = await Snowflake.open("local")
     (error) => error.code,
   );
 
+const remote = await Snowflake.open(process.argv[3], { token: process.argv[4], workers: "7" });
+const leasedWorker = snowmint.decode(await remote.nextAsync()).worker;
+await remote.close();
+
 const report = {
   engine: engine(),
   failures,
   local,
+  leasedWorker,
   distinct: new Set([...ids.batch(10_000), ...(await ids.batchAsync(10_000))]).size,
   uuids: [snowmint, uuidEntry, jsEntry].map((entry) => entry.uuid7()),
 };

@@ -3,6 +3,7 @@ import { test } from "node:test";
 import { Blocks, Snowflake } from "snowmint";
 import { runProgram } from "../support/children.mjs";
 import { coded, scratchPool } from "../support/common.mjs";
+import { startNode, TOKEN } from "../support/service.mjs";
 
 test("a leaser that needs files says to mark the package external", async () => {
   for (const leaser of ["local", scratchPool()]) {
@@ -13,6 +14,36 @@ test("a leaser that needs files says to mark the package external", async () => 
 test("a counter is unsupported, and says to mark the package external", async () => {
   await assert.rejects(Blocks.open("local", "tickets"), coded("unsupported", "external"));
   assert.throws(() => Blocks.openSync("local", "tickets", { lazy: true }), coded("unsupported"));
+});
+
+test("a node's leaser is asynchronous, so openSync refuses it", () => {
+  const opening = () => Snowflake.openSync("http://127.0.0.1:1", { token: "any" });
+  assert.throws(opening, coded("unsupported", "Snowflake.open("));
+});
+
+test("without fetch, a node's leaser is unsupported", () => {
+  function program({ Snowflake }) {
+    delete globalThis.fetch;
+    Snowflake.open("http://127.0.0.1:1").catch((error) => console.log(error.code, error.message));
+  }
+  assert.match(runProgram(program), /^unsupported .*`fetch`/);
+});
+
+test("a request that the host drops, with its timer, does not strand the generator", async (t) => {
+  async function program({ Snowflake, decode }, { url, token }) {
+    const ids = await Snowflake.open(url, { token, lazy: true, workers: "7", leaseTtlMs: 3000 });
+    const { fetch, setTimeout } = globalThis;
+    Object.assign(globalThis, { fetch: () => new Promise(() => {}), setTimeout: () => 0 });
+    ids.tryNext();
+    Object.assign(globalThis, { fetch, setTimeout });
+    let id;
+    while (!id) {
+      await new Promise((resolve) => setTimeout(resolve, 20));
+      id = await ids.nextAsync().catch(() => null);
+    }
+    console.log(`${decode(id).worker}`);
+  }
+  assert.equal(runProgram(program, { url: (await startNode(t)).url, token: TOKEN }), "7");
 });
 
 test("without secure randomness a UUID is entropy_unavailable", () => {
