@@ -1,7 +1,7 @@
 //! Puts the addon of each platform into the package, with the table that finds them.
 
 use std::collections::BTreeMap;
-use std::env::{self, consts};
+use std::env::consts;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use xshell::Shell;
 
 /// Names a folder of addons that were built elsewhere, each as `snowmint.PLATFORM.node`.
-const PREBUILT: &str = "SNOWMINT_PREBUILT_ADDONS";
+pub const PREBUILT: &str = "SNOWMINT_PREBUILT_ADDONS";
 
 pub const TABLE: &str = "addons.cjs";
 
@@ -33,9 +33,9 @@ pub fn own_file_name() -> String {
 }
 
 /// Makes `out` hold `own`, the prebuilt addons and no other. Touches nothing that is up to date.
-pub fn install(sh: &Shell, own: &Path, out: &Path) -> Result<()> {
+pub fn install(sh: &Shell, own: &Path, prebuilt: Option<&Path>, out: &Path) -> Result<()> {
     let mut addons = BTreeMap::from([(own_file_name(), own.to_owned())]);
-    if let Some(folder) = env::var_os(PREBUILT) {
+    if let Some(folder) = prebuilt {
         addons.extend(sh.read_dir(folder)?.into_iter().map(|file| (name_of(&file), file)));
     }
     // Each `require` is literal, so that the file tracers of serverless hosts see it.
@@ -82,6 +82,26 @@ fn replace(sh: &Shell, file: PathBuf, contents: &[u8]) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_package_holds_the_prebuilt_addons_of_its_own_build_only() -> Result<()> {
+        let (sh, folder) = (Shell::new()?, tempfile::tempdir()?);
+        let [own, prebuilt, out] = ["own", "prebuilt", "out"].map(|name| folder.path().join(name));
+        let (foreign, own_name) = ("snowmint.aix-ppc64.node", own_file_name());
+        sh.write_file(&own, "built here")?;
+        sh.write_file(prebuilt.join(foreign), "foreign")?;
+        sh.write_file(prebuilt.join(&own_name), "built for older systems")?;
+
+        install(&sh, &own, Some(&prebuilt), &out)?;
+        assert_eq!(sh.read_file(out.join(foreign))?, "foreign");
+        assert_eq!(sh.read_file(out.join(&own_name))?, "built for older systems");
+        assert!(sh.read_file(out.join(TABLE))?.contains(r#""aix-ppc64": () => require("#));
+
+        install(&sh, &own, None, &out)?;
+        assert_eq!(sh.read_file(out.join(&own_name))?, "built here");
+        assert!(!out.join(foreign).exists() && !sh.read_file(out.join(TABLE))?.contains("aix"));
+        Ok(())
+    }
 
     #[test]
     fn only_a_name_that_node_would_look_for_is_an_addon() {

@@ -35,7 +35,8 @@ pub fn assemble(sh: &Shell) -> Result<PathBuf> {
         bundle::write_all(sh, &esbuild, &modules, &out)?;
         bundle::write_types(sh, &tsc, &out.join("types"))?;
     }
-    addons::install(sh, &addon, &out)?;
+    let prebuilt = std::env::var_os(addons::PREBUILT).map(PathBuf::from);
+    addons::install(sh, &addon, prebuilt.as_deref(), &out)?;
     Ok(out)
 }
 
