@@ -34,13 +34,14 @@ impl Minter {
         if counters.is_empty() {
             options.allow_only(&[&["leaser"], host::OPTIONS], "a node without --counter")?;
         }
+        let open = |name: &String| Ok((name.clone(), options.counter(Blocks::builder(), name)?));
+        let counters = counters.iter().map(open).collect::<snowmint::Result<_>>()?;
+        // Last, since a signal during the start would leave a `permanent` lease unreleased.
         let ids = options.builder()?.open(options.leaser())?;
         // With `lazy` this starts the lease: a node that is not ready gets no request to do so.
         if ids.stats().worker.is_none() {
             let _ = ids.try_next_id();
         }
-        let open = |name: &String| Ok((name.clone(), options.counter(Blocks::builder(), name)?));
-        let counters = counters.iter().map(open).collect::<snowmint::Result<_>>()?;
         Ok(Self { ids, turns: Mutex::new(()), counters })
     }
 

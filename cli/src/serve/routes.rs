@@ -46,11 +46,19 @@ impl<'a> Route<'a> {
     }
 
     fn takes(self, method: &Method) -> bool {
-        self.methods().split(", ").any(|known| method == known)
+        match *method {
+            Method::POST => self.is_posted(),
+            Method::GET | Method::HEAD => !self.is_posted(),
+            _ => false,
+        }
     }
 
     fn methods(self) -> &'static str {
-        if matches!(self, Self::Mint | Self::Lease(_)) { "POST" } else { "GET, HEAD" }
+        if self.is_posted() { "POST" } else { "GET, HEAD" }
+    }
+
+    fn is_posted(self) -> bool {
+        matches!(self, Self::Mint | Self::Lease(_))
     }
 
     fn group(self) -> Group {
