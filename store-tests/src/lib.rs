@@ -20,6 +20,7 @@ pub use self::kinds::Kind;
 pub use self::manual::manual_sql;
 pub use self::pgbouncer::PgBouncer;
 pub use self::port::{Port, has_ipv6};
+pub use self::process::Process;
 pub use self::program::{Program, are_installed};
 pub use self::proxy::{Loss, Proxy};
 pub use self::server::Server;

@@ -18,7 +18,7 @@ const POLL: Duration = Duration::from_millis(10);
 const NOBODY: u32 = 65_534;
 
 /// A server's process. It also ends with the thread that started it, however that ends.
-pub(crate) struct Process {
+pub struct Process {
     child: Child,
     log: PathBuf,
     last_signal: i32,
@@ -26,7 +26,7 @@ pub(crate) struct Process {
 
 impl Process {
     /// `last_signal` must end it at once.
-    pub(crate) fn start(mut command: Command, log: &Path, last_signal: i32) -> Result<Self> {
+    pub fn start(mut command: Command, log: &Path, last_signal: i32) -> Result<Self> {
         let output = File::create(log)?;
         command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
         #[cfg(target_os = "linux")]
@@ -42,7 +42,7 @@ impl Process {
     }
 
     /// Waits until its log holds `phrase`.
-    pub(crate) fn wait_for(&mut self, phrase: &str) -> Result<()> {
+    pub fn wait_for(&mut self, phrase: &str) -> Result<()> {
         let started = Instant::now();
         loop {
             let ended = self.child.try_wait()?;
@@ -56,6 +56,10 @@ impl Process {
         }
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub(crate) fn signal(&mut self, signal: i32) -> Result<()> {
         // Until we have seen it end, its number cannot pass to another process.
         ensure!(self.child.try_wait()?.is_none(), "the server has ended by itself");
@@ -66,7 +70,7 @@ impl Process {
     }
 
     /// Gives it no chance to save anything.
-    pub(crate) fn kill(mut self) -> Result<()> {
+    pub fn kill(mut self) -> Result<()> {
         self.signal(libc::SIGKILL)?;
         self.child.wait()?;
         Ok(())

@@ -26,6 +26,7 @@ impl Program {
     pub(crate) const JAVA_LOGGER: Self = Self { name: "slf4j-simple.jar", package: "zookeeper" };
     /// TLS needs it, and Debian leaves it out of `zookeeper.jar`'s class path.
     pub(crate) const NETTY_CODEC: Self = Self { name: "netty-codec.jar", package: "zookeeper" };
+    pub const NGINX: Self = Self { name: "nginx", package: "nginx" };
     pub const OPENSSL: Self = Self { name: "openssl", package: "openssl" };
     pub const PGBOUNCER: Self = Self { name: "pgbouncer", package: "pgbouncer" };
 
@@ -41,7 +42,7 @@ impl Program {
     }
 
     /// A command that none of the user's variables, such as `PGHOST`, can lead elsewhere.
-    pub(crate) fn command(self) -> Result<Command> {
+    pub fn command(self) -> Result<Command> {
         let mut command = Command::new(self.find()?);
         command.env_clear().env("LC_ALL", "C.UTF-8").current_dir("/");
         command.envs(env::var_os("PATH").map(|path| ("PATH", path)));

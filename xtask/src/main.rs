@@ -12,6 +12,7 @@ mod node;
 mod node_checks;
 mod python;
 mod rust;
+mod service;
 mod setup;
 mod stores;
 mod table;
@@ -30,17 +31,19 @@ const HELP: &str = "\
 usage: cargo xtask CHORE
 
   demo               mint from one pool in every language, kill one, and check for repeats
-  test [LANGUAGE]    run the tests; with no language, the next two as well
+  test [LANGUAGE]    run the tests; with no language, the next three as well
   test --all [LANGUAGE]
                      those tests, and every other runtime, bundler and way to install
   test --matrix [LANGUAGE]
                      only what --all adds
   test shared-pool   kill and freeze minters of every language at random, then run the demo
   test stores        test every store on real servers, and mint from each in every language
+  test service       check the alert rules, lease over TLS, and break the example deployment
   lint [LANGUAGE]    run the formatters' checks, the linters and the type checkers
   dist [LANGUAGE]    write the release packages to dist/
   bench [LANGUAGE]   measure against other libraries, and fail if a target is missed
   bench stores       measure each store: the time to open, an ID, and a fleet's load
+  bench service      measure `snowmint serve` with wrk, beside nginx
   chaos [PART]       the long tests of the promise; with no part, all of these:
   chaos rules        break each rule in a copy, and see the simulation find a duplicate
   chaos threads      try the orders of a generator's threads, with loom
@@ -60,6 +63,7 @@ fn main() -> Result<()> {
         ["lint", ref name @ ..] => each(name, "linting", |language| language.lint(sh)),
         ["dist", ref name @ ..] => each(name, "packaging", |language| language.dist(sh)),
         ["bench", "stores"] => stores::bench(sh),
+        ["bench", "service"] => service::bench::run(sh),
         ["bench", ref name @ ..] => bench::run(sh, &select(name)?),
         ["chaos", ref name @ ..] => chaos::run(sh, name),
         [] | ["help" | "--help" | "-h"] => {
@@ -97,7 +101,8 @@ enum Extent {
 type Suite = fn(&Shell, &[&dyn Minting], &mut Tally) -> Result<()>;
 
 /// The tests in which all languages take part.
-const SHARED: &[(&str, Suite)] = &[("shared-pool", shared_pool), ("stores", stores::test)];
+const SHARED: &[(&str, Suite)] =
+    &[("shared-pool", shared_pool), ("stores", stores::test), ("service", service::test)];
 
 fn shared_pool(sh: &Shell, languages: &[&dyn Minting], tally: &mut Tally) -> Result<()> {
     tally.check("kill test", kill_test::run(sh, languages));

@@ -147,7 +147,7 @@ fn streaming_peak_kb(cli: &Path, count: usize) -> Result<u64> {
     peak_kb.context("measuring memory needs Linux's /proc")
 }
 
-fn high_water_kb(process: u32) -> Option<u64> {
+pub fn high_water_kb(process: u32) -> Option<u64> {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
     line.trim_end_matches("kB").trim().parse().ok()

@@ -1,5 +1,6 @@
 //! The network stores: installs their servers, tests on them, and measures them.
 
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -53,10 +54,13 @@ fn install(sh: &Shell) -> Result<()> {
 fn mint_together(minters: &[(&str, Command)], kind: Kind) -> Result<()> {
     let server =
         Server::start_with(kind, Setup { password: true, tls: Tls::On, ..Setup::default() })?;
-    let leaser = &server.url().to_string();
+    mint_on(minters, &server.url().to_string(), server.folder(), &kind.to_string())
+}
+
+/// Runs `minters` at once on one leaser, which the report calls `what`.
+pub fn mint_on(minters: &[(&str, Command)], leaser: &str, folder: &Path, what: &str) -> Result<()> {
     // With so few workers, some minters work side by side and some take over.
-    let pool =
-        Pool { leaser, folder: server.folder(), workers: kill_test::WORKERS, lease_ttl_ms: 10_000 };
+    let pool = Pool { leaser, folder, workers: kill_test::WORKERS, lease_ttl_ms: 10_000 };
     let start =
         |(name, program): &(&str, Command)| Minter::snowflakes(name, program, &pool, RUN_MS);
     let running = minters.iter().map(start).collect::<Result<Vec<_>>>()?;
@@ -68,7 +72,7 @@ fn mint_together(minters: &[(&str, Command)], kind: Kind) -> Result<()> {
     }
     Ledger::check_distinct(harvests.iter().map(|harvest| &harvest.ledger))?;
     let ids = grouped(harvests.iter().map(|harvest| harvest.count).sum());
-    progress(&format!("no repeat among {ids} IDs from {} languages on {kind}", harvests.len()));
+    progress(&format!("no repeat among {ids} IDs from {} languages on {what}", harvests.len()));
     Ok(())
 }
 
