@@ -42,7 +42,7 @@ fn check_block(page: &Path, block: &str) {
 }
 
 /// `…` stands for the rest of a line. Where the output `varies`, so do its numbers and IDs.
-fn matches(shown: &str, printed: &str, varies: bool) -> bool {
+pub fn matches(shown: &str, printed: &str, varies: bool) -> bool {
     let shape = |line: &str| if varies { without_numbers(line) } else { line.to_owned() };
     shown.lines().count() == printed.lines().count()
         && shown.lines().zip(printed.lines()).all(|(shown, printed)| match shown.split_once('…') {

@@ -4,5 +4,6 @@ mod ids;
 mod leaser;
 mod leases;
 mod life;
+mod manual;
 mod node;
 mod openapi;
