@@ -79,6 +79,7 @@ struct Node {
 
 impl Serve {
     pub fn run(&self, out: &mut impl Write) -> Outcome {
+        system::share_one_heap();
         let cannot_start = |cause| Failure::System(format!("cannot start the server: {cause}"));
         let runtime = tokio::runtime::Runtime::new().map_err(cannot_start)?;
         let context = runtime.enter();

@@ -1,4 +1,4 @@
-//! What differs between systems: signals, and the limit on open files.
+//! What differs between systems: signals, the allocator, and the limit on open files.
 
 use std::io;
 
@@ -26,6 +26,16 @@ pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     Ok(async move {
         interrupt.recv().await;
     })
+}
+
+/// glibc gives each thread a heap, and each keeps the most that it ever held, so memory would grow
+/// with every wave of connections. What a request allocates comes from its thread's cache anyway.
+pub fn share_one_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `mallopt` takes no pointer.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
 }
 
 /// Raises the limit on open files as far as is needed and allowed. Some are kept back: without

@@ -3,6 +3,8 @@
 use std::fs;
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::thread;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use snowmint_store_tests::{Port, Program};
@@ -52,12 +54,17 @@ pub fn run(sh: &Shell) -> Result<()> {
     let [nginx, single, batches] = rounds.map(median);
 
     progress("measuring memory");
-    let crowd = |seconds| {
-        wrk.rate(node.address(), 1, CROWD, seconds)?;
-        wrk.rate(node.address(), 1000, CROWD, seconds)?;
+    let peak_after = |waves| {
+        for count in [1, 1000].repeat(waves) {
+            wrk.rate(node.address(), count, CROWD, ROUND_SECONDS)?;
+            // Its last requests are still being served, and the next wave would join them.
+            while node.metric("connections")? > 1.0 {
+                thread::sleep(Duration::from_millis(50));
+            }
+        }
         rust::high_water_kb(node.process.id()).context("measuring memory needs Linux's /proc")
     };
-    let (early_kb, late_kb) = (crowd(5)?, crowd(15)?);
+    let (early_kb, late_kb) = (peak_after(3)?, peak_after(6)?);
     Measured { nginx, single, ids_a_second: 1000.0 * batches, early_kb, late_kb }.report()
 }
 
@@ -127,7 +134,7 @@ impl Measured {
                 self.late_kb < MOST_RESIDENT_KB,
             ),
             (
-                "its growth from 10 s to 40 s",
+                "its growth from the 6th wave to the 18th",
                 format!("{} KiB", grouped(growth_kb)),
                 format!("up to {} KiB", grouped(MOST_GROWTH_KB)),
                 growth_kb <= MOST_GROWTH_KB,
@@ -147,7 +154,8 @@ impl Measured {
         println!(
             "Rates: the median of {ROUNDS} runs of {ROUND_SECONDS} s, taken in turns, from one wrk \
              thread with {CONNECTIONS} connections on loopback.\nBoth servers use every core. \
-             Memory: under single IDs and `count=1000` in turn."
+             Memory: under waves of new connections, of {ROUND_SECONDS} s each, for single IDs and \
+             `count=1000` in turn."
         );
         ensure!(self.misses().is_empty(), "missed targets: {}", self.misses().join("; "));
         Ok(())
