@@ -16,8 +16,13 @@ use crate::tally::Tally;
 use venv::Venv;
 
 const MINTER: &str = "examples/shared-pool/mint.py";
-const SOURCES: [&str; 4] =
-    ["bindings-python", "examples/django-shop", "examples/sqlalchemy-workers", MINTER];
+const SOURCES: [&str; 5] = [
+    "bindings-python",
+    "examples/deployment",
+    "examples/django-shop",
+    "examples/sqlalchemy-workers",
+    MINTER,
+];
 
 pub struct Python;
 
