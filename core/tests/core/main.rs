@@ -8,6 +8,8 @@ mod leasers;
 #[cfg(target_os = "linux")]
 mod process;
 mod public_ids;
+mod round_trips;
+mod stored_round_trips;
 mod support;
 mod uuids;
 mod vectors;
