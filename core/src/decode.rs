@@ -70,7 +70,7 @@ impl Decoded {
 
 /// Decodes a Snowflake ID of `layout`, or a UUIDv7 in any usual spelling.
 pub fn decode(text: &str, layout: &Layout) -> Result<Decoded> {
-    let Some(uuid) = uuids::parse(text) else {
+    let Some(uuid) = uuids::parse(text)? else {
         return Decoded::of_snowflake(text.parse()?, layout);
     };
     Ok(Decoded {

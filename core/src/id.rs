@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::error::{Error, Result, bail, error};
-use crate::text::{is_digits, quoted};
+use crate::text::{check_id_length, is_digits, quoted};
 
 /// A Snowflake ID. Serde writes it as a string, because JSON numbers lose digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,6 +62,7 @@ impl FromStr for SnowflakeId {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        check_id_length(text)?;
         let text = text.trim();
         if is_digits(text) {
             return Self::from_integer(text.parse().unwrap_or(i128::MAX));

@@ -1,7 +1,9 @@
 //! Users' text: how it is read as a number, and how it is shown in a message.
 
-/// The longest spec, leaser string or worker set that is parsed. Far above real use.
-const MAX_SETTING_BYTES: usize = 64 * 1024;
+use crate::{Code, Error, Result};
+
+/// The longest text that is parsed: a setting, an ID or a stored record. Far above real use.
+pub(crate) const MAX_PARSED_BYTES: usize = 64 * 1024;
 
 const MAX_QUOTED_CHARS: usize = 80;
 
@@ -47,13 +49,20 @@ pub(crate) fn digits(text: &str) -> Option<u64> {
     is_digits(text).then(|| text.parse().ok()).flatten()
 }
 
-pub(crate) fn check_length(what: &str, text: &str) -> crate::Result<()> {
-    if text.len() > MAX_SETTING_BYTES {
-        crate::error::bail!(
-            InvalidArgument,
-            "{what} is {} bytes long; shorten it to {MAX_SETTING_BYTES} at most",
-            text.len()
-        );
+pub(crate) fn check_length(what: &str, text: &str) -> Result<()> {
+    check_length_as(Code::InvalidArgument, what, text)
+}
+
+pub(crate) fn check_id_length(text: &str) -> Result<()> {
+    check_length_as(Code::InvalidId, "the ID", text)
+}
+
+fn check_length_as(code: Code, what: &str, text: &str) -> Result<()> {
+    match text.len() {
+        ..=MAX_PARSED_BYTES => Ok(()),
+        length => Err(Error::new(
+            code,
+            format!("{what} is {length} bytes long; shorten it to {MAX_PARSED_BYTES} at most"),
+        )),
     }
-    Ok(())
 }

@@ -3,7 +3,7 @@
 use super::value::{self, Value};
 use crate::Builder;
 use crate::error::{Result, bail};
-use crate::text::{digits, nearest, quoted};
+use crate::text::{check_length, digits, nearest, quoted};
 
 /// Every option, in snake case.
 pub const OPTIONS: &[&str] = &[
@@ -94,6 +94,7 @@ impl Given<'_> {
     pub(super) fn number(&self) -> Result<u64> {
         let name = format!("`{}`", self.name);
         let Value::Text(text) = self.value else { return value::whole(&name, self.value) };
+        check_length(&name, text)?;
         match digits(text.trim()) {
             Some(number) => Ok(number),
             None => bail!(InvalidArgument, "{name} must be a whole number, not {}", quoted(text)),
@@ -101,6 +102,9 @@ impl Given<'_> {
     }
 
     pub(super) fn flag(&self) -> Result<bool> {
+        if let Value::Text(text) = self.value {
+            check_length(&format!("`{}`", self.name), text)?;
+        }
         let found = match self.value {
             Value::Bool(flag) => return Ok(flag),
             Value::Text(text) => match text.trim().to_ascii_lowercase().as_str() {

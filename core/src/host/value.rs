@@ -124,7 +124,7 @@ pub fn snowflake_id(value: Value<'_>) -> Result<SnowflakeId> {
 /// A UUID as people paste it.
 pub fn uuid(value: Value<'_>) -> Result<Uuid> {
     let found = match value {
-        Value::Text(text) => match uuids::parse(text) {
+        Value::Text(text) => match uuids::parse(text)? {
             Some(uuid) => return Ok(uuid),
             None => quoted(text),
         },

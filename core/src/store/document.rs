@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use crate::text::digits;
+use crate::text::{MAX_PARSED_BYTES, digits};
 
 /// The version that this release writes, and the newest that it reads.
 pub(super) const FORMAT: u64 = 1;
@@ -37,6 +37,9 @@ pub(super) struct Document<'a>(&'a str);
 
 impl<'a> Document<'a> {
     pub(super) fn parse(kind: &str, bytes: &'a [u8]) -> Result<Self, Flaw> {
+        if bytes.len() > MAX_PARSED_BYTES {
+            return Err(Flaw::Corrupt("it is over 64 KiB long"));
+        }
         let text = str::from_utf8(bytes).map_err(|_| Flaw::Corrupt("it is not text"))?;
         let start = text.rfind(CHECKSUM_KEY).ok_or(Flaw::Corrupt("it has no checksum"))?;
         let (body, checksum) = text.split_at(start);

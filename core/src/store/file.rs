@@ -14,8 +14,8 @@ use crate::error::{Error, Result, bail, error};
 use crate::platform::fork_gate::ForkGate;
 use crate::platform::{self, host};
 
-/// Far above any record. A longer file is cut here, and then fails its checksum.
-const MAX_RECORD_BYTES: u64 = 64 * 1024;
+/// Enough of a file to tell that it is too long for a record.
+const MAX_READ_BYTES: u64 = crate::text::MAX_PARSED_BYTES as u64 + 1;
 
 /// A process that was stopped while it wrote blocks one worker, and nobody for long.
 const LOCK_DEADLINE: Duration = Duration::from_millis(250);
@@ -123,7 +123,7 @@ fn absent_as_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let Some(file) = absent_as_none(File::open(path))? else { return Ok(None) };
     let mut bytes = Vec::new();
-    file.take(MAX_RECORD_BYTES).read_to_end(&mut bytes)?;
+    file.take(MAX_READ_BYTES).read_to_end(&mut bytes)?;
     Ok(Some(bytes))
 }
 

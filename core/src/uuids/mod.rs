@@ -8,6 +8,7 @@ use uuid::{Builder, Uuid, Variant};
 pub use self::hex::hyphenated;
 pub use self::v7::Uuid7Generator;
 use crate::error::{Result, bail};
+use crate::text::check_id_length;
 use crate::{IntoTimestamp, entropy};
 
 const MAX_MS: u64 = (1 << 48) - 1;
@@ -71,14 +72,15 @@ pub fn try_uuid4() -> Result<Uuid> {
 }
 
 /// A UUID as people paste it: in any case, bare, in braces or as a URN.
-pub(crate) fn parse(text: &str) -> Option<Uuid> {
+pub(crate) fn parse(text: &str) -> Result<Option<Uuid>> {
     const URN: &str = "urn:uuid:";
+    check_id_length(text)?;
     let text = text.trim();
     let bare = match text.split_at_checked(URN.len()) {
         Some((prefix, rest)) if prefix.eq_ignore_ascii_case(URN) => rest,
         _ => text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or(text),
     };
-    Uuid::try_parse(bare).ok()
+    Ok(Uuid::try_parse(bare).ok())
 }
 
 #[inline]

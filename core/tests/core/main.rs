@@ -5,6 +5,7 @@ mod clock;
 mod files;
 mod ids;
 mod leasers;
+mod limits;
 #[cfg(target_os = "linux")]
 mod process;
 mod public_ids;
