@@ -21,7 +21,7 @@ const MAX_READ_BYTES: u64 = crate::text::MAX_PARSED_BYTES as u64 + 1;
 const LOCK_DEADLINE: Duration = Duration::from_millis(250);
 const LOCK_RETRY: Duration = Duration::from_millis(1);
 
-const ESCAPED_IN_URL: &AsciiSet = &CONTROLS.add(b'%').add(b'?');
+const ESCAPED_IN_URL: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'?');
 
 pub(crate) struct FileStore {
     root: PathBuf,

@@ -160,6 +160,12 @@ fn no_namespace_leaves_the_folder_or_meets_another() {
 }
 
 #[test]
+fn the_name_in_the_stats_leads_to_the_same_folder() {
+    let url = format!("{}/ids%3F%20", Folder::new().url());
+    assert_eq!(Snowflake::builder().lazy(true).open(&url).unwrap().stats().leaser, url);
+}
+
+#[test]
 fn a_folder_that_is_relative_or_a_file_is_refused() {
     for url in ["file://ids", "file:ids", "file://", "file", "file:///a%00"] {
         assert_fails(Snowflake::open(url), Code::InvalidArgument, &["three slashes"]);
