@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::sync::{Arc, PoisonError};
-use std::thread::JoinHandle;
 use std::time::Duration;
 use std::{mem, ptr};
 
@@ -38,7 +37,7 @@ impl Driver {
 
 #[derive(Default)]
 pub(super) struct ThreadState {
-    handle: Option<JoinHandle<()>>,
+    handle: Option<platform::Thread>,
     is_running: bool,
     /// Something changed after the thread took its last step.
     is_roused: bool,

@@ -14,18 +14,20 @@ pub(crate) mod random;
 #[cfg(test)]
 pub(crate) mod simulated;
 pub(crate) mod sync;
+#[cfg(not(target_family = "wasm"))]
+mod thread;
 #[cfg(target_family = "wasm")]
 mod wasm;
 
 #[cfg(not(any(test, target_family = "wasm")))]
 pub(crate) use native::monotonic;
 #[cfg(not(target_family = "wasm"))]
-pub use native::spawn_without_signals;
-#[cfg(not(target_family = "wasm"))]
 pub(crate) use native::{sleep, wall, wall_ms};
 #[cfg(test)]
 pub(crate) use simulated::monotonic;
+#[cfg(not(target_family = "wasm"))]
+pub use thread::{Thread, spawn_without_signals};
 #[cfg(target_family = "wasm")]
-pub(crate) use wasm::{monotonic, sleep, spawn_without_signals, wall, wall_ms};
+pub(crate) use wasm::{Thread, monotonic, sleep, spawn_without_signals, wall, wall_ms};
 
 pub(crate) const HAS_THREADS: bool = cfg!(not(target_family = "wasm"));

@@ -41,8 +41,8 @@ pub(crate) fn sleep(duration: Duration) {
     }
 }
 
-pub(crate) fn spawn_without_signals(
-    _: impl FnOnce() + Send + 'static,
-) -> std::io::Result<std::thread::JoinHandle<()>> {
+pub(crate) type Thread = std::thread::JoinHandle<()>;
+
+pub(crate) fn spawn_without_signals(_: impl FnOnce() + Send + 'static) -> std::io::Result<Thread> {
     Err(std::io::ErrorKind::Unsupported.into())
 }

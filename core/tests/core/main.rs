@@ -3,6 +3,8 @@
 mod blocks;
 mod clock;
 mod files;
+#[cfg(target_os = "linux")]
+mod forks;
 mod ids;
 mod leasers;
 mod limits;

@@ -15,7 +15,7 @@ use crate::support::*;
 const ALONE: &str = "SNOWMINT_TEST_ALONE";
 
 /// Runs the calling test again as the only one of a process, since it changes or copies that.
-fn alone(test: impl FnOnce()) {
+pub fn alone(test: impl FnOnce()) {
     if env::var_os(ALONE).is_some() {
         return test();
     }
@@ -27,7 +27,7 @@ fn alone(test: impl FnOnce()) {
     assert!(ran.status.success() && output.contains(" 1 passed"), "{output}");
 }
 
-struct Child {
+pub struct Child {
     id: libc::pid_t,
     output: io::PipeReader,
 }
@@ -52,12 +52,12 @@ fn spawn_with(
     Child { id, output }
 }
 
-fn spawn(body: impl FnOnce() -> Vec<u128>) -> Child {
+pub fn spawn(body: impl FnOnce() -> Vec<u128>) -> Child {
     spawn_with(libc::fork, body)
 }
 
 impl Child {
-    fn join(mut self) -> Vec<u128> {
+    pub fn join(mut self) -> Vec<u128> {
         let mut bytes = Vec::new();
         self.output.read_to_end(&mut bytes).unwrap();
         assert_eq!(self.wait(0), 0, "the child failed");
