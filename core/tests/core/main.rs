@@ -11,6 +11,7 @@ mod limits;
 #[cfg(target_os = "linux")]
 mod process;
 mod public_ids;
+mod randomness;
 mod round_trips;
 mod stored_round_trips;
 mod support;
