@@ -5,13 +5,16 @@
 
 use std::net::Ipv6Addr;
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use super::Address;
 use crate::error::{Result, bail, error};
 use crate::text::{digits, nearest};
 
 const MAX_HOSTS: usize = 64;
+
+/// A leaser string is trimmed, so a description that ended in a space would name another pool.
+const ESCAPED_IN_TAIL: &AsciiSet = &CONTROLS.add(b' ');
 
 pub(crate) struct Url {
     pub(crate) scheme: String,
@@ -63,7 +66,7 @@ impl Url {
             password: given(password)?,
             hosts: Vec::new(),
             path: decode(path.trim_matches('/'))?,
-            shown_tail: path.trim_end_matches('/').to_owned(),
+            shown_tail: utf8_percent_encode(path.trim_end_matches('/'), ESCAPED_IN_TAIL).collect(),
             options: query
                 .split('&')
                 .filter(|pair| !pair.is_empty())
@@ -198,6 +201,11 @@ mod tests {
         assert_eq!(describe("//localhost/d?host=/run/a:b").unwrap(), "x:///run/a:b:7/d");
         assert_eq!(describe("//:8/d?host=a").unwrap(), "x://a:8/d");
         assert_eq!(describe("//[::1]/d?host=a").unwrap(), "x://a:7/d");
+    }
+
+    #[test]
+    fn the_description_does_not_end_in_a_space() {
+        assert_eq!(describe("//a/d%41 \u{a0}/").unwrap(), "x://a:7/d%41%20%C2%A0");
     }
 
     #[test]
