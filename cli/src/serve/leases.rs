@@ -1,12 +1,12 @@
 //! The lease routes. The core's `Lessor` has every rule, and blocks on the store.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hyper::StatusCode;
 use hyper::body::Incoming;
 use hyper::header::{HeaderValue, WWW_AUTHENTICATE};
-use snowmint::host::remote::{self, Lessor, RETRY_AFTER_MS, Route};
+use snowmint::host::remote::{self, Caller, Lessor, RETRY_AFTER_MS, Route};
 use snowmint::{Code, Error};
 use tokio::sync::Semaphore;
 
@@ -39,15 +39,16 @@ impl Leases {
     ) -> Result<Answer, Problem> {
         let lessor = Arc::clone(self.admit(authorization)?);
         let body = body::read(body, client).await?;
+        let arrived = Instant::now();
         let queued = tokio::time::timeout(LONGEST_QUEUEING, self.places.clone().acquire_owned());
         let place = queued.await.map_err(|_| {
             let message = "too many calls wait for this node's store; check the store";
             Error::new(Code::StoreUnavailable, message)
         })?;
-        let holder = client.address.to_string();
+        let name = client.address.to_string();
         let answered = tokio::task::spawn_blocking(move || {
             let _place = place;
-            lessor.answer(route, &body, &holder)
+            lessor.answer(route, &body, &Caller { name, queued: arrived.elapsed() })
         });
         let panicked = |_| Error::new(Code::Internal, "a panic was caught; please report it");
         Ok(match answered.await.map_err(panicked)?? {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::generator::Source;
 use crate::lease::Call;
 #[cfg(not(target_family = "wasm"))]
-pub use crate::remote::{Answer, Lessor, Limits};
+pub use crate::remote::{Answer, Caller, Lessor, Limits};
 use crate::remote::{Exchange, Nodes, Setback};
 pub use crate::remote::{RETRY_AFTER_MS, Response, Route, is_url};
 use crate::{Builder, Code, Result, Snowflake};

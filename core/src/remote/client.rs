@@ -8,12 +8,16 @@ use serde_json::Value as Json;
 
 use super::token::Token;
 use super::wire::{self, Route};
-use crate::Lease;
 use crate::endpoint::{self, Address, Url};
 use crate::error::{Code, Error, Result, bail, error};
 use crate::generator::split;
 use crate::lease::{Call, Terms};
 use crate::text::{digits, quoted_reply};
+use crate::timestamp::MAX_MS;
+use crate::{Lease, platform};
+
+/// A call is sent on as it was for this long, so that a test's frozen clock stays in its span.
+const FRESH_FOR_MS: u64 = 1000;
 
 /// Whether a leaser string names `snowmint serve` nodes.
 pub fn is_url(leaser: &str) -> bool {
@@ -68,9 +72,16 @@ impl Nodes {
 
     pub(crate) fn begin(&self, call: &Call) -> Exchange {
         let (route, body) = wire::write_call(call);
-        let (path, index) =
-            (format!("{}{}", self.prefix, route.path()), self.preferred.load(Relaxed));
-        Exchange { route, path, body, index, setbacks: Vec::new() }
+        Exchange {
+            call: call.clone(),
+            began: platform::monotonic(),
+            route,
+            path: format!("{}{}", self.prefix, route.path()),
+            body,
+            index: self.preferred.load(Relaxed),
+            refuser: None,
+            setbacks: Vec::new(),
+        }
     }
 
     /// Where to send `exchange` now.
@@ -92,10 +103,19 @@ impl Nodes {
             Err(setback) => setback,
         };
         let cause = format!("{} {}", self.host(exchange), setback.cause);
+        if setback.remedy.is_none() {
+            exchange.refuser.get_or_insert(exchange.index);
+        }
         exchange.setbacks.push(Setback { cause, ..setback });
+        if exchange.setbacks.len() == self.hosts.len() {
+            let first = (exchange.index + 1) % self.hosts.len();
+            self.preferred.store(exchange.refuser.unwrap_or(first), Relaxed);
+            return Some(Err(self.summary(&exchange.setbacks)));
+        }
         exchange.index = (exchange.index + 1) % self.hosts.len();
         self.preferred.store(exchange.index, Relaxed);
-        (exchange.setbacks.len() == self.hosts.len()).then(|| Err(self.summary(&exchange.setbacks)))
+        exchange.catch_up();
+        None
     }
 
     fn judge(
@@ -138,11 +158,30 @@ impl Nodes {
 
 /// One call, on its way from node to node.
 pub(crate) struct Exchange {
+    call: Call,
+    began: Duration,
     route: Route,
     pub(crate) path: String,
     pub(crate) body: String,
     index: usize,
+    /// The first node that refused in its own words, and so is alive.
+    refuser: Option<usize>,
     setbacks: Vec<Setback>,
+}
+
+impl Exchange {
+    /// Adds the time that silent nodes took, which the next would take for a slow clock.
+    fn catch_up(&mut self) {
+        let age_ms = platform::monotonic().saturating_sub(self.began).as_millis() as u64;
+        let mut call = self.call.clone();
+        if let Call::Acquire(request) | Call::Renew(_, request) = &mut call
+            && age_ms >= FRESH_FOR_MS
+        {
+            request.now_ms += age_ms;
+            request.until_ms = MAX_MS.min(request.until_ms + age_ms);
+            self.body = wire::write_call(&call).1;
+        }
+    }
 }
 
 /// What a node answered.

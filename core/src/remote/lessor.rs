@@ -29,6 +29,14 @@ pub struct Limits<'a> {
     pub namespaces: &'a [String],
 }
 
+/// Whose call it is.
+pub struct Caller {
+    /// What operators see, in the records and the log.
+    pub name: String,
+    /// How long the node has kept the call waiting, which is no fault of the caller's clock.
+    pub queued: Duration,
+}
+
 /// What to tell a client whose call did not fail.
 pub enum Answer {
     /// Status 200, with this JSON.
@@ -76,11 +84,11 @@ impl Lessor {
         self.token.is_in(authorization)
     }
 
-    /// Makes the call in `body`, and blocks on the store. Operators see `client` as the holder.
-    pub fn answer(&self, route: Route, body: &[u8], client: &str) -> Result<Answer> {
+    /// Makes the call in `body`, and blocks on the store.
+    pub fn answer(&self, route: Route, body: &[u8], caller: &Caller) -> Result<Answer> {
         let granted = match wire::read_call(route, body)? {
-            Call::Acquire(request) => self.acquire(request, client).map(Some),
-            Call::Renew(lease, request) => self.renew(&lease, request),
+            Call::Acquire(request) => self.acquire(request, caller).map(Some),
+            Call::Renew(lease, request) => self.renew(&lease, request, caller),
             Call::Release(lease, used_ms) => self.release(&lease, used_ms).map(|()| None),
         };
         match granted {
@@ -93,21 +101,26 @@ impl Lessor {
         }
     }
 
-    fn acquire(&self, request: LeaseRequest, client: &str) -> Result<Lease> {
-        let request = self.bounded(request)?;
+    fn acquire(&self, request: LeaseRequest, caller: &Caller) -> Result<Lease> {
+        let request = self.bounded(request, caller)?;
         let workers = self.allowed_among(WorkerSet::new(request.workers.clone()))?;
         let request = LeaseRequest { workers, ..request };
-        let lease = self.pool(&request.namespace)?.acquire_for(Some(client), &request)?;
+        let lease = self.pool(&request.namespace)?.acquire_for(Some(&caller.name), &request)?;
         Ok(with_namespace(lease, &request.namespace))
     }
 
     /// The worker is not checked: a node of another zone may have granted it.
-    fn renew(&self, lease: &Lease, request: LeaseRequest) -> Result<Option<Lease>> {
-        let request = self.bounded(request)?;
+    fn renew(
+        &self,
+        lease: &Lease,
+        request: LeaseRequest,
+        caller: &Caller,
+    ) -> Result<Option<Lease>> {
+        let request = self.bounded(request, caller)?;
         let pool = self.pool(&request.namespace)?;
         let own = without_namespace(lease).filter(|(_, namespace)| *namespace == request.namespace);
         let Some((lease, namespace)) = own else { return Ok(None) };
-        let renewed = pool.renew(&lease, &request).map_err(ours)?;
+        let renewed = pool.renew_for(Some(&caller.name), &lease, &request)?;
         Ok(renewed.map(|lease| with_namespace(lease, namespace)))
     }
 
@@ -126,7 +139,7 @@ impl Lessor {
     }
 
     /// The request, with our layout, our longest span and the stricter limit on its clock.
-    fn bounded(&self, request: LeaseRequest) -> Result<LeaseRequest> {
+    fn bounded(&self, request: LeaseRequest, caller: &Caller) -> Result<LeaseRequest> {
         let (layout, theirs) = (self.terms.layout, request.layout.parse::<Layout>()?);
         if theirs.identity() != layout.identity() {
             bail!(
@@ -137,9 +150,10 @@ impl Lessor {
         layout.check_clock(request.now_ms)?;
         let span_ms = self.terms.span_ms(request.until_ms.saturating_sub(request.now_ms));
         let limits = [request.max_clock_skew_ms, self.terms.max_clock_skew_ms];
+        let limit_ms = limits.into_iter().filter(|ms| *ms > 0).min();
         Ok(LeaseRequest {
             until_ms: layout.end_ms().min(request.now_ms + span_ms),
-            max_clock_skew_ms: limits.into_iter().filter(|ms| *ms > 0).min().unwrap_or(0),
+            max_clock_skew_ms: limit_ms.map_or(0, |ms| ms + caller.queued.as_millis() as u64),
             ..request
         })
     }

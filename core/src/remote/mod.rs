@@ -12,5 +12,5 @@ mod wire;
 pub(crate) use self::client::{Exchange, Nodes, Setback};
 pub use self::client::{Response, is_url};
 #[cfg(not(target_family = "wasm"))]
-pub use self::lessor::{Answer, Lessor, Limits};
+pub use self::lessor::{Answer, Caller, Lessor, Limits};
 pub use self::wire::{RETRY_AFTER_MS, Route};

@@ -1,9 +1,12 @@
-//! The client's half, driven as a host drives it. The command's tests run both halves for real.
+//! Each half, driven as a host drives it. The command's tests join them over real sockets.
+
+use std::time::Duration;
 
 use super::token::Token;
+use super::{Caller, Lessor, Limits, Route};
 use crate::host::remote::{self, NoResponse, Remote, Request, Response};
-use crate::host::{self, Step, Waiter};
-use crate::{Code, Error, Snowflake};
+use crate::host::{self, Call, Step, Waiter};
+use crate::{Code, Error, Lease, Snowflake, platform};
 
 const NOW_MS: u64 = 1_750_000_000_000;
 const SECRET: &str = "hunter2";
@@ -60,6 +63,36 @@ fn a_call_goes_to_the_next_node_which_is_then_preferred() {
     host::begin_close(&client.ids);
     let Step::Call(release) = host::step(&client.ids) else { panic!("nothing is released") };
     assert_eq!(client.remote.begin(release).url, "https://[::1]:8/ids/v1/leases/release");
+}
+
+#[test]
+fn a_slow_failover_is_no_skew_and_ends_on_the_node_that_lives() {
+    let (mut client, _) = Client::start("http://a,b,c");
+    std::thread::sleep(Duration::from_millis(1100));
+    let second = client.remote.finish(&client.ids, Err(NoResponse::TimedOut)).unwrap();
+    let body: serde_json::Value = second.body.parse().unwrap();
+    let ms = |field: &str| body["request"][field].as_u64().unwrap();
+    assert!(ms("now_ms") >= NOW_MS + 1100 && ms("until_ms") == ms("now_ms") + 10_000, "{body}");
+
+    client.answer(503, None, r#"{"code":"store_unavailable","detail":""}"#).unwrap();
+    assert!(client.remote.finish(&client.ids, Err(NoResponse::TimedOut)).is_none());
+    let again = client.remote.begin(Call::Release(Lease::new(7, 0, 0), 0));
+    assert!(again.url.starts_with("http://b:80/"), "{}", again.url);
+}
+
+#[test]
+fn time_in_a_node_s_queue_is_no_skew() {
+    let folder = tempfile::tempdir().unwrap();
+    let (node, store) = (Snowflake::builder().token(SECRET), folder.path().display());
+    let limits = Limits { ttl_ms: 1000, workers: None, namespaces: &[] };
+    let lessor = Lessor::open(&node, &format!("file://{store}"), &limits).unwrap().unwrap();
+    let (_, request) = Client::start("http://a");
+    let acquire = |queued_ms| {
+        let caller = Caller { name: "a".into(), queued: Duration::from_millis(queued_ms) };
+        lessor.answer(Route::Acquire, request.body.as_bytes(), &caller).err().map(|it| it.code())
+    };
+    assert_eq!(acquire(0), Some(Code::ClockSkew));
+    assert_eq!(acquire(platform::wall_ms() - NOW_MS + 60_000), None);
 }
 
 #[test]

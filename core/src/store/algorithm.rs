@@ -53,20 +53,28 @@ impl StoreLeaser {
         let record = search.probe()?.map_or_else(|| search.survey(), Ok)?;
         Ok(claim.lease(&record))
     }
-}
 
-impl Leaser for StoreLeaser {
-    fn acquire(&self, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
-        Ok(Some(self.acquire_for(None, request)?))
-    }
-
-    fn renew(&self, lease: &Lease, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
+    /// As [`Leaser::renew`], perhaps for a `client`, whose lease may be made up.
+    pub(crate) fn renew_for(
+        &self,
+        client: Option<&str>,
+        lease: &Lease,
+        request: &LeaseRequest,
+    ) -> Result<Option<Lease>> {
         let Some(claim) = Claim::of(lease) else { return Ok(None) };
         let visit = &mut self.visit();
         check_skew(visit, request)?;
         let report = |what: &str| {
             let (store, worker) = (self.store.describe(), lease.worker);
-            log::error!("{store} has lost writes: {what} under worker {worker}; leasing afresh");
+            match client {
+                None => log::error!(
+                    "{store} has lost writes: {what} under worker {worker}; leasing afresh"
+                ),
+                Some(client) => log::error!(
+                    "if the lease that {client} shows is true, {store} has lost writes: {what} \
+                     under worker {worker}"
+                ),
+            }
         };
         // Rule 8.
         if Marker::read(visit)?.is_none_or(|marker| marker.incarnation != claim.incarnation) {
@@ -90,6 +98,16 @@ impl Leaser for StoreLeaser {
             }
             renewed => Ok(renewed?.map(|record| claim.lease(&record))),
         }
+    }
+}
+
+impl Leaser for StoreLeaser {
+    fn acquire(&self, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
+        Ok(Some(self.acquire_for(None, request)?))
+    }
+
+    fn renew(&self, lease: &Lease, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
+        Ok(self.renew_for(None, lease, request)?)
     }
 
     fn release(&self, lease: &Lease, last_used_ms: u64) -> Result<(), BoxError> {

@@ -47,6 +47,16 @@ fn a_client_passes_over_bad_hosts_and_keeps_its_lease_when_its_node_dies() {
 }
 
 #[test]
+fn silent_hosts_that_take_longer_than_the_skew_limit_are_passed_over() {
+    let (user, silent) = (User::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let node = Node::with_token(&user, FLAGS);
+    // With this ttl, each is given 2 s.
+    let url = format!("http://{0},{0},{0},{1}", silent.local_addr().unwrap(), node.address);
+    let ids = client().lease_ttl_ms(6000).max_clock_skew_ms(5000).open(url).unwrap();
+    assert_eq!(ids.stats().worker, Some(7));
+}
+
+#[test]
 fn errors_keep_their_codes() {
     let (user, refusing) = (User::new(), Port::reserve().unwrap());
     let (node, tokenless) = (Node::with_token(&user, FLAGS), Node::start(&user, "--workers 0-3"));
@@ -70,7 +80,7 @@ fn errors_keep_their_codes() {
     user.run(&format!("leases list --leaser {url}")).fails("unsupported", &["store"]);
 
     let _holder = client().open(&url).unwrap();
-    let full = client().acquire_timeout_ms(0).open(&url).unwrap_err();
+    let full = client().acquire_timeout_ms(4000).open(&url).unwrap_err();
     assert!(full.code() == Code::NoFreeWorker && full.message().contains("frees in"), "{full}");
 }
 

@@ -187,6 +187,7 @@ fn a_lie_about_its_own_lease_reaches_neither_an_earlier_span_nor_the_future() {
     let endless = with(liar.clone(), json!({ "not_after_ms": now_ms() + HOUR_MS }));
     node.release(&endless, now_ms() + HOUR_MS).fails(400, "invalid_argument", "last_used_ms");
     assert_eq!(node.renew(&endless, json!({})).status, 204);
+    assert!(node.log().contains("if the lease that 127.0.0.1 shows is true"), "{}", node.log());
     assert_eq!(record(&user), before);
 
     let shrunk = with(liar.clone(), json!({ "not_before_ms": 0, "not_after_ms": 0 }));

@@ -6,6 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use tempfile::NamedTempFile;
 
 use super::openapi;
 use crate::support::User;
@@ -18,6 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(90);
 /// A running `snowmint serve`, which is killed when it is dropped.
 pub struct Node {
     child: Child,
+    log: NamedTempFile,
     pub address: String,
 }
 
@@ -32,12 +34,19 @@ impl Node {
     }
 
     pub fn run(command: &mut Command) -> Self {
-        command.env("SNOWMINT_LISTEN", "127.0.0.1:0").stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut node = Self { child: command.spawn().unwrap(), address: String::new() };
+        let log = NamedTempFile::new().unwrap();
+        command.env("SNOWMINT_LISTEN", "127.0.0.1:0");
+        command.stdout(Stdio::piped()).stderr(log.reopen().unwrap());
+        let mut node = Self { child: command.spawn().unwrap(), log, address: String::new() };
         let mut line = String::new();
         BufReader::new(node.child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-        node.address = line.trim().strip_prefix("listening on http://").expect("it starts").into();
+        let address = line.trim().strip_prefix("listening on http://");
+        node.address = address.unwrap_or_else(|| panic!("it ended: {}", node.log())).into();
         node
+    }
+
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(&self.log).unwrap()
     }
 
     pub fn url(&self) -> String {
