@@ -35,8 +35,17 @@ fn user_state_dir() -> Option<PathBuf> {
 
 /// Makes the names in `dir` durable.
 pub(crate) fn sync_dir(dir: &Path) -> std::io::Result<()> {
-    // Windows cannot open a folder this way, and journals its renames.
+    // Windows cannot open a folder this way, and journals its names.
     if cfg!(windows) { Ok(()) } else { std::fs::File::open(dir)?.sync_all() }
+}
+
+/// Makes it durable that a file was renamed to `path`.
+pub(crate) fn sync_rename(path: &Path) -> std::io::Result<()> {
+    match path.parent() {
+        Some(dir) if !cfg!(windows) => sync_dir(dir),
+        // Flushing the file writes out the journal, which holds the rename.
+        _ => std::fs::File::options().write(true).open(path)?.sync_all(),
+    }
 }
 
 #[cfg(unix)]

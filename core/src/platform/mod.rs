@@ -1,5 +1,5 @@
 //! Everything that differs between systems. No other module asks which one it runs on, beyond
-//! whether it has files and threads.
+//! whether it has files, threads and Unix sockets.
 
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod cycles;
@@ -8,6 +8,8 @@ pub(crate) mod fork;
 pub(crate) mod fork_gate;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod host;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) mod lock;
 #[cfg(not(target_family = "wasm"))]
 mod native;
 pub(crate) mod random;

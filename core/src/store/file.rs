@@ -1,25 +1,21 @@
 //! A store in a folder. It keeps no descriptor or lock between calls, so a daemon may close them
 //! all. Its names and its locking are part of the stored format.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 
 use super::{Key, Listing, Name, Session, Store, escaped};
 use crate::error::{Error, Result, bail, error};
 use crate::platform::fork_gate::ForkGate;
+use crate::platform::lock::Lock;
 use crate::platform::{self, host};
 
 /// Enough of a file to tell that it is too long for a record.
 const MAX_READ_BYTES: u64 = crate::text::MAX_PARSED_BYTES as u64 + 1;
-
-/// A process that was stopped while it wrote blocks one worker, and nobody for long.
-const LOCK_DEADLINE: Duration = Duration::from_millis(250);
-const LOCK_RETRY: Duration = Duration::from_millis(1);
 
 const ESCAPED_IN_URL: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'?');
 
@@ -103,7 +99,7 @@ impl Session for &FileStore {
         if old.is_none() && key.name.may_found_namespace() {
             create_durably(&folder).map_err(|cause| self.failure("create", &folder, cause))?;
         }
-        swap(&folder, &path, old, new).map_err(|cause| self.failure("write", &path, cause))
+        swap(&path, old, new).map_err(|cause| self.failure("write", &path, cause))
     }
 
     fn clock_ms(&mut self) -> Result<RangeInclusive<u64>> {
@@ -150,7 +146,7 @@ fn is_not_ours(kind: ErrorKind) -> bool {
     matches!(kind, InvalidInput | PermissionDenied | ReadOnlyFilesystem | Unsupported)
 }
 
-fn swap(folder: &Path, path: &Path, expected: Option<&[u8]>, value: &[u8]) -> io::Result<bool> {
+fn swap(path: &Path, expected: Option<&[u8]>, value: &[u8]) -> io::Result<bool> {
     let _gate = ForkGate::shut();
     let Some(_lock) = Lock::take(&path.with_extension("lock"))? else { return Ok(false) };
     if read(path)?.as_deref() != expected {
@@ -160,7 +156,7 @@ fn swap(folder: &Path, path: &Path, expected: Option<&[u8]>, value: &[u8]) -> io
     write_new(&draft, value).and_then(|()| fs::rename(&draft, path)).inspect_err(|_| {
         let _ = fs::remove_file(&draft);
     })?;
-    host::sync_dir(folder)?;
+    host::sync_rename(path)?;
     Ok(true)
 }
 
@@ -170,37 +166,4 @@ fn write_new(path: &Path, value: &[u8]) -> io::Result<()> {
     let mut file = File::create_new(path)?;
     file.write_all(value)?;
     file.sync_all()
-}
-
-/// An `flock` on a file that is never renamed or deleted.
-struct Lock(File);
-
-impl Lock {
-    fn take(path: &Path) -> io::Result<Option<Self>> {
-        let file = match File::options().write(true).create(true).truncate(false).open(path) {
-            // Another user's lock file can be locked through a descriptor for reading.
-            Err(denied) if denied.kind() == ErrorKind::PermissionDenied => {
-                File::open(path).map_err(|_| denied)?
-            }
-            opened => opened?,
-        };
-        let deadline = platform::monotonic() + LOCK_DEADLINE;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(Some(Self(file))),
-                Err(TryLockError::Error(error)) => return Err(error),
-                Err(TryLockError::WouldBlock) if platform::monotonic() > deadline => {
-                    return Ok(None);
-                }
-                Err(TryLockError::WouldBlock) => platform::sleep(LOCK_RETRY),
-            }
-        }
-    }
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // Closing is not enough: a child that was forked meanwhile shares the descriptor.
-        let _ = self.0.unlock();
-    }
 }
