@@ -17,6 +17,27 @@
 //! 2. A running process is cloned whole, and both copies mint inside the remaining span.
 //! 3. Two pools that do not know each other feed one column.
 //! 4. An operator forces the release of a worker whose holder lives, or had stamped future IDs.
+//!
+//! # Where to start
+//!
+//! | for | use |
+//! |---|---|
+//! | 64-bit IDs that sort by time | [`Snowflake`], with the options of [`Builder`] |
+//! | UUIDs, which need no lease | [`uuid7`], [`uuid4`] |
+//! | small dense numbers | `Blocks`, everywhere but in WebAssembly |
+//! | taking IDs apart, and range scans | [`Layout`], [`decode()`], [`uuid7_bounds`] |
+//! | IDs for URLs, or for a store that splits by key range | `Cipher`, [`scatter`] |
+//! | telling failures apart | [`Error::code`] |
+//!
+//! # Features
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `serde` (default) | a [`SnowflakeId`] as a string, and [`Uuid`]'s own support |
+//! | `cipher` (default) | `Cipher` |
+//! | `etcd`, `postgres`, `redis`, `zookeeper` | the URLs of that store |
+//! | `http` | leasing from a `snowmint serve` node |
+//! | `all-stores` | the last five. None brings an async runtime. |
 
 #![warn(missing_docs)]
 
@@ -64,18 +85,3 @@ pub use self::uuids::{
     Uuid7Generator, try_uuid4, try_uuid7, uuid4, uuid7, uuid7_at, uuid7_bounds, uuid7_fill,
     uuid7_timestamp_ms,
 };
-
-/// The manual's Rust samples, as tests.
-#[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../../README.md")]
-    struct Readme;
-    #[doc = include_str!("../../docs/ids.md")]
-    struct Ids;
-    #[doc = include_str!("../../docs/leases.md")]
-    struct Leases;
-    #[doc = include_str!("../../docs/counters.md")]
-    struct Counters;
-    #[doc = include_str!("../../docs/public-ids.md")]
-    struct PublicIds;
-}

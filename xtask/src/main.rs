@@ -4,9 +4,11 @@ mod bench;
 mod c;
 mod chaos;
 mod demo;
+mod jvm;
 mod kill_test;
 mod language;
 mod ledger;
+mod locality;
 mod minter;
 mod node;
 mod node_checks;
@@ -24,14 +26,14 @@ use xshell::Shell;
 use crate::language::{Language, Minting};
 use crate::tally::Tally;
 
-const LANGUAGES: [&dyn Language; 4] = [&rust::Rust, &c::C, &python::Python, &node::Node];
+const LANGUAGES: [&dyn Language; 5] = [&rust::Rust, &c::C, &python::Python, &node::Node, &jvm::Jvm];
 const MINTING: [&dyn Minting; 4] = [&rust::Rust, &c::C, &python::Python, &node::Node];
 
 const HELP: &str = "\
 usage: cargo xtask CHORE
 
   demo               mint from one pool in every language, kill one, and check for repeats
-  test [LANGUAGE]    run the tests; with no language, the next three as well
+  test [LANGUAGE]    run the tests; with no language, the named suites below as well
   test --all [LANGUAGE]
                      those tests, and every other runtime, bundler and way to install
   test --matrix [LANGUAGE]
@@ -39,18 +41,20 @@ usage: cargo xtask CHORE
   test shared-pool   kill and freeze minters of every language at random, then run the demo
   test stores        test every store on real servers, and mint from each in every language
   test service       check the alert rules, lease over TLS, and break the example deployment
+  test locality      run the index locality example at a small size
   lint [LANGUAGE]    run the formatters' checks, the linters and the type checkers
   dist [LANGUAGE]    write the release packages to dist/
   bench [LANGUAGE]   measure against other libraries, and fail if a target is missed
   bench stores       measure each store: the time to open, an ID, and a fleet's load
   bench service      measure `snowmint serve` with wrk, beside nginx
+  bench locality     measure three kinds of key in PostgreSQL, and redraw the manual's chart
   chaos [PART]       the long tests of the promise; with no part, all of these:
   chaos rules        break each rule in a copy, and see the simulation find a duplicate
   chaos threads      try the orders of a generator's threads, with loom
   chaos simulation   a million seeds; SNOWMINT_SEEDS=N sets how many, and SNOWMINT_SEED=N replays one
   help               show this text
 
-LANGUAGE is rust, c, python or node (which includes wasm). Each chore does its own set-up.";
+LANGUAGE is rust, c, python, node (with wasm) or jvm (with Swift). Each chore does its own set-up.";
 
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
@@ -64,6 +68,7 @@ fn main() -> Result<()> {
         ["dist", ref name @ ..] => each(name, "packaging", |language| language.dist(sh)),
         ["bench", "stores"] => stores::bench(sh),
         ["bench", "service"] => service::bench::run(sh),
+        ["bench", "locality"] => locality::bench(sh),
         ["bench", ref name @ ..] => bench::run(sh, &select(name)?),
         ["chaos", ref name @ ..] => chaos::run(sh, name),
         [] | ["help" | "--help" | "-h"] => {
@@ -100,9 +105,13 @@ enum Extent {
 
 type Suite = fn(&Shell, &[&dyn Minting], &mut Tally) -> Result<()>;
 
-/// The tests in which all languages take part.
-const SHARED: &[(&str, Suite)] =
-    &[("shared-pool", shared_pool), ("stores", stores::test), ("service", service::test)];
+/// The tests that belong to no one language.
+const SHARED: &[(&str, Suite)] = &[
+    ("shared-pool", shared_pool),
+    ("stores", stores::test),
+    ("service", service::test),
+    ("locality", locality::test),
+];
 
 fn shared_pool(sh: &Shell, languages: &[&dyn Minting], tally: &mut Tally) -> Result<()> {
     tally.check("kill test", kill_test::run(sh, languages));

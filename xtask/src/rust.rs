@@ -1,5 +1,8 @@
 //! The core and the command line, and the Rust linters for every crate.
 
+mod package;
+mod platforms;
+
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -31,8 +34,9 @@ impl Language for Rust {
     fn lint(&self, sh: &Shell) -> Result<()> {
         setup::rust_target(sh, WASM_TARGET)?;
         cmd!(sh, "cargo fmt --all --check").run()?;
+        platforms::lint_workflow(sh)?;
         for selection in [
-            &["--workspace", "--all-targets", "--all-features"][..],
+            &["--workspace", "--exclude=snowmint-bindgen", "--all-targets", "--all-features"][..],
             &["-p", "snowmint", "--no-default-features"],
             &["-p", "snowmint", "-p", "snowmint-wasm", "--target", WASM_TARGET],
         ] {
@@ -43,9 +47,17 @@ impl Language for Rust {
     }
 
     fn test(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
-        for package in ["snowmint", "snowmint-cli", "xtask"] {
+        for package in ["snowmint", "snowmint-manual-tests", "snowmint-cli", "xtask"] {
             cargo_test(sh, package, tally)?;
         }
+        tally.check("the crate's files", package::check_contents(sh));
+        Ok(())
+    }
+
+    fn test_matrix(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
+        tally.check("cargo package", package::test_crate(sh));
+        tally.check("cargo install --git", package::test_git_install(sh));
+        platforms::check(sh, tally);
         Ok(())
     }
 

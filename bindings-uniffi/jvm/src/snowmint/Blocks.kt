@@ -1,0 +1,67 @@
+package snowmint
+
+import snowmint.internal.BlocksOptions
+import snowmint.internal.boundary
+import snowmint.internal.fillInParts
+import snowmint.internal.newBatch
+import snowmint.internal.Blocks as NativeBlocks
+
+/**
+ * Small dense numbers from a named counter in a store. There may be gaps, but never a repeat.
+ * Threads may share one.
+ */
+public class Blocks private constructor(private val native: NativeBlocks) : AutoCloseable {
+    /** The next number. With none in hand it waits for one attempt to fetch a block. */
+    public fun next(): Long = boundary { native.next() }
+
+    /** The next number, or null where [next] would wait. It then starts the fetch. */
+    public fun tryNext(): Long? = boundary { native.tryNext() }
+
+    /** The next [count] numbers, at most 10,000,000. */
+    public fun batch(count: Int): LongArray = newBatch(count).also(::fill)
+
+    /** Overwrites [numbers] with increasing ones. After an exception, discard them all. */
+    public fun fill(numbers: LongArray): Unit = fillInParts(numbers) { native.batch(it) }
+
+    /** Gives up the numbers in hand, which become a gap. */
+    override fun close(): Unit = boundary { native.end() }
+
+    /** The options of a counter. [open] checks them. */
+    public class Builder {
+        private var options = BlocksOptions()
+
+        /** How many numbers one write reserves (1,000). With 1, nothing is fetched ahead. */
+        public fun blockSize(size: Long): Builder = set(options.copy(blockSize = size))
+
+        /** The counter's first number (1). A counter remembers it, and refuses another. */
+        public fun start(number: Long): Builder = set(options.copy(start = number))
+
+        /** The distance between numbers (1). A counter remembers it, and refuses another. */
+        public fun step(distance: Long): Builder = set(options.copy(step = distance))
+
+        /** The group of counters within the store (`default`). */
+        public fun namespace(name: String): Builder = set(options.copy(namespace = name))
+
+        /** How long a fetch may contend with other processes for the counter (30,000). */
+        public fun acquireTimeoutMs(ms: Long): Builder = set(options.copy(acquireTimeoutMs = ms))
+
+        /** Touches the store on first use, and not in [open]. */
+        public fun lazy(on: Boolean): Builder = set(options.copy(lazy = on))
+
+        /** The counter [name] of `local`, `file:///dir` or a store's URL. */
+        public fun open(store: String, name: String): Blocks =
+            Blocks(boundary { NativeBlocks(store, name, options) })
+
+        private fun set(changed: BlocksOptions) = apply { options = changed }
+    }
+
+    public companion object {
+        /** The counter [name] of `local`, `file:///dir` or a store's URL, with default options. */
+        @JvmStatic
+        public fun open(store: String, name: String): Blocks = builder().open(store, name)
+
+        /** The options, to be set before [Builder.open]. */
+        @JvmStatic
+        public fun builder(): Builder = Builder()
+    }
+}

@@ -1,0 +1,87 @@
+@file:JvmName("Snowmint")
+@file:JvmMultifileClass
+
+package snowmint
+
+import snowmint.internal.Id
+import snowmint.internal.Time
+import snowmint.internal.boundary
+import snowmint.internal.time
+import snowmint.internal.toPublic
+import java.time.Instant
+import java.util.UUID
+
+/** The fields of an ID; null for those that it lacks. It may gain more, so do not implement it. */
+public interface Decoded {
+    /** The ID itself, as canonical text. */
+    public val id: String
+
+    /** The first millisecond of its tick, in Unix time. */
+    public val timestampMs: Long
+
+    /** The whole worker field. */
+    public val worker: Long?
+
+    /** Its place in its tick. */
+    public val sequence: Long?
+
+    /** The worker's top bits, where the layout splits it. */
+    public val datacenter: Long?
+
+    /** The worker's other bits, where the layout splits it. */
+    public val machine: Long?
+}
+
+/** The least and the greatest ID of an instant, for range scans. */
+public data class Bounds<T>(val least: T, val greatest: T)
+
+/** Takes a Snowflake ID apart. Without a [layout], it has the default one. */
+@JvmOverloads
+public fun decode(id: Long, layout: Layout? = null): Decoded = decodeAny(Id.Number(id), layout)
+
+/** Takes apart a Snowflake ID of up to 64 bits, or a UUIDv7, as people paste them. */
+@JvmOverloads
+public fun decode(id: String, layout: Layout? = null): Decoded = decodeAny(Id.Text(id), layout)
+
+/** Takes a UUIDv7 apart. It has only its time. */
+public fun decode(id: UUID): Decoded = decode(id.toString())
+
+/** The Snowflake ID with these fields. Nothing makes it unique. */
+@JvmOverloads
+public fun compose(unixMs: Long, worker: Long, sequence: Long, layout: Layout? = null): Long =
+    composeAt(time(unixMs), worker, sequence, layout)
+
+/** The Snowflake ID with these fields. Nothing makes it unique. */
+@JvmOverloads
+public fun compose(time: Instant, worker: Long, sequence: Long, layout: Layout? = null): Long =
+    composeAt(time(time), worker, sequence, layout)
+
+/** The Snowflake ID with these fields. [time] is RFC 3339, or a date. */
+@JvmOverloads
+public fun compose(time: String, worker: Long, sequence: Long, layout: Layout? = null): Long =
+    composeAt(time(time), worker, sequence, layout)
+
+/** The least and the greatest Snowflake ID of an instant. */
+@JvmOverloads
+public fun bounds(unixMs: Long, layout: Layout? = null): Bounds<Long> =
+    boundsAt(time(unixMs), layout)
+
+/** The least and the greatest Snowflake ID of an instant. */
+@JvmOverloads
+public fun bounds(time: Instant, layout: Layout? = null): Bounds<Long> =
+    boundsAt(time(time), layout)
+
+/** The least and the greatest Snowflake ID of an instant. [time] is RFC 3339, or a date. */
+@JvmOverloads
+public fun bounds(time: String, layout: Layout? = null): Bounds<Long> = boundsAt(time(time), layout)
+
+private fun spec(layout: Layout?) = layout?.toString() ?: "default"
+
+private fun decodeAny(id: Id, layout: Layout?) =
+    boundary { snowmint.internal.decode(id, spec(layout)) }.toPublic()
+
+private fun composeAt(time: Time, worker: Long, sequence: Long, layout: Layout?) =
+    boundary { snowmint.internal.compose(time, worker, sequence, spec(layout)) }
+
+private fun boundsAt(time: Time, layout: Layout?) =
+    boundary { snowmint.internal.bounds(time, spec(layout)) }.run { Bounds(least, greatest) }

@@ -1,0 +1,56 @@
+@file:JvmName("Snowmint")
+@file:JvmMultifileClass
+
+package snowmint
+
+import snowmint.internal.NativeLibrary
+import snowmint.internal.Time
+import snowmint.internal.UserClock
+import snowmint.internal.boundary
+import snowmint.internal.time
+import java.time.Instant
+import java.util.UUID
+import java.util.function.LongSupplier
+
+/** A UUIDv7, greater than every earlier one of this process. */
+public fun uuid7(): UUID = boundary { NativeLibrary.nextUuid7() }
+
+/** A random UUID, which reveals neither time nor order. */
+public fun uuid4(): UUID = boundary { NativeLibrary.nextUuid4() }
+
+/** [count] increasing UUIDv7, at most 10,000,000. */
+public fun uuid7Batch(count: Int): List<UUID> = boundary { snowmint.internal.uuid7Batch(count) }
+
+/** A random UUIDv7 that carries a time, for backfills. It does not affect [uuid7]. */
+public fun uuid7At(unixMs: Long): UUID = stampedAt(time(unixMs))
+
+/** A random UUIDv7 that carries [time], for backfills. It does not affect [uuid7]. */
+public fun uuid7At(time: Instant): UUID = stampedAt(time(time))
+
+/** A random UUIDv7 that carries [time], which is RFC 3339 or a date. */
+public fun uuid7At(time: String): UUID = stampedAt(time(time))
+
+/** The Unix milliseconds that a UUIDv7 carries. */
+public fun uuid7TimestampMs(id: UUID): Long = boundary { snowmint.internal.uuid7TimestampMs(id) }
+
+/** The least and the greatest UUIDv7 of an instant, in the order of their bytes. */
+public fun uuid7Bounds(unixMs: Long): Bounds<UUID> = uuidBoundsAt(time(unixMs))
+
+/** The least and the greatest UUIDv7 of an instant, in the order of their bytes. */
+public fun uuid7Bounds(time: Instant): Bounds<UUID> = uuidBoundsAt(time(time))
+
+/** The least and the greatest UUIDv7 of [time], which is RFC 3339 or a date. */
+public fun uuid7Bounds(time: String): Bounds<UUID> = uuidBoundsAt(time(time))
+
+/** A UUIDv7 sequence of its own. The clock gives Unix milliseconds, for tests. */
+public class Uuid7Generator @JvmOverloads constructor(clock: LongSupplier? = null) {
+    private val native = boundary { snowmint.internal.Uuid7Generator(clock?.let(::UserClock)) }
+
+    /** The next UUIDv7 of this sequence. */
+    public fun next(): UUID = boundary { native.next() }
+}
+
+private fun stampedAt(time: Time) = boundary { snowmint.internal.uuid7At(time) }
+
+private fun uuidBoundsAt(time: Time) =
+    boundary { snowmint.internal.uuid7Bounds(time) }.run { Bounds(least, greatest) }

@@ -1,0 +1,41 @@
+package snowmint.internal
+
+import com.sun.jna.CallbackThreadInitializer
+import com.sun.jna.Native
+import java.util.UUID
+
+/** Loads the library from the jar, at first use. */
+@Suppress("ktlint:standard:function-naming")
+internal object NativeLibrary {
+    init {
+        // JNA attaches our thread for each callback. Unless that is as a daemon, a leaser that
+        // hangs keeps the JVM alive. JNA heeds this only before UniFFI registers the callbacks.
+        val asDaemon = CallbackThreadInitializer(true, true, "snowmint")
+        listOf(
+            uniffiCallbackInterfaceLeaser.acquire,
+            uniffiCallbackInterfaceLeaser.renew,
+            uniffiCallbackInterfaceLeaser.release,
+            uniffiCallbackInterfaceClock.nowMs,
+            uniffiCallbackInterfaceLogger.log,
+        ).forEach { Native.setCallbackThreadInitializer(it, asDaemon) }
+
+        uniffiEnsureInitialized()
+        Native.register(NativeLibrary::class.java, "snowmint_uniffi")
+        setLogger(SystemLogger)
+    }
+
+    fun ensureLoaded() = Unit
+
+    fun nextUuid7(): UUID = fromHalves(::snowmint_uuid7_halves) ?: uuid7()
+
+    fun nextUuid4(): UUID = fromHalves(::snowmint_uuid4_halves) ?: uuid4()
+
+    private inline fun fromHalves(write: (LongArray) -> Int): UUID? {
+        val halves = LongArray(2)
+        return if (write(halves) != 0) UUID(halves[0], halves[1]) else null
+    }
+
+    private external fun snowmint_uuid7_halves(halves: LongArray): Int
+
+    private external fun snowmint_uuid4_halves(halves: LongArray): Int
+}

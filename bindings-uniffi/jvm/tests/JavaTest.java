@@ -1,0 +1,98 @@
+package tests;
+
+import static org.junit.Assert.assertArrayEquals;
+import static org.junit.Assert.assertEquals;
+import static org.junit.Assert.assertSame;
+import static org.junit.Assert.assertThrows;
+import static org.junit.Assert.assertTrue;
+
+import java.sql.SQLException;
+import java.time.Clock;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import org.junit.Test;
+import snowmint.Blocks;
+import snowmint.Bounds;
+import snowmint.Cipher;
+import snowmint.Layout;
+import snowmint.Lease;
+import snowmint.LeaseRequest;
+import snowmint.Leaser;
+import snowmint.Snowflake;
+import snowmint.Snowmint;
+import snowmint.SnowmintException;
+import snowmint.Uuid7Generator;
+
+/** Each part of the surface as Java sees it: statics, overloads and unchecked exceptions. */
+public class JavaTest extends Suite {
+    private static final Instant NOW = Instant.parse("2024-06-12T00:00:00Z");
+    private static final Clock CLOCK = Clock.fixed(NOW, ZoneOffset.UTC);
+
+    @Test
+    public void aGeneratorMintsOnAJavaClock() {
+        try (Snowflake ids = Snowflake.builder().clock(CLOCK::millis).open("fixed:7")) {
+            assertEquals(Snowmint.compose(NOW, 7, 0), ids.next());
+            assertArrayEquals(new long[] {Snowmint.compose(NOW, 7, 1)}, ids.batch(1));
+            assertEquals(Long.valueOf(7), ids.stats().getWorker());
+            assertEquals(new Layout("default"), ids.getLayout());
+        }
+    }
+
+    @Test
+    public void aLeaserMayThrowACheckedException() {
+        SQLException thrown = new SQLException("no connection");
+        List<Long> released = new ArrayList<>();
+        Leaser leaser = new Leaser() {
+            @Override
+            public Lease acquire(LeaseRequest request) throws SQLException {
+                if (request.getNamespace().equals("down")) {
+                    throw thrown;
+                }
+                long worker = request.getWorkers().get(0).getLast();
+                return new Lease(worker, request.getNowMs(), request.getUntilMs());
+            }
+
+            @Override
+            public Lease renew(Lease lease, LeaseRequest request) {
+                return lease;
+            }
+
+            @Override
+            public void release(Lease lease, long lastUsedMs) {
+                released.add(lease.getWorker());
+            }
+        };
+        Snowflake.open(leaser).close();
+        assertEquals(List.of(1023L), released);
+
+        Snowflake.Builder down = Snowflake.builder().namespace("down").acquireTimeoutMs(0);
+        SnowmintException error = assertThrows(SnowmintException.class, () -> down.open(leaser));
+        assertEquals("store_unavailable", error.getCode());
+        assertSame(thrown, error.getCause());
+    }
+
+    @Test
+    public void idsComeApartAndUuidsAreJavas() {
+        Layout discord = new Layout("discord");
+        long id = 175928847299117063L;
+        long timestampMs = Snowmint.decode(id, discord).getTimestampMs();
+        Bounds<Long> bounds = Snowmint.bounds(timestampMs, discord);
+        assertTrue(bounds.getLeast() < id && id < bounds.getGreatest());
+
+        UUID old = new Uuid7Generator(CLOCK::millis).next();
+        assertEquals(NOW.toEpochMilli(), Snowmint.uuid7TimestampMs(old));
+        assertTrue(old.compareTo(Snowmint.uuid7()) < 0);
+    }
+
+    @Test
+    public void blocksAndPublicIdsWork() {
+        Cipher cipher = new Cipher(new byte[32]);
+        try (Blocks tickets = Blocks.open(getPool(), "tickets")) {
+            assertEquals(1, cipher.decrypt(Long.toString(cipher.encrypt(tickets.next()))));
+            assertEquals(1L << 61, Snowmint.scatter(tickets.next()));
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package tests
+
+import org.junit.Assert.assertEquals
+import org.junit.Assert.assertTrue
+import org.junit.Test
+import snowmint.Snowflake
+import java.io.File
+import java.lang.module.ModuleFinder
+import java.lang.reflect.Modifier
+import java.util.jar.JarFile
+
+class PackageTest : Suite() {
+    private val jar = File(Snowflake::class.java.protectionDomain.codeSource.location.toURI())
+
+    private val publicClasses = JarFile(jar).use { it.entries().toList() }
+        .mapNotNull { Regex("snowmint/([^/]+)\\.class").matchEntire(it.name) }
+        .map { Class.forName("snowmint.${it.groupValues[1]}") }
+        .filter { Modifier.isPublic(it.modifiers) && !it.isSynthetic }
+
+    @Test
+    fun `the public classes are these, and the module exports no others`() {
+        val expected = """
+            Blocks Blocks.Builder Blocks.Companion Bounds Cipher Decoded Layout Lease LeaseRequest
+            Leaser Snowflake Snowflake.Builder Snowflake.Companion Snowmint SnowmintException Stats
+            Uuid7Generator WorkerRange
+        """.trim().split(Regex("\\s+"))
+        val names = publicClasses.map { it.name.removePrefix("snowmint.").replace('$', '.') }
+        assertEquals(expected, names.sorted())
+        val module = ModuleFinder.of(jar.toPath()).findAll().single().descriptor()
+        assertEquals(listOf("snowmint"), module.exports().map { it.source() })
+    }
+
+    @Test
+    fun `no public signature names an internal type`() {
+        val members = publicClasses.flatMap { type ->
+            type.methods.filterNot { it.isSynthetic }.map { it.toGenericString() } +
+                type.constructors.filterNot { it.isSynthetic }.map { it.toGenericString() } +
+                type.fields.map { it.toGenericString() }
+        }
+        assertTrue(members.size > 100)
+        assertEquals(listOf<String>(), members.filter { "internal" in it || "jna" in it })
+    }
+
+    @Test
+    fun `every store is built in`() {
+        val paths = mapOf("etcd" to "", "postgres" to "/db", "redis" to "", "zookeeper" to "/ids")
+        for ((scheme, path) in paths) {
+            // A lazy generator checks its leaser, and connects to nothing.
+            Snowflake.builder().lazy(true).open("$scheme://app:secret@127.0.0.1:1$path").use {
+                assertTrue(it.stats().leaser, it.stats().leaser.startsWith("$scheme://"))
+            }
+        }
+    }
+
+    @Test
+    fun `the manual's samples run`() {
+        for (sample in setting("samples").split(",")) {
+            val main = Class.forName(sample).getMethod("main", Array<String>::class.java)
+            main.apply { isAccessible = true }.invoke(null, arrayOf<String>())
+        }
+    }
+}

@@ -1,0 +1,93 @@
+package tests
+
+import org.junit.Assert.assertEquals
+import org.junit.Assert.assertNotEquals
+import org.junit.Assert.assertTrue
+import org.junit.Test
+import snowmint.Cipher
+import snowmint.Layout
+import snowmint.Uuid7Generator
+import snowmint.bounds
+import snowmint.compose
+import snowmint.decode
+import snowmint.scatter
+import snowmint.uuid4
+import snowmint.uuid7
+import snowmint.uuid7At
+import snowmint.uuid7Batch
+import snowmint.uuid7Bounds
+import snowmint.uuid7TimestampMs
+import java.time.Instant
+
+class ValuesTest : Suite() {
+    @Test
+    fun `UUIDv7 increase across single calls and batches, and carry the present`() {
+        val before = System.currentTimeMillis()
+        val uuids = List(5000) { uuid7() } + uuid7Batch(5000) + uuid7()
+        assertEquals(10_001, uuids.size)
+        assertIncreasing(uuids)
+        assertEquals(setOf(7 to 2), uuids.map { it.version() to it.variant() }.toSet())
+        assertTrue(uuid7TimestampMs(uuids.first()) in before - 1..System.currentTimeMillis())
+        fails("invalid_argument", "10,000,000") { uuid7Batch(10_000_001) }
+    }
+
+    @Test
+    fun `UUIDv4 are random in both halves`() {
+        val uuids = List(1000) { uuid4() }
+        assertEquals(setOf(4 to 2), uuids.map { it.version() to it.variant() }.toSet())
+        assertEquals(1000, uuids.map { it.mostSignificantBits }.toSet().size)
+        assertEquals(1000, uuids.map { it.leastSignificantBits }.toSet().size)
+    }
+
+    @Test
+    fun `a UUID generator keeps the time of its clock`() {
+        val generator = Uuid7Generator { T }
+        val uuids = List(100) { generator.next() }
+        assertIncreasing(uuids)
+        assertEquals(setOf(T), uuids.map { decode(it).timestampMs }.toSet())
+        assertTrue(uuid7TimestampMs(Uuid7Generator().next()) > T)
+    }
+
+    @Test
+    fun `an Instant is rounded down, and is never taken for seconds`() {
+        val instant = Instant.ofEpochMilli(T + 7).plusNanos(999_999)
+        assertEquals(compose(T + 7, 1, 2), compose(instant, 1, 2))
+        assertEquals(compose(T, 1, 2), compose("2024-06-12", 1, 2))
+        assertEquals(bounds(T + 7), bounds(instant))
+        assertEquals(uuid7Bounds(T + 7), uuid7Bounds(instant))
+        assertEquals(T / 1000, uuid7TimestampMs(uuid7At(Instant.ofEpochMilli(T / 1000))))
+        fails("invalid_argument") { uuid7At(Instant.MAX) }
+        fails("invalid_argument") { uuid7At(Instant.MIN) }
+    }
+
+    @Test
+    fun `a negative number is never an ID or a field`() {
+        fails("invalid_id", "negative") { decode(-1, Layout("discord")) }
+        fails("invalid_id", "negative") { scatter(-1) }
+        fails("invalid_id", "negative") { Cipher(ByteArray(32)).encrypt(-1) }
+        fails("invalid_id", "sign bit") { bounds("2100-01-01", Layout("discord")) }
+        fails("invalid_argument", "worker") { compose(T, -1, 0) }
+    }
+
+    @Test
+    fun `a layout shows its fields, and equals another spelling`() {
+        with(Layout("epoch=2025-01-01,tick=10,time=40,worker=8,sequence=14,datacenter=3")) {
+            val widths = listOf(timeBits, workerBits, sequenceBits, datacenterBits)
+            assertEquals(listOf(40, 8, 14, 3), widths)
+            assertEquals(listOf(1_735_689_600_000, 10), listOf(epochMs, tickMs))
+            assertEquals(listOf(255L, 16_383L), listOf(maxWorker, maxSequence))
+            assertEquals("worker-sequence" to epochMs + (10L shl 40) - 1, order to endMs)
+        }
+        assertEquals(1, setOf(Layout("twitter"), Layout("epoch=1288834974657")).size)
+        assertNotEquals(Layout("twitter"), Layout("default"))
+    }
+
+    @Test
+    fun `a tweak gives another map, which decrypts too`() {
+        val key = ByteArray(32) { it.toByte() }
+        val (plain, tweaked) = Cipher(key) to Cipher(key, "orders".toByteArray())
+        assertNotEquals(plain.encrypt(42), tweaked.encrypt(42))
+        assertEquals(42, tweaked.decrypt(tweaked.encrypt(42)))
+        assertEquals(1L shl 62, scatter(1))
+    }
+}

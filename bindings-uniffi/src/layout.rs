@@ -1,0 +1,104 @@
+//! Layouts, and the functions that take IDs apart and put them together.
+
+use snowmint::host;
+
+use crate::error::{SnowmintError, boundary};
+use crate::values::{Id, Time, integer, signed};
+
+/// How a Snowflake ID's bits are divided.
+#[derive(uniffi::Record)]
+pub struct Layout {
+    /// The canonical spec.
+    spec: String,
+    epoch_ms: i64,
+    tick_ms: i64,
+    time_bits: i32,
+    worker_bits: i32,
+    sequence_bits: i32,
+    datacenter_bits: i32,
+    order: String,
+    max_worker: i64,
+    max_sequence: i64,
+    end_ms: i64,
+}
+
+impl From<snowmint::Layout> for Layout {
+    fn from(layout: snowmint::Layout) -> Self {
+        Self {
+            spec: layout.to_string(),
+            epoch_ms: signed(layout.epoch_ms()),
+            tick_ms: signed(layout.tick_ms()),
+            time_bits: layout.time_bits().cast_signed(),
+            worker_bits: layout.worker_bits().cast_signed(),
+            sequence_bits: layout.sequence_bits().cast_signed(),
+            datacenter_bits: layout.datacenter_bits().cast_signed(),
+            order: layout.order().to_string(),
+            max_worker: signed(layout.max_worker()),
+            max_sequence: signed(layout.max_sequence()),
+            end_ms: signed(layout.end_ms()),
+        }
+    }
+}
+
+/// The fields of an ID. A UUID has only its time.
+#[derive(uniffi::Record)]
+pub struct Decoded {
+    id: String,
+    timestamp_ms: i64,
+    worker: Option<i64>,
+    sequence: Option<i64>,
+    datacenter: Option<i64>,
+    machine: Option<i64>,
+}
+
+/// The least and the greatest ID of an instant.
+#[derive(uniffi::Record)]
+pub struct IdBounds {
+    least: i64,
+    greatest: i64,
+}
+
+/// The layout that a preset or a spec string names.
+#[uniffi::export]
+fn parse_layout(spec: &str) -> Result<Layout, SnowmintError> {
+    boundary(|| Ok(parse(spec)?.into()))
+}
+
+/// Takes a Snowflake ID or a UUIDv7 apart.
+#[uniffi::export(default(layout = "default"))]
+fn decode(id: Id, layout: &str) -> Result<Decoded, SnowmintError> {
+    boundary(|| {
+        let decoded = host::decode(id.value(), &parse(layout)?)?;
+        Ok(Decoded {
+            id: decoded.id.to_string(),
+            timestamp_ms: signed(decoded.timestamp_ms),
+            worker: decoded.worker.map(signed),
+            sequence: decoded.sequence.map(signed),
+            datacenter: decoded.datacenter.map(signed),
+            machine: decoded.machine.map(signed),
+        })
+    })
+}
+
+/// The Snowflake ID with these fields. Nothing makes it unique.
+#[uniffi::export(default(layout = "default"))]
+fn compose(time: Time, worker: i64, sequence: i64, layout: &str) -> Result<i64, SnowmintError> {
+    boundary(|| {
+        let worker = host::whole("worker", integer(worker))?;
+        let sequence = host::whole("sequence", integer(sequence))?;
+        parse(layout)?.compose(time.timestamp()?, worker, sequence)?.try_into()
+    })
+}
+
+/// The least and the greatest Snowflake ID of an instant, for range scans.
+#[uniffi::export(default(layout = "default"))]
+fn bounds(time: Time, layout: &str) -> Result<IdBounds, SnowmintError> {
+    boundary(|| {
+        let (least, greatest) = parse(layout)?.bounds(time.timestamp()?)?;
+        Ok(IdBounds { least: least.try_into()?, greatest: greatest.try_into()? })
+    })
+}
+
+fn parse(spec: &str) -> snowmint::Result<snowmint::Layout> {
+    spec.parse()
+}

@@ -1,0 +1,17 @@
+//! The core, as UniFFI carries it. Swift calls these types directly; the JVM's public classes in
+//! `jvm/` wrap them.
+//!
+//! Every integer is signed, since Java has no others. Doc comments here become Swift's.
+
+mod blocks;
+mod callbacks;
+mod error;
+mod exit;
+mod layout;
+mod logging;
+mod public_id;
+mod snowflake;
+mod uuid;
+mod values;
+
+uniffi::setup_scaffolding!("snowmint");

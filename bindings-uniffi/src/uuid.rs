@@ -1,0 +1,105 @@
+//! The UUID functions, and the generator on an injected clock.
+
+use std::sync::Arc;
+
+use snowmint::Uuid;
+use snowmint::host::{self, Value};
+
+use crate::callbacks::{Clock, HostClock};
+use crate::error::{SnowmintError, boundary, panic_if_hooked};
+use crate::values::{Time, integer, signed};
+
+// `uniffi.toml` makes each language's own type of the text.
+uniffi::custom_type!(Uuid, String, {
+    remote,
+    lower: |uuid| uuid.to_string(),
+    try_lift: |text| Ok(host::uuid(Value::Text(&text))?),
+});
+
+/// The least and the greatest UUIDv7 of an instant.
+#[derive(uniffi::Record)]
+pub struct UuidBounds {
+    least: Uuid,
+    greatest: Uuid,
+}
+
+/// A UUIDv7, greater than every earlier one of this process.
+#[uniffi::export]
+fn uuid7() -> Result<Uuid, SnowmintError> {
+    boundary(next_uuid7)
+}
+
+fn next_uuid7() -> snowmint::Result<Uuid> {
+    panic_if_hooked();
+    snowmint::try_uuid7()
+}
+
+/// A random UUID, which reveals neither time nor order.
+#[uniffi::export]
+fn uuid4() -> Result<Uuid, SnowmintError> {
+    boundary(snowmint::try_uuid4)
+}
+
+/// `count` increasing UUIDv7, at most 10,000,000.
+#[uniffi::export]
+fn uuid7_batch(count: i32) -> Result<Vec<Uuid>, SnowmintError> {
+    boundary(|| {
+        let mut uuids = vec![Uuid::nil(); host::count(integer(count.into()))?];
+        snowmint::uuid7_fill(&mut uuids)?;
+        Ok(uuids)
+    })
+}
+
+/// A random UUIDv7 that carries `time`, for backfills. It does not affect `uuid7`.
+#[uniffi::export]
+fn uuid7_at(time: Time) -> Result<Uuid, SnowmintError> {
+    boundary(|| snowmint::uuid7_at(time.timestamp()?))
+}
+
+/// The Unix milliseconds that a UUIDv7 carries.
+#[uniffi::export]
+fn uuid7_timestamp_ms(uuid: Uuid) -> Result<i64, SnowmintError> {
+    boundary(|| snowmint::uuid7_timestamp_ms(uuid).map(signed))
+}
+
+/// The least and the greatest UUIDv7 of an instant, for range scans.
+#[uniffi::export]
+fn uuid7_bounds(time: Time) -> Result<UuidBounds, SnowmintError> {
+    boundary(|| {
+        let (least, greatest) = snowmint::uuid7_bounds(time.timestamp()?)?;
+        Ok(UuidBounds { least, greatest })
+    })
+}
+
+/// A UUIDv7 sequence of its own, on a clock that a test controls.
+#[derive(uniffi::Object)]
+pub struct Uuid7Generator(snowmint::Uuid7Generator);
+
+#[uniffi::export]
+impl Uuid7Generator {
+    #[uniffi::constructor(default(clock = None))]
+    fn new(clock: Option<Arc<dyn Clock>>) -> Result<Self, SnowmintError> {
+        use snowmint::Uuid7Generator as Core;
+        boundary(|| Ok(Self(clock.map(HostClock).map_or_else(Core::new, Core::with_clock))))
+    }
+
+    fn next(&self) -> Result<Uuid, SnowmintError> {
+        boundary(|| self.0.next_uuid())
+    }
+}
+
+/// A short cut for the JVM, where UniFFI takes microseconds to return anything over 64 bits.
+/// Gives 0 on failure; the UniFFI function then has the error.
+#[unsafe(no_mangle)]
+extern "C" fn snowmint_uuid7_halves(halves: &mut [u64; 2]) -> i32 {
+    write_halves(halves, next_uuid7)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn snowmint_uuid4_halves(halves: &mut [u64; 2]) -> i32 {
+    write_halves(halves, snowmint::try_uuid4)
+}
+
+fn write_halves(halves: &mut [u64; 2], mint: fn() -> snowmint::Result<Uuid>) -> i32 {
+    host::guard(mint).map(|uuid| *halves = uuid.as_u64_pair().into()).is_ok().into()
+}
