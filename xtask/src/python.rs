@@ -11,6 +11,7 @@ use anyhow::Result;
 use xshell::{Shell, cmd};
 
 use crate::language::{Language, Minting};
+use crate::rust;
 use crate::setup::{self, progress};
 use crate::tally::Tally;
 use venv::Venv;
@@ -55,6 +56,7 @@ impl Language for Python {
         let venv = tools.scratch(sh, &tools.python)?;
         venv.install_groups(sh, &["frameworks"])?;
         venv.install_wheel(sh, package::wheel(sh, &tools)?)?;
+        let _node = sh.push_env("TESTED_COMMAND", rust::cli(sh)?);
         venv.pytest(sh, tally, "Python", "not (test_hooks or free_threaded or soak)")?;
 
         // The matrix runs the other tests on this build.

@@ -7,11 +7,13 @@ use xshell::{Cmd, Shell, cmd};
 
 use super::package::{self, Installed, Linkage, SONAME};
 use super::{binding, compiler, daemon, files_in, header, vectors};
+use crate::rust;
 use crate::setup::{self, VERSION};
 use crate::tally::Tally;
 
 pub fn run(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let installed = Installed::new(sh)?;
+    let _node = sh.push_env("TESTED_COMMAND", rust::cli(sh)?);
     setup::progress("testing libsnowmint");
     let sources = behaviour_tests(sh, &installed)?;
     run_harness(sh, &installed, "C tests", &sources, &AS_SHIPPED, tally)?;
@@ -33,6 +35,7 @@ pub fn run(sh: &Shell, tally: &mut Tally) -> Result<()> {
 
 pub fn run_with_memory_checkers(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let installed = Installed::new(sh)?;
+    let _node = sh.push_env("TESTED_COMMAND", rust::cli(sh)?);
     let sources = behaviour_tests(sh, &installed)?;
     setup::progress("testing libsnowmint under AddressSanitizer");
     run_harness(sh, &installed, "C tests", &sources, &[Way::Sanitized], tally)?;
