@@ -1,12 +1,21 @@
 // Mints from a shared pool for a while, and writes the IDs to standard output as raw 64-bit words.
 #define _POSIX_C_SOURCE 200809L
 
+#include <signal.h>
 #include <snowmint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
-enum { BUFFER_IDS = 4096 };
+enum { BATCH = 4096 };
+
+static volatile sig_atomic_t wants_fork;
+
+static void ask_for_fork(int signal_number) {
+    (void)signal_number;
+    wants_fork = 1;
+}
 
 static uint64_t monotonic_ms(void) {
     struct timespec now;
@@ -14,35 +23,43 @@ static uint64_t monotonic_ms(void) {
     return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
+// The generator leases again by itself. The last two are of a forked child's first lease.
+static int is_passing(snowmint_status status) {
+    return status == SNOWMINT_LEASE_EXPIRED || status == SNOWMINT_NO_FREE_WORKER ||
+           status == SNOWMINT_STORE_UNAVAILABLE;
+}
+
 // Returns NULL, or what went wrong.
-static const char *mint(const snowmint_snowflake *ids, uint64_t run_ms) {
-    uint64_t buffer[BUFFER_IDS];
-    size_t count = 0;
+static const char *mint(const snowmint_snowflake *ids, uint64_t run_ms, size_t wanted) {
+    uint64_t batch[BATCH];
     for (uint64_t end_ms = monotonic_ms() + run_ms; monotonic_ms() < end_ms;) {
+        if (wants_fork) {
+            wants_fork = 0;
+            if (fork() == 0 && dup2(3, 1) < 0) return "a child needs descriptor 3 for its output";
+        }
+        size_t count = 0;
         snowmint_status status = SNOWMINT_OK;
-        while (count < BUFFER_IDS && status == SNOWMINT_OK) {
-            status = snowmint_snowflake_next(ids, &buffer[count]);
+        while (count < wanted && count < BATCH && status == SNOWMINT_OK) {
+            status = snowmint_snowflake_next(ids, &batch[count]);
             count += status == SNOWMINT_OK;
         }
-        if (status == SNOWMINT_LEASE_EXPIRED) {
-            // The generator gets a new lease by itself.
-            nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
-        } else if (status != SNOWMINT_OK) {
-            return snowmint_last_error();
-        } else if (fwrite(buffer, sizeof buffer, 1, stdout) != 1 || fflush(stdout) != 0) {
+        if (fwrite(batch, sizeof *batch, count, stdout) != count || fflush(stdout) != 0)
             return "cannot write to standard output";
-        } else {
-            count = 0;
-        }
+        if (status != SNOWMINT_OK && !is_passing(status)) return snowmint_last_error();
+        if (count < BATCH) nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     }
     return NULL;
 }
 
 int main(int argc, char **argv) {
-    if (argc != 5) {
-        fputs("usage: mint LEASER WORKERS LEASE_TTL_MS RUN_MS\n", stderr);
+    if (argc < 5) {
+        fputs("usage: mint LEASER WORKERS LEASE_TTL_MS RUN_MS [IDS_PER_MS]\n", stderr);
         return EXIT_FAILURE;
     }
+    size_t wanted = argc > 5 ? strtoul(argv[5], NULL, 10) : BATCH;
+    struct sigaction on_signal = {.sa_handler = ask_for_fork, .sa_flags = SA_RESTART};
+    sigaction(SIGUSR1, &on_signal, NULL);
+
     snowmint_options options = {
         .size = sizeof options,
         .workers = argv[2],
@@ -50,7 +67,7 @@ int main(int argc, char **argv) {
     };
     snowmint_snowflake *ids;
     const char *error = snowmint_snowflake_open(argv[1], &options, &ids) == SNOWMINT_OK
-                            ? mint(ids, strtoull(argv[4], NULL, 10))
+                            ? mint(ids, strtoull(argv[4], NULL, 10), wanted)
                             : snowmint_last_error();
     if (error) fprintf(stderr, "%s\n", error);
     snowmint_snowflake_free(ids);

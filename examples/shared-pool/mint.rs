@@ -2,13 +2,24 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use snowmint::{BoxError, Code, Snowflake};
 
-const BUFFER_IDS: usize = 4096;
-const RETRY_PAUSE: Duration = Duration::from_millis(10);
+const BATCH: usize = 4096;
+const PAUSE: Duration = Duration::from_millis(1);
+
+/// The generator leases again by itself. The last two are of a forked child's first lease.
+const PASSING: [Code; 3] = [Code::LeaseExpired, Code::NoFreeWorker, Code::StoreUnavailable];
+
+static WANTS_FORK: AtomicBool = AtomicBool::new(false);
+
+extern "C" fn ask_for_fork(_signal: i32) {
+    WANTS_FORK.store(true, Relaxed);
+}
 
 fn main() -> ExitCode {
     match run() {
@@ -22,10 +33,13 @@ fn main() -> ExitCode {
 
 fn run() -> Result<(), BoxError> {
     let args: Vec<String> = env::args().skip(1).collect();
-    let [leaser, workers, lease_ttl_ms, run_ms] = args.as_slice() else {
-        return Err("usage: mint LEASER WORKERS LEASE_TTL_MS RUN_MS".into());
+    let [leaser, workers, lease_ttl_ms, run_ms, pace @ ..] = args.as_slice() else {
+        return Err("usage: mint LEASER WORKERS LEASE_TTL_MS RUN_MS [IDS_PER_MS]".into());
     };
     let run_time = Duration::from_millis(run_ms.parse()?);
+    let wanted = pace.first().map_or(Ok(BATCH), |ids| ids.parse())?;
+    // SAFETY: the handler only stores to an atomic.
+    unsafe { libc::signal(libc::SIGUSR1, ask_for_fork as *const () as libc::sighandler_t) };
 
     // Dropping the generator releases its lease, on an error too.
     let ids = Snowflake::builder()
@@ -33,28 +47,22 @@ fn run() -> Result<(), BoxError> {
         .lease_ttl_ms(lease_ttl_ms.parse()?)
         .open(leaser.as_str())?;
 
-    let opened = Instant::now();
-    let mut out = io::stdout().lock();
-    let mut buffer = Vec::with_capacity(BUFFER_IDS);
-    loop {
-        match ids.next_id() {
-            Ok(id) => buffer.push(u64::from(id).to_ne_bytes()),
-            // The generator leases again by itself.
-            Err(error) if error.code() == Code::LeaseExpired => {
-                if opened.elapsed() >= run_time {
-                    return Ok(());
-                }
-                thread::sleep(RETRY_PAUSE);
-            }
-            Err(error) => return Err(error.into()),
+    let (opened, mut out) = (Instant::now(), io::stdout().lock());
+    while opened.elapsed() < run_time {
+        // SAFETY: the only other thread is snowmint's, which a child does without.
+        if WANTS_FORK.swap(false, Relaxed) && unsafe { libc::fork() == 0 && libc::dup2(3, 1) < 0 } {
+            return Err("a child needs descriptor 3 for its output".into());
         }
-        if buffer.len() == BUFFER_IDS {
-            out.write_all(buffer.as_flattened())?;
-            out.flush()?;
-            buffer.clear();
-            if opened.elapsed() >= run_time {
-                return Ok(());
-            }
+        let mut batch = Vec::with_capacity(wanted);
+        let minted = (0..wanted)
+            .try_for_each(|_| ids.next_id().map(|id| batch.push(u64::from(id).to_ne_bytes())));
+        out.write_all(batch.as_flattened())?;
+        out.flush()?;
+        match minted {
+            Err(error) if !PASSING.contains(&error.code()) => return Err(error.into()),
+            _ if batch.len() < BATCH => thread::sleep(PAUSE),
+            _ => {}
         }
     }
+    Ok(())
 }

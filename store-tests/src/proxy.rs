@@ -1,4 +1,4 @@
-//! A loopback proxy that counts what passes, and can lose the reply to a write.
+//! A loopback proxy that counts what passes, and can hold up a write or lose its reply.
 
 use std::io::{Read, Write};
 use std::net::{IpAddr, Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
@@ -37,6 +37,7 @@ struct Shared {
     /// What happens to the replies of the next so many writes.
     plan: Mutex<Option<(Loss, u64)>>,
     is_shut: AtomicBool,
+    holds_writes: AtomicBool,
     is_dropped: AtomicBool,
 }
 
@@ -110,11 +111,24 @@ impl Proxy {
     pub fn lose_replies(&self, loss: Loss, count: u64) {
         *self.shared.plan.lock().unwrap() = Some((loss, count));
     }
+
+    /// Writes reach the server only after [`Self::mend`], even if their client has given up.
+    pub fn hold_writes(&self) {
+        self.shared.holds_writes.store(true, SeqCst);
+    }
+
+    /// Lets everything pass again. A reply that was lost stays lost.
+    pub fn mend(&self) {
+        self.shared.is_shut.store(false, SeqCst);
+        self.shared.holds_writes.store(false, SeqCst);
+        *self.shared.plan.lock().unwrap() = None;
+    }
 }
 
 impl Drop for Proxy {
     fn drop(&mut self) {
         self.shared.is_dropped.store(true, SeqCst);
+        self.shared.holds_writes.store(false, SeqCst);
         // Wakes the thread that accepts.
         let _ = TcpStream::connect_timeout(&self.address, Duration::from_secs(1));
     }
@@ -144,6 +158,9 @@ impl Shared {
         let holds = |start: &&[u8]| bytes.windows(start.len()).any(|window| window == *start);
         if RECORD_STARTS.iter().any(holds) {
             self.writes.fetch_add(1, SeqCst);
+            while self.holds_writes.load(SeqCst) {
+                thread::sleep(Duration::from_millis(5));
+            }
             if let Some((loss, left @ 1..)) = &mut *self.plan.lock().unwrap() {
                 *left -= 1;
                 *exchange.loss.lock().unwrap() = Some(*loss);

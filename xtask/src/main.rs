@@ -5,7 +5,6 @@ mod c;
 mod chaos;
 mod demo;
 mod jvm;
-mod kill_test;
 mod language;
 mod ledger;
 mod locality;
@@ -38,7 +37,7 @@ usage: cargo xtask CHORE
                      those tests, and every other runtime, bundler and way to install
   test --matrix [LANGUAGE]
                      only what --all adds
-  test shared-pool   kill and freeze minters of every language at random, then run the demo
+  test shared-pool   the demo, and then one short round of `chaos faults`
   test stores        test every store on real servers, and mint from each in every language
   test service       check the alert rules, lease over TLS, and break the example deployment
   test locality      run the index locality example at a small size
@@ -52,6 +51,7 @@ usage: cargo xtask CHORE
   chaos rules        break each rule in a copy, and see the simulation find a duplicate
   chaos threads      try the orders of a generator's threads, with loom
   chaos simulation   a million seeds; SNOWMINT_SEEDS=N sets how many, and SNOWMINT_SEED=N replays one
+  chaos faults       kill, stop, fork, cut off and mislead minters of every language, on every store
   help               show this text
 
 LANGUAGE is rust, c, python, node (with wasm) or jvm (with Swift). Each chore does its own set-up.";
@@ -114,9 +114,8 @@ const SHARED: &[(&str, Suite)] = &[
 ];
 
 fn shared_pool(sh: &Shell, languages: &[&dyn Minting], tally: &mut Tally) -> Result<()> {
-    tally.check("kill test", kill_test::run(sh, languages));
     tally.check("demo", demo::run(sh, languages));
-    Ok(())
+    chaos::faults::test(sh, tally)
 }
 
 fn test(sh: &Shell, name: &[&str], extents: &[Extent]) -> Result<()> {

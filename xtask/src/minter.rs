@@ -1,6 +1,6 @@
 //! Runs one program of `examples/shared-pool`, and collects the IDs that it writes.
 
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
@@ -8,13 +8,36 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use xshell::Shell;
 
+use crate::language::Minting;
 use crate::ledger::{Ascent, Ledger};
 
 /// Far longer than any minter is asked to run; it only turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(120);
 const POLL: Duration = Duration::from_millis(5);
+
+const EPOCH_MS: i64 = 1_704_067_200_000;
+
+/// Each language's name, and the command of its program.
+pub fn programs(sh: &Shell, languages: &[&dyn Minting]) -> Result<Vec<(&'static str, Command)>> {
+    languages.iter().map(|language| Ok((language.name(), language.minter(sh)?))).collect()
+}
+
+/// The Unix milliseconds in an ID of the default layout.
+pub fn time_of(id: u128) -> i64 {
+    EPOCH_MS + (id >> 22) as i64
+}
+
+pub fn wait_until(what: &str, mut is_done: impl FnMut() -> Result<bool>) -> Result<()> {
+    let started = Instant::now();
+    while !is_done()? {
+        ensure!(started.elapsed() < PATIENCE, "waited {PATIENCE:?} in vain for {what}");
+        thread::sleep(POLL);
+    }
+    Ok(())
+}
 
 /// The pool that minters share.
 pub struct Pool<'a> {
@@ -40,6 +63,15 @@ pub struct Harvest {
     /// Empty for UUIDs, which come from one process and were seen to increase.
     pub ledger: Ledger,
     pub ids_per_second: f64,
+}
+
+impl Harvest {
+    /// A minter that ignored `workers` would have nobody to collide with.
+    pub fn check_worker(&self, last_allowed: u64) -> Result<()> {
+        let (name, worker) = (&self.name, self.last.map_or(0, |id| id >> 12 & 1023));
+        ensure!(worker <= last_allowed.into(), "{name} used worker {worker}, above {last_allowed}");
+        Ok(())
+    }
 }
 
 pub struct Minter {
@@ -70,12 +102,12 @@ impl Minter {
         let has_minted = Arc::new(AtomicBool::new(false));
         let reader = thread::spawn({
             let (name, has_minted) = (name.to_owned(), has_minted.clone());
-            move || collect(name, kind, output, &has_minted)
+            move || collect(name, kind, output, |_| has_minted.store(true, Ordering::Relaxed))
         });
         Ok(Self { name: name.to_owned(), process, has_minted, reader })
     }
 
-    pub fn has_minted(&self) -> bool {
+    fn has_minted(&self) -> bool {
         self.has_minted.load(Ordering::Relaxed)
     }
 
@@ -86,25 +118,6 @@ impl Minter {
     pub fn wait_until_minting(&mut self) -> Result<()> {
         self.wait_until("mint", |minter| Ok(minter.has_minted() || minter.reader.is_finished()))?;
         ensure!(self.has_minted(), "{} ended without minting", self.name);
-        Ok(())
-    }
-
-    /// Freezes it, as a debugger or a suspended machine would, until [`Self::resume`].
-    pub fn pause(&mut self) -> Result<()> {
-        self.signal(libc::SIGSTOP)
-    }
-
-    pub fn resume(&mut self) -> Result<()> {
-        self.signal(libc::SIGCONT)
-    }
-
-    fn signal(&mut self, signal: i32) -> Result<()> {
-        // Until we have seen it end, its number cannot pass to another process.
-        if !self.has_ended()? {
-            // SAFETY: `kill` takes no pointer.
-            let result = unsafe { libc::kill(self.process.0.id().try_into()?, signal) };
-            ensure!(result == 0, "cannot signal {}: {}", self.name, io::Error::last_os_error());
-        }
         Ok(())
     }
 
@@ -132,14 +145,7 @@ impl Minter {
     }
 
     fn wait_until(&mut self, act: &str, done: impl Fn(&mut Self) -> Result<bool>) -> Result<()> {
-        let started = Instant::now();
-        while !done(self)? {
-            if started.elapsed() > PATIENCE {
-                bail!("{} did not {act} within {PATIENCE:?}", self.name);
-            }
-            thread::sleep(POLL);
-        }
-        Ok(())
+        wait_until(&format!("{} to {act}", self.name), || done(self))
     }
 }
 
@@ -153,7 +159,7 @@ impl Drop for Process {
     }
 }
 
-fn copy(program: &Command) -> Command {
+pub fn copy(program: &Command) -> Command {
     let mut command = Command::new(program.get_program());
     command.args(program.get_args());
     for (name, value) in program.get_envs() {
@@ -168,12 +174,13 @@ fn copy(program: &Command) -> Command {
     command
 }
 
-/// Reads to the end. An ID that a kill cut in two is left out.
-fn collect(
+/// Reads to the end. An ID that a kill cut in two is left out. `on_read` gets the
+/// latest ID after each read.
+pub fn collect(
     name: String,
     kind: Kind,
     mut output: impl Read,
-    has_minted: &AtomicBool,
+    on_read: impl Fn(u128),
 ) -> Result<Harvest> {
     let (mut ledger, mut ascent) = (Ledger::default(), Ascent::default());
     let mut buffer = vec![0; 1 << 16];
@@ -202,7 +209,7 @@ fn collect(
         buffer.copy_within(filled - rest..filled, 0);
         unused = rest;
         count += ids as u64;
-        has_minted.store(count > 0, Ordering::Relaxed);
+        ascent.last().into_iter().for_each(&on_read);
         // Counted from the first output, which leaves out the time that a runtime takes to start.
         match first_read {
             None => first_read = Some((Instant::now(), count)),
@@ -219,7 +226,7 @@ mod tests {
     use super::*;
 
     fn read(kind: Kind, output: impl Read) -> Result<Harvest> {
-        collect("test".into(), kind, output, &AtomicBool::new(false))
+        collect("test".into(), kind, output, drop)
     }
 
     fn shell(script: &str) -> Minter {

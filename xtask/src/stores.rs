@@ -9,11 +9,11 @@ use xshell::{Shell, cmd};
 
 use crate::language::Minting;
 use crate::ledger::Ledger;
-use crate::minter::{Harvest, Minter, Pool};
+use crate::minter::{self, Harvest, Minter, Pool};
+use crate::rust;
 use crate::setup::{self, progress};
 use crate::table::{self, grouped};
 use crate::tally::Tally;
-use crate::{kill_test, rust};
 
 const PACKAGE: &str = "snowmint-store-tests";
 
@@ -22,6 +22,10 @@ const TEST_THREADS: &str = "4";
 
 const RUN_MS: u64 = 1000;
 
+/// Fewer than there are languages, so that every worker changes hands.
+pub const WORKERS: &str = "0-1";
+const LAST_WORKER: u64 = 1;
+
 /// Runs the suite, and then the minters of `languages` together on each store.
 pub fn test(sh: &Shell, languages: &[&dyn Minting], tally: &mut Tally) -> Result<()> {
     install(sh)?;
@@ -29,7 +33,7 @@ pub fn test(sh: &Shell, languages: &[&dyn Minting], tally: &mut Tally) -> Result
     let _threads = sh.push_env("RUST_TEST_THREADS", threads);
     rust::cargo_test(sh, PACKAGE, tally)?;
 
-    let minters = kill_test::minters(sh, languages)?;
+    let minters = minter::programs(sh, languages)?;
     for kind in Kind::ALL.into_iter().filter(|kind| *kind != Kind::Files) {
         let name = format!("every language on {kind}");
         match kind.programs().iter().chain([&Program::OPENSSL]).find_map(|it| it.find().err()) {
@@ -41,7 +45,7 @@ pub fn test(sh: &Shell, languages: &[&dyn Minting], tally: &mut Tally) -> Result
 }
 
 /// Installs what is missing, where it can. Whoever needs the rest says so.
-fn install(sh: &Shell) -> Result<()> {
+pub fn install(sh: &Shell) -> Result<()> {
     let programs = Kind::ALL.iter().flat_map(|kind| kind.programs());
     let programs = programs.chain(&[Program::OPENSSL, Program::PGBOUNCER]);
     let missing = programs.filter(|program| program.find().is_err());
@@ -60,7 +64,7 @@ fn mint_together(minters: &[(&str, Command)], kind: Kind) -> Result<()> {
 /// Runs `minters` at once on one leaser, which the report calls `what`.
 pub fn mint_on(minters: &[(&str, Command)], leaser: &str, folder: &Path, what: &str) -> Result<()> {
     // With so few workers, some minters work side by side and some take over.
-    let pool = Pool { leaser, folder, workers: kill_test::WORKERS, lease_ttl_ms: 10_000 };
+    let pool = Pool { leaser, folder, workers: WORKERS, lease_ttl_ms: 10_000 };
     let start =
         |(name, program): &(&str, Command)| Minter::snowflakes(name, program, &pool, RUN_MS);
     let running = minters.iter().map(start).collect::<Result<Vec<_>>>()?;
@@ -68,7 +72,7 @@ pub fn mint_on(minters: &[(&str, Command)], leaser: &str, folder: &Path, what: &
 
     for harvest @ Harvest { name, count, .. } in &harvests {
         ensure!(*count > 0, "{name} minted nothing");
-        kill_test::check_worker(harvest)?;
+        harvest.check_worker(LAST_WORKER)?;
     }
     Ledger::check_distinct(harvests.iter().map(|harvest| &harvest.ledger))?;
     let ids = grouped(harvests.iter().map(|harvest| harvest.count).sum());

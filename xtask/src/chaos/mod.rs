@@ -1,6 +1,7 @@
 //! The long tests of the promise. `docs/evidence.md` says what each shows.
 
 mod broken_rules;
+pub mod faults;
 
 use anyhow::{Result, bail};
 use xshell::{Cmd, Shell, cmd};
@@ -9,8 +10,12 @@ use crate::setup::{self, progress};
 
 type Part = fn(&Shell) -> Result<()>;
 
-const PARTS: &[(&str, Part)] =
-    &[("rules", broken_rules::run), ("threads", threads), ("simulation", simulation)];
+const PARTS: &[(&str, Part)] = &[
+    ("rules", broken_rules::run),
+    ("threads", threads),
+    ("simulation", simulation),
+    ("faults", faults::run),
+];
 
 const SEEDS: u64 = 1_000_000;
 

@@ -13,7 +13,7 @@ use xshell::Shell;
 
 use crate::language::Minting;
 use crate::tally::Tally;
-use crate::{kill_test, rust, setup};
+use crate::{minter, rust, setup};
 
 pub fn test(sh: &Shell, languages: &[&dyn Minting], tally: &mut Tally) -> Result<()> {
     let cli = &rust::cli(sh)?;
@@ -23,7 +23,7 @@ pub fn test(sh: &Shell, languages: &[&dyn Minting], tally: &mut Tally) -> Result
     }
     let programs = [Kind::Etcd.programs(), &[Program::NGINX, Program::OPENSSL]].concat();
     if tally.or_skip("nodes behind nginx", install(sh, &programs)).is_some() {
-        tally.check("leases over TLS", tls::test(cli, &kill_test::minters(sh, languages)?));
+        tally.check("leases over TLS", tls::test(cli, &minter::programs(sh, languages)?));
         tally.check("example deployment", deployment::test(cli));
     }
     Ok(())

@@ -8,7 +8,7 @@ use snowmint_store_tests::{Kind, Port, Server, Setup, Tls};
 
 use super::nginx::Nginx;
 use super::node::Node;
-use crate::{kill_test, stores};
+use crate::stores;
 
 const TOKEN: &str = "hunter2";
 
@@ -16,7 +16,7 @@ pub fn test(cli: &Path, minters: &[(&str, Command)]) -> Result<()> {
     let etcd = Server::start_with(Kind::Etcd, Setup { tls: Tls::On, ..Setup::default() })?;
     let files = etcd.certificates().context("a server with TLS has certificates")?;
     let store = ["--leaser", &etcd.url().to_string(), "--workers", "9"];
-    let clients = ["--token", TOKEN, "--client-workers", kill_test::WORKERS];
+    let clients = ["--token", TOKEN, "--client-workers", stores::WORKERS];
     let (node, port) = (Node::start(cli, &[store, clients].concat())?, Port::reserve()?);
     let (front, back) = (port.address(), node.address());
     let (certificate, key) = (files.certificate("server"), files.key("server"));
