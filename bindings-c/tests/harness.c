@@ -1,12 +1,17 @@
 #include "harness.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#ifdef UNDER_VALGRIND
+#include <valgrind/valgrind.h>
+#endif
 
 enum { MAX_TESTS = 1024, TIME_LIMIT_S = 60 };
 
@@ -118,6 +123,13 @@ const char *text_of(snowmint_uuid uuid) {
     return text;
 }
 
+// A test's own child never frees what it inherits, by design. Its accesses are still checked.
+static void excuse_leaks(void) {
+#ifdef UNDER_VALGRIND
+    VALGRIND_CLO_CHANGE("--leak-check=no");
+#endif
+}
+
 static bool passes(void (*run)(void)) {
     fflush(stdout);
     pid_t child = fork();
@@ -125,6 +137,7 @@ static bool passes(void (*run)(void)) {
         char folder[] = "state-XXXXXX";
         CHECK(setpgid(0, 0) == 0 && mkdtemp(folder) && chdir(folder) == 0);
         CHECK(setenv("SNOWMINT_STATE_DIR", "pool", 1) == 0);
+        CHECK(pthread_atfork(NULL, NULL, excuse_leaks) == 0);
         alarm(TIME_LIMIT_S);
         run();
         exit(EXIT_SUCCESS);

@@ -73,6 +73,8 @@ TEST(a_fork_that_runs_no_handlers_is_noticed_too) {
     check_children_repeat_no_uuid(fork_without_handlers);
 }
 
+// A child can inherit AddressSanitizer's own allocator locked, so only valgrind checks this one.
+#ifndef __SANITIZE_ADDRESS__
 static bool stop_minting;
 
 static void *mint_until_stopped(void *ids) {
@@ -101,6 +103,7 @@ TEST(a_fork_while_another_thread_mints_leaves_the_child_working) {
     CHECK(pthread_join(thread, NULL) == 0);
     snowmint_snowflake_free(ids);
 }
+#endif
 
 TEST(a_child_cannot_use_a_fixed_or_permanent_worker) {
     snowmint_snowflake *fixed = open_ids("fixed:7", NULL);

@@ -56,9 +56,17 @@ enum Way {
     Valgrind,
 }
 
-const AS_SHIPPED: [Way; 2] = [Way::Shared, Way::Static];
+impl Way {
+    fn compiler_flags(self) -> &'static [&'static str] {
+        match self {
+            Self::Shared | Self::Static => &[],
+            Self::Sanitized => &["-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
+            Self::Valgrind => &["-DUNDER_VALGRIND"],
+        }
+    }
+}
 
-const SANITIZE: [&str; 2] = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"];
+const AS_SHIPPED: [Way; 2] = [Way::Shared, Way::Static];
 
 const VALGRIND: [&str; 6] = [
     "--quiet",
@@ -89,7 +97,7 @@ fn run_harness(
             .args(["-g", "-D_GNU_SOURCE", "-pthread", "-I"])
             .args([tests_folder(), tests_folder().join("harness.c")])
             .args(sources)
-            .args(if way == Way::Sanitized { &SANITIZE[..] } else { &[] })
+            .args(way.compiler_flags())
             .args(installed.flags(sh, linkage)?);
         run_quietly(build)?;
         // Thousands of leases, each synced to a busy disk, would outlast a test's time limit.
