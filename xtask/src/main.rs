@@ -52,6 +52,7 @@ usage: cargo xtask CHORE
   chaos threads      try the orders of a generator's threads, with loom
   chaos simulation   a million seeds; SNOWMINT_SEEDS=N sets how many, and SNOWMINT_SEED=N replays one
   chaos faults       kill, stop, fork, cut off and mislead minters of every language, on every store
+  chaos fuzz         fuzz each parser for 45 s; SNOWMINT_FUZZ_SECONDS=N sets how long
   help               show this text
 
 LANGUAGE is rust, c, python, node (with wasm) or jvm (with Swift). Each chore does its own set-up.";

@@ -42,6 +42,7 @@ impl Language for Rust {
         ] {
             cmd!(sh, "cargo clippy --locked {selection...} -- -D warnings").run()?;
         }
+        crate::chaos::fuzz::lint(sh)?;
         let doc = cmd!(sh, "cargo doc --locked -p snowmint --all-features --no-deps");
         Ok(doc.env("RUSTDOCFLAGS", "-D warnings").run()?)
     }

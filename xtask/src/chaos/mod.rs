@@ -2,6 +2,7 @@
 
 mod broken_rules;
 pub mod faults;
+pub mod fuzz;
 
 use anyhow::{Result, bail};
 use xshell::{Cmd, Shell, cmd};
@@ -15,6 +16,7 @@ const PARTS: &[(&str, Part)] = &[
     ("threads", threads),
     ("simulation", simulation),
     ("faults", faults::run),
+    ("fuzz", fuzz::run),
 ];
 
 const SEEDS: u64 = 1_000_000;

@@ -1,0 +1,22 @@
+//! Worker sets, as a leaser gets them.
+
+#![no_main]
+
+use snowmint::host::{self, Call, Step, Waiter};
+use snowmint::{Code, Snowflake};
+use snowmint_fuzz::accepted;
+
+libfuzzer_sys::fuzz_target!(|set: &str| {
+    let ids = host::start_hosted(Snowflake::builder().workers(set));
+    let Some(ids) = accepted(ids, &[Code::InvalidArgument]) else { return };
+    host::poll_open(&ids, &mut Waiter::patient()).unwrap();
+    let Step::Call(Call::Acquire(request)) = host::step(&ids) else { panic!("it did not ask") };
+
+    let mut named = [false; 1024];
+    for part in set.split(',') {
+        let ends: Vec<usize> = part.split('-').map(|end| end.trim().parse().unwrap()).collect();
+        named[ends[0]..=ends[ends.len() - 1]].fill(true);
+    }
+    let asked_for = request.workers.iter().flat_map(|&(first, last)| first..=last);
+    assert!(asked_for.eq((0..1024).filter(|&worker| named[worker as usize])));
+});
