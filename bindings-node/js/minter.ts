@@ -7,22 +7,29 @@ import { SnowmintError } from "./error.js";
 import { whenCollected } from "./lifetime.js";
 import { type Attempt, Session } from "./session.js";
 
-/** Batches go in chunks well below a tick, so converting them uses time otherwise spent waiting. */
-const CHUNK = 1024;
+/** The most IDs that a batch of each class asks for at a time. */
+const CHUNKS = {
+  // Well below a tick, so converting them uses time otherwise spent waiting.
+  Snowflake: 1024,
+  // All at once, so that one write reserves them.
+  Blocks: Number.MAX_SAFE_INTEGER,
+};
 
 export class Minter {
   readonly session: Session;
+  readonly #chunkSize: number;
   readonly #engine = current();
   readonly #one: Attempt<bigint> = (ticket) => this.#engine.next(this.session.handle, ticket);
 
   /** For the private constructor of the class `name`, which JavaScript lets anybody call. */
-  static of(session: unknown, name: string, parameters: string): Minter {
-    if (session instanceof Session) return new Minter(session);
+  static of(session: unknown, name: keyof typeof CHUNKS, parameters: string): Minter {
+    if (session instanceof Session) return new Minter(session, CHUNKS[name]);
     const remedy = `call \`${name}.open(${parameters})\` or \`${name}.openSync(${parameters})\``;
     throw new SnowmintError("invalid_argument", `a ${name} is not made with \`new\`; ${remedy}`);
   }
 
-  private constructor(session: Session) {
+  private constructor(session: Session, chunkSize: number) {
+    this.#chunkSize = chunkSize;
     this.session = session;
     whenCollected(this, session.discard.bind(session));
   }
@@ -43,7 +50,7 @@ export class Minter {
 
   batch<T>(count: number, convert: (id: bigint) => T): T[] {
     const ids = new Array<T>(call("count", { count: argument(count) }));
-    for (const [chunk, offset] of chunks(ids.length)) {
+    for (const [chunk, offset] of chunks(ids.length, this.#chunkSize)) {
       this.session.complete(this.#filling(chunk), BRIEF);
       for (let index = 0; index < chunk.length; index++) {
         ids[offset + index] = convert(chunk[index]);
@@ -54,7 +61,7 @@ export class Minter {
 
   async batchAsync(count: number): Promise<bigint[]> {
     const ids = new Array<bigint>(call("count", { count: argument(count) }));
-    for (const [chunk, offset] of chunks(ids.length)) {
+    for (const [chunk, offset] of chunks(ids.length, this.#chunkSize)) {
       await this.session.completeAsync(this.#filling(chunk));
       for (let index = 0; index < chunk.length; index++) ids[offset + index] = chunk[index];
     }
@@ -65,7 +72,7 @@ export class Minter {
     if (!["BigInt64Array", "BigUint64Array"].includes(typeName(target))) {
       throw wrongType("the array to fill", "a BigInt64Array or a BigUint64Array", target);
     }
-    for (const [chunk, offset] of chunks(target.length)) {
+    for (const [chunk, offset] of chunks(target.length, this.#chunkSize)) {
       this.session.complete(this.#filling(chunk), BRIEF);
       // A clock or a leaser has run since, and may have detached or shrunk the buffer.
       if (offset + chunk.length > target.length) {
@@ -91,9 +98,9 @@ export class Minter {
 }
 
 /** One buffer again and again, cut to what remains of `count`, with its place in the whole. */
-function* chunks(count: number): Generator<[chunk: BigUint64Array, offset: number]> {
-  const buffer = new BigUint64Array(Math.min(count, CHUNK));
-  for (let offset = 0; offset < count; offset += CHUNK) {
+function* chunks(count: number, size: number): Generator<[chunk: BigUint64Array, offset: number]> {
+  const buffer = new BigUint64Array(Math.min(count, size));
+  for (let offset = 0; offset < count; offset += size) {
     yield [count - offset < buffer.length ? buffer.subarray(0, count - offset) : buffer, offset];
   }
 }

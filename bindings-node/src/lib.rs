@@ -2,6 +2,7 @@
 //!
 //! These are free functions, because a napi class method costs several times as much.
 
+mod logger;
 mod next;
 
 use std::ptr;
@@ -14,6 +15,7 @@ use snowmint_bridge as bridge;
 
 #[napi(module_exports)]
 pub fn set_up(mut exports: Object, env: Env) -> napi::Result<()> {
+    logger::install();
     exports.set("next", env.create_function::<(u32, u32), Option<u64>>("next", next::callback)?)?;
     // A terminated worker thread runs no `exit` listener, so its leases are released here.
     env.add_env_cleanup_hook((), |()| {

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { renameSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
@@ -35,6 +36,27 @@ test("a holder that opens later starts past the first one's block", async (t) =>
   assert.throws(first.next, coded("closed"));
   await assert.rejects(first.nextAsync(), coded("closed"));
   assert.equal((await open(t, {}, store)).next(), 101n);
+});
+
+test("a batch is one write, so another holder's numbers never split it", async (t) => {
+  const [store, options] = [scratchPool(), { blockSize: 1 }];
+  const holders = [await open(t, options, store), await open(t, options, store)];
+  for (const batch of await Promise.all(holders.map((blocks) => blocks.batchAsync(20_000)))) {
+    assert.equal(batch.at(-1) - batch[0], 19_999n);
+  }
+});
+
+test("a store that has lost writes is reported on standard error", () => {
+  async function program(store) {
+    const blocks = await require("snowmint").Blocks.open(store, "tickets", { blockSize: 1 });
+    await blocks.batchAsync(5);
+    require("node:fs").rmSync(new URL(store), { recursive: true });
+    console.log(`${await blocks.nextAsync()}`);
+  }
+  const args = ["--eval", `(${program})(process.argv[1])`, scratchPool()];
+  const { stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8" });
+  assert.equal(stdout, "6\n", stderr);
+  assert.match(stderr, /^snowmint: .*tickets.* has lost writes.*\n$/);
 });
 
 test("a ticket server gives each of many waiting callers its own number", async (t) => {
