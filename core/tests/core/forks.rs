@@ -119,7 +119,7 @@ fn a_child_mints_while_its_parents_renewal_is_stuck_on_a_file_lock() {
         let lock = File::open(folder.file(&format!("worker-{worker}.lock"))).unwrap();
         lock.lock().unwrap();
         while ids.stats().renewal_failures == 0 {
-            assert_eq!(in_child(|| vec![next(&ids)]).len(), 1);
+            assert_ne!(worker_of(in_child(|| vec![next(&ids)])[0] as u64), worker);
         }
         lock.unlock().unwrap();
     });
@@ -141,10 +141,11 @@ fn a_child_mints_while_its_parents_renewal_is_stuck_in_a_callback() {
             }
         };
         let ids = Snowflake::builder().clock(clock).open(folder.url()).unwrap();
-        let before = next(&ids);
+        next(&ids);
         must_stick.store(true, SeqCst);
         until(|| is_stuck.load(SeqCst));
-        assert!(in_child(|| vec![next(&ids)])[0] > before.into());
+        let minted_in_child = in_child(|| vec![next(&ids), ids.stats().ids])[1];
+        assert_eq!(minted_in_child, 1);
         must_stick.store(false, SeqCst);
     });
 }
