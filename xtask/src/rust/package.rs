@@ -29,7 +29,8 @@ pub fn test_crate(sh: &Shell) -> Result<()> {
     let licence = sh.read_file("LICENSE-MIT")?;
     ensure!(licence == sh.read_file(setup::root().join("LICENSE-MIT"))?, "a licence is a link");
     let test = cmd!(sh, "cargo test --locked --quiet --all-features --target-dir {target}");
-    let test = test.env("CARGO_PROFILE_DEV_DEBUG", "line-tables-only");
+    // Outside the workspace the crate is not optimized, and the simulation is slow.
+    let test = test.env("CARGO_PROFILE_DEV_DEBUG", "line-tables-only").env("SNOWMINT_SEEDS", "200");
     Ok(test.env("SNOWMINT_STATE_DIR", scratch.join("state")).run()?)
 }
 
