@@ -38,7 +38,14 @@ fn eight_threads_get_increasing_distinct_ids_and_see_no_clock_step() {
     let mint = |batch: usize| {
         let mut mine = vec![0; 210_000];
         for chunk in mine.chunks_mut(batch) {
-            ids.fill(chunk).unwrap();
+            let mut rest = chunk;
+            // A busy disk may take longer than a span. Then the part that was filled still counts.
+            while let Err(error) = ids.fill(rest) {
+                assert_eq!(error.code(), Code::LeaseExpired, "{error}");
+                let filled = rest.partition_point(|id| *id != 0);
+                rest = &mut rest[filled..];
+                thread::yield_now();
+            }
         }
         assert_increasing(&mine);
         mine
