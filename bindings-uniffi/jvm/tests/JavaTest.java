@@ -68,7 +68,7 @@ public class JavaTest extends Suite {
         Snowflake.open(leaser).close();
         assertEquals(List.of(1023L), released);
 
-        Snowflake.Builder down = Snowflake.builder().namespace("down").acquireTimeoutMs(0);
+        Snowflake.Builder down = Snowflake.builder().namespace("down");
         SnowmintException error = assertThrows(SnowmintException.class, () -> down.open(leaser));
         assertEquals("store_unavailable", error.getCode());
         assertSame(thrown, error.getCause());

@@ -24,7 +24,7 @@ class LeaserTest : Suite() {
     }
 
     private fun open(answer: (LeaseRequest) -> Lease?) =
-        Snowflake.builder().workers("0-7").acquireTimeoutMs(0).open(answering(answer))
+        Snowflake.builder().workers("0-7").open(answering(answer))
 
     @Test
     fun `a leaser is asked with the options, renewed with its token, and told the last tick`() {
@@ -71,7 +71,8 @@ class LeaserTest : Suite() {
 
     @Test
     fun `null means that no worker is free`() {
-        fails("no_free_worker") { open { null } }
+        val impatient = Snowflake.builder().acquireTimeoutMs(1000)
+        fails("no_free_worker") { impatient.open(answering { null }) }
     }
 
     @Test

@@ -30,8 +30,8 @@ public class Cipher @JvmOverloads constructor(key: ByteArray, tweak: ByteArray =
 }
 
 /**
- * The ID with its 63 low bits in reverse, which spreads new rows over a store that partitions by key
- * range. It is its own inverse, and hides nothing.
+ * The ID with its 63 low bits in reverse, which spreads new rows over a store that partitions by
+ * key range. It is its own inverse, and hides nothing.
  */
 public fun scatter(id: Long): Long = boundary { snowmint.internal.scatter(Id.Number(id)) }
 
