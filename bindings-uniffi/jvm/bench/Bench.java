@@ -7,8 +7,8 @@ import snowmint.Snowmint;
 
 /** Prints the lines that {@code cargo xtask bench} reads. The contenders take turns. */
 final class Bench {
-    private static final int ROUNDS = 21;
-    private static final int CALLS = 100_000;
+    private static final int ROUNDS = 501;
+    private static final int CALLS = 4000;
     private static final int BATCH = 1000;
 
     /** Keeps each result in use. */
