@@ -25,7 +25,15 @@ impl Language for Jvm {
     }
 
     fn dist(&self, sh: &Shell) -> Result<()> {
-        jar::build(sh, &Tools::find(sh)?).map(drop)
+        match Tools::find(sh) {
+            Ok(tools) => jar::build(sh, &tools).map(drop),
+            // The other packages need none of these tools.
+            Err(missing) if std::env::var_os("CI").is_none() => {
+                eprintln!("==> SKIPPED the jar: {missing}");
+                Ok(())
+            }
+            Err(missing) => Err(missing),
+        }
     }
 
     /// The compilers always treat warnings as errors. `test` finds their output here.

@@ -58,6 +58,7 @@ impl Language for Rust {
     fn test_matrix(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
         tally.check("cargo package", package::test_crate(sh));
         tally.check("cargo install --git", package::test_git_install(sh));
+        tally.check("loom", crate::chaos::threads(sh));
         platforms::check(sh, tally);
         Ok(())
     }

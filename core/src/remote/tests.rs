@@ -131,7 +131,7 @@ fn what_could_break_out_of_a_request_is_refused_unshown() {
     let long = SECRET.repeat(200);
     let tokens = ["", "hunter2\r\nHost: b", "hunter2\n", "hunter2 x", "hunter2é", &long];
     let urls =
-        ["//u:hunter2@a", "//a?token=hunter2", "//a/hunter2 HTTP", "//a/#hunter2", "hunter2"];
+        ["//u:hunter2@a", "//a?token=hunter2", "//a/hunter2\\..", "//a/#hunter2", "hunter2"];
     let tokens = tokens.map(|token| ("http://a".to_owned(), token));
     for (url, token) in tokens.into_iter().chain(urls.map(|url| (format!("http:{url}"), "t"))) {
         let builder = Snowflake::builder().lazy(true).token(token);
@@ -141,6 +141,8 @@ fn what_could_break_out_of_a_request_is_refused_unshown() {
             assert!(!format!("{error:?}").contains(SECRET), "{error}");
         }
     }
+    let (ids, _) = remote::start(Snowflake::builder(), "http://a/b HTTP").unwrap();
+    assert_eq!(ids.stats().leaser, "http://a:80/b%20HTTP");
 }
 
 #[test]
