@@ -240,3 +240,60 @@ impl Sequencer {
         was_busy || want as u64 > capacity / 2
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PERMIT: Permit = Permit { worker: 0, first_tick: 0, last_tick: 9, review_tick: 5 };
+
+    /// Its ticks are 10 ms from the time 0, and have 4 IDs that are 8 apart.
+    fn sequencer() -> Sequencer {
+        let spec = "epoch=0,tick=10,worker=3,sequence=2,order=sequence-worker";
+        Sequencer::new(spec.parse().unwrap(), false)
+    }
+
+    fn ids(claim: Result<Claim>) -> Vec<u64> {
+        match claim.unwrap() {
+            Claim::Minted(run) => run.collect(),
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn the_fast_path_goes_on_by_the_stride_until_the_tick_is_full_or_sealed() {
+        let sequencer = sequencer();
+        let fast = |want| sequencer.continue_tick(want).map(Vec::from_iter);
+        assert_eq!(ids(sequencer.claim(0, 1, Some(&PERMIT))), [0]);
+        assert_eq!([fast(2), fast(2), fast(1)], [Some(vec![8, 16]), Some(vec![24]), None]);
+        assert!(matches!(sequencer.claim(3, 1, None), Ok(Claim::Full { until_ms: 10 })));
+
+        assert_eq!(ids(sequencer.claim(10, 1, None)), [32]);
+        assert_eq!((sequencer.seal(), fast(1)), (Some(1), None));
+    }
+
+    #[test]
+    fn a_permit_is_shown_again_only_after_its_review_tick() {
+        let sequencer = sequencer();
+        ids(sequencer.claim(10, 1, Some(&PERMIT)));
+        assert_eq!(ids(sequencer.claim(59, 1, None)), [5 * 32]);
+        assert!(matches!(sequencer.claim(60, 1, None), Ok(Claim::NeedsPermit)));
+    }
+
+    #[test]
+    fn the_id_0_is_remembered_across_a_seal() {
+        let sequencer = sequencer();
+        assert_eq!(sequencer.seal(), None);
+        assert_eq!(ids(sequencer.claim(0, 1, Some(&PERMIT))), [0]);
+        assert_eq!([sequencer.seal(), sequencer.seal()], [Some(0); 2]);
+        assert_eq!(ids(sequencer.claim(0, 1, Some(&PERMIT))), [8]);
+    }
+
+    #[test]
+    fn a_batch_of_over_half_a_tick_gets_no_random_start() {
+        for _ in 0..20 {
+            let sequencer = Sequencer::new("epoch=0".parse().unwrap(), true);
+            assert_eq!(ids(sequencer.claim(0, 4000, Some(&PERMIT))), Vec::from_iter(0..4000));
+        }
+    }
+}

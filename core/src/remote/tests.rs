@@ -130,8 +130,7 @@ fn a_pool_that_frees_after_the_time_out_is_full_at_once() {
 fn what_could_break_out_of_a_request_is_refused_unshown() {
     let long = SECRET.repeat(200);
     let tokens = ["", "hunter2\r\nHost: b", "hunter2\n", "hunter2 x", "hunter2é", &long];
-    let urls =
-        ["//u:hunter2@a", "//a?token=hunter2", "//a/hunter2\\..", "//a/#hunter2", "hunter2"];
+    let urls = ["//u:hunter2@a", "//a?token=hunter2", "//a/hunter2\\..", "//a/#hunter2", "hunter2"];
     let tokens = tokens.map(|token| ("http://a".to_owned(), token));
     for (url, token) in tokens.into_iter().chain(urls.map(|url| (format!("http:{url}"), "t"))) {
         let builder = Snowflake::builder().lazy(true).token(token);
