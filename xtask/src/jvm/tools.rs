@@ -81,7 +81,8 @@ impl Tools {
     }
 
     pub fn java<'a>(&self, sh: &'a Shell, class_path: &[PathBuf]) -> Cmd<'a> {
-        cmd!(sh, "java -cp").arg(self.search_path(class_path)).quiet()
+        // Cargo puts `target/debug` there, and JNA would prefer a library in it to the jar's.
+        cmd!(sh, "java -cp").arg(self.search_path(class_path)).env_remove("LD_LIBRARY_PATH").quiet()
     }
 
     /// `entries` and the runtime, as one argument.
