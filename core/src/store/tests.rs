@@ -208,3 +208,35 @@ fn neither_a_slow_answer_nor_a_coarse_clock_is_skew() {
     let accepted = [T - 600_000, T + 900, T + 2009, T + 2010].map(|ms| renew_at(ms).is_ok());
     assert_eq!(accepted, [false, true, true, false]);
 }
+
+#[test]
+fn a_renewal_notes_its_clock_and_loses_a_damaged_record_at_once() {
+    let (rig, lease) = Rig::new();
+    rig.leaser.renew(&lease, &request(T + 50, T + 200)).unwrap().unwrap();
+    let path = rig.folder.path().join("ns-default/worker-0");
+    assert_eq!(Record::decode(0, &std::fs::read(&path).unwrap()).unwrap().written_at_ms, T + 50);
+    std::fs::write(path, "garbled").unwrap();
+    assert_eq!(rig.leaser.renew(&lease, &request(T + 60, T + 300)).unwrap(), None);
+}
+
+#[test]
+fn a_full_pool_says_when_its_next_worker_frees() {
+    let (rig, _) = Rig::new();
+    let full = rig.leaser.acquire_for(None, &request(T + 30, T + 200)).unwrap_err();
+    assert_eq!(full.retry_after_ms(), Some(71));
+}
+
+#[test]
+fn a_counter_that_a_rival_overtook_tries_again_only_if_it_may() {
+    let (rig, _) = Rig::new();
+    let counter = |store| Counter::new(store, "default", "t", Series { start: 1, step: 1 });
+    let ours = counter(Box::new(Faulty(files(&rig.folder), rig.faults.clone())) as Box<dyn Store>);
+    let overtaken = |try_again: bool| {
+        let rival = counter(Box::new(files(&rig.folder)));
+        let take = move || assert_eq!(rival.reserve(10, || false).unwrap().count, 10);
+        *rig.faults.overtaker.lock().unwrap() = Some(Box::new(take));
+        ours.reserve(5, || try_again).map_err(|error| error.code())
+    };
+    assert_eq!(overtaken(false), Err(crate::Code::StoreUnavailable));
+    assert_eq!(overtaken(true), Ok(Block { first: 21, count: 5 }));
+}

@@ -108,3 +108,11 @@ fn a_clock_far_from_the_stores_neither_acquires_nor_renews() {
     clock.set(now_ms());
     eventually(|| ids.next_id().ok());
 }
+
+#[test]
+fn a_clock_that_stands_still_has_not_stepped() {
+    let leaser = unused_fixed();
+    let ids = ManualClock::at(T).builder().open(&leaser).unwrap();
+    while ids.try_next_id().unwrap().is_some() {}
+    assert_eq!((ids.stats().clock_steps, ids.stats().leaser), (0, leaser));
+}

@@ -225,3 +225,25 @@ fn a_failure_inside_the_span_counts_at_its_end_but_not_after_a_long_pause() {
     rig.elapsed_ms = 3_600_000;
     assert!(rig.failure().is_none());
 }
+
+#[test]
+fn a_call_is_due_only_at_its_time_and_never_beside_another() {
+    let mut rig = Rig::holding(3);
+    let at = |ms| Now { wall_ms: T + ms, monotonic: Duration::from_millis(ms) };
+    assert_eq!([0, 4000].map(|ms| rig.renewal.is_due(at(ms))), [false, true]);
+    rig.call();
+    assert!(!rig.renewal.is_due(at(4000)));
+}
+
+#[test]
+fn a_machine_makes_no_call_before_it_is_wanted_or_after_it_is_abandoned() {
+    let mut rig = Rig::new(1);
+    rig.renewal.is_wanted = false;
+    assert!(matches!(rig.step(), Step::Idle));
+    assert!(!rig.renewal.is_due(Now { wall_ms: T, monotonic: Duration::ZERO }));
+
+    let mut rig = Rig::holding(3);
+    rig.renewal.close(&rig.sequencer);
+    rig.renewal.abandon();
+    assert!(matches!(rig.step(), Step::Done));
+}
