@@ -177,4 +177,18 @@ mod tests {
         assert_eq!(made.map(|uuid| uuid7_timestamp_ms(uuid).unwrap()), [T, T + 1, T + 1]);
         assert!(made.is_sorted());
     }
+
+    #[test]
+    fn a_counter_starts_in_its_lower_half_and_then_counts_by_one() {
+        let starts = [(); 100].map(|()| {
+            let uuids = Uuid7Generator::with_clock(|| 1_718_150_400_000);
+            let [first, second] = [(); 2].map(|()| {
+                let bits = uuids.next_uuid().unwrap().as_u128();
+                (bits >> 64 & 0xfff) << 12 | bits >> RANDOM_BITS & 0xfff
+            });
+            assert!(first < 1 << 23 && second == first + 1, "{first}, then {second}");
+            first
+        });
+        assert!(starts.iter().any(|start| *start >= 1 << 22));
+    }
 }

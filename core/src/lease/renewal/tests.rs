@@ -247,3 +247,24 @@ fn a_machine_makes_no_call_before_it_is_wanted_or_after_it_is_abandoned() {
     rig.renewal.abandon();
     assert!(matches!(rig.step(), Step::Done));
 }
+
+#[test]
+fn a_failed_renewal_is_retried_ever_sooner_until_its_span_has_ended() {
+    let mut rig = Rig::holding(3);
+    let mut times = Vec::new();
+    while matches!(rig.call(), Call::Renew(..)) {
+        times.push(rig.elapsed_ms);
+        rig.reply(Err("away".into()));
+    }
+    // The span's last millisecond is 10,000.
+    assert_eq!(times.last(), Some(&10_001));
+    let is_soon = |pair: &[u64]| pair[1] - pair[0] <= ((10_001 - pair[0]) / 4).max(20);
+    assert!(times.windows(2).all(is_soon), "{times:?}");
+}
+
+#[test]
+fn a_span_has_at_least_four_ticks() {
+    let layout = "tick=10".parse().unwrap();
+    let terms = Arc::into_inner(Rig::new(1).renewal.terms).unwrap();
+    assert_eq!(Terms { layout, ttl_ms: 10, ..terms }.request(T, Duration::ZERO).until_ms, T + 40);
+}
