@@ -1,9 +1,9 @@
-//! Times rivals in turn, round after round, so that a drifting machine slows all of them alike.
+//! Measures rivals in turn, round after round, so that a drifting machine slows all of them alike.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-const ROUNDS: usize = 1001;
+const ROUNDS: usize = 501;
 
 /// Fits in one tick of a peer's 12-bit sequence, so the cost of a call is timed and not a wait.
 pub const BURST: usize = 4000;
@@ -14,49 +14,63 @@ const REST: Duration = Duration::from_millis(2);
 pub struct Rival<'a> {
     role: &'static str,
     name: &'static str,
-    burst: Box<dyn FnMut() + 'a>,
-    ns_per_id: Vec<f64>,
+    sample: Box<dyn FnMut() -> f64 + 'a>,
 }
 
 impl<'a> Rival<'a> {
+    pub fn new(role: &'static str, name: &'static str, sample: impl FnMut() -> f64 + 'a) -> Self {
+        Self { role, name, sample: Box::new(sample) }
+    }
+
     /// A rival that makes one ID for each call.
     pub fn single<T>(
         role: &'static str,
         name: &'static str,
         mut mint: impl FnMut() -> T + 'a,
     ) -> Self {
-        Self::batch(role, name, move || {
-            for _ in 0..BURST {
-                black_box(mint());
-            }
-        })
+        Self::batch(role, name, move || repeat(BURST, &mut mint))
     }
 
     /// A rival that makes `BURST` IDs for each call.
-    pub fn batch(role: &'static str, name: &'static str, burst: impl FnMut() + 'a) -> Self {
-        Self { role, name, burst: Box::new(burst), ns_per_id: Vec::with_capacity(ROUNDS) }
+    pub fn batch(role: &'static str, name: &'static str, mut burst: impl FnMut() + 'a) -> Self {
+        Self::new(role, name, move || ns_each(BURST, &mut burst))
     }
 }
 
-/// Prints each rival's median time.
-pub fn race(work: &str, rivals: &mut [Rival]) {
-    for round in 0..ROUNDS {
+#[inline(always)]
+pub fn repeat<T>(count: usize, mut mint: impl FnMut() -> T) {
+    for _ in 0..count {
+        black_box(mint());
+    }
+}
+
+/// The time for each of the `count` IDs that `work` makes.
+pub fn ns_each(count: usize, work: impl FnOnce()) -> f64 {
+    let started = Instant::now();
+    work();
+    started.elapsed().as_secs_f64() * 1e9 / count as f64
+}
+
+pub fn race<const N: usize>(work: &str, rivals: [Rival; N]) {
+    race_for(ROUNDS, work, rivals);
+}
+
+pub fn race_for<const N: usize>(rounds: usize, work: &str, mut rivals: [Rival; N]) {
+    let mut samples = [const { Vec::new() }; N];
+    for round in 0..rounds {
         // Spin, because a core that has slept is slow for whoever comes first.
         let resting = Instant::now();
         while resting.elapsed() < REST {}
-        for turn in 0..rivals.len() {
-            let rival = &mut rivals[(round + turn) % rivals.len()];
-            let started = Instant::now();
-            (rival.burst)();
-            rival.ns_per_id.push(started.elapsed().as_secs_f64() * 1e9 / BURST as f64);
+        for turn in (round..round + N).map(|turn| turn % N) {
+            samples[turn].push((rivals[turn].sample)());
         }
     }
-    for Rival { role, name, ns_per_id, .. } in rivals {
-        println!("time\t{work}\t{role}\t{name}\t{:.2}", median(ns_per_id));
+    for (Rival { role, name, .. }, samples) in rivals.iter().zip(samples) {
+        print(work, "ns", role, name, &samples);
     }
 }
 
-pub fn median(values: &mut [f64]) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+pub fn print(work: &str, unit: &str, role: &str, name: &str, samples: &[f64]) {
+    let samples: Vec<_> = samples.iter().map(|sample| format!("{sample:.3}")).collect();
+    println!("{work}\t{unit}\t{role}\t{name}\t{}", samples.join(" "));
 }

@@ -63,31 +63,28 @@ impl<'a> Output<'a> {
         required("out", unsafe { out.cast::<MaybeUninit<_>>().as_mut() }).map(Self::Text)
     }
 
-    #[inline]
     fn write(self, uuid: snowmint::Uuid) -> Result<()> {
+        self.write_bits(uuid.as_u128())
+    }
+
+    #[inline(always)]
+    fn write_bits(self, bits: u128) -> Result<()> {
         match self {
             Self::Bytes(out) => {
-                out.write(uuid.into());
+                out.write(Uuid { bytes: bits.to_be_bytes() });
             }
             Self::Text(out) => {
-                out.write(Text { digits: host::hyphenated(uuid), nul: 0 });
+                out.write(Text { digits: host::hyphenated(bits), nul: 0 });
             }
         }
         Ok(())
-    }
-
-    /// The one caller of the core's function, which is thus inlined. A UUID that is returned through
-    /// memory takes half as long again.
-    #[inline(never)]
-    fn write_uuid7(self) -> Result<()> {
-        self.write(snowmint::try_uuid7()?)
     }
 }
 
 /// Mints a UUIDv7. They strictly increase across all threads of the process.
 #[unsafe(no_mangle)]
 pub extern "C" fn snowmint_uuid7(out: Option<&mut MaybeUninit<Uuid>>) -> Status {
-    boundary(|| Output::bytes(out)?.write_uuid7())
+    boundary(|| Output::bytes(out)?.write_bits(host::uuid7_bits()?))
 }
 
 /// As snowmint_uuid7, in lower-case text with hyphens.
@@ -95,7 +92,7 @@ pub extern "C" fn snowmint_uuid7(out: Option<&mut MaybeUninit<Uuid>>) -> Status 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn snowmint_uuid7_text(out: *mut c_char) -> Status {
     // SAFETY: the header gives the size of `out`.
-    boundary(|| unsafe { Output::text(out) }?.write_uuid7())
+    boundary(|| unsafe { Output::text(out) }?.write_bits(host::uuid7_bits()?))
 }
 
 /// Mints `count` increasing UUIDv7. `out` may be NULL if `count` is 0.
@@ -147,7 +144,7 @@ pub extern "C" fn snowmint_uuid7_bounds(
 /// Mints a UUIDv4, which is all random and reveals no time.
 #[unsafe(no_mangle)]
 pub extern "C" fn snowmint_uuid4(out: Option<&mut MaybeUninit<Uuid>>) -> Status {
-    boundary(|| Output::bytes(out)?.write(snowmint::try_uuid4()?))
+    boundary(|| Output::bytes(out)?.write_bits(host::uuid4_bits()?))
 }
 
 /// As snowmint_uuid4, in lower-case text with hyphens.
@@ -155,7 +152,7 @@ pub extern "C" fn snowmint_uuid4(out: Option<&mut MaybeUninit<Uuid>>) -> Status 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn snowmint_uuid4_text(out: *mut c_char) -> Status {
     // SAFETY: the header gives the size of `out`.
-    boundary(|| unsafe { Output::text(out) }?.write(snowmint::try_uuid4()?))
+    boundary(|| unsafe { Output::text(out) }?.write_bits(host::uuid4_bits()?))
 }
 
 /// Writes any UUID in lower-case text with hyphens.

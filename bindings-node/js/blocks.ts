@@ -48,8 +48,8 @@ export class Blocks {
     this.nextString = () => minter.next().toString();
     this.tryNext = () => minter.tryNext();
     this.nextAsync = () => minter.nextAsync();
-    this.batch = (count) => minter.batch(count, (id) => id);
-    this.batchStrings = (count) => minter.batch(count, (id) => id.toString());
+    this.batch = (count) => minter.batch(count);
+    this.batchStrings = (count) => minter.batchStrings(count);
     this.batchAsync = (count) => minter.batchAsync(count);
     this.fill = (target) => minter.fill(target);
     this.close = () => minter.session.close();

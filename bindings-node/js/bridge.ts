@@ -1,4 +1,4 @@
-// Every call into the core but minting. `bridge/src/request.rs` answers these requests.
+// Every call into the core but the fast ones. `bridge/src/request.rs` answers these requests.
 
 import { current } from "./engine.js";
 import { type ErrorCode, SnowmintError } from "./error.js";
@@ -42,6 +42,7 @@ type InLayout = { layout: Argument | null };
 interface Requests {
   count(fields: { count: Argument }): number;
   layout(fields: InLayout): LayoutFields & { spec: string };
+  keepLayout(fields: InLayout): number;
   decode(fields: InLayout & { id: Argument }): Decoded;
   compose(fields: InLayout & { time: Argument; worker: Argument; sequence: Argument }): string;
   bounds(fields: InLayout & { time: Argument }): [string, string];
@@ -85,6 +86,14 @@ export function call<Name extends keyof Requests>(
   if ("ok" in answer) return answer.ok;
   const { code, message, thrownBy } = answer.error;
   throw new SnowmintError(code, message, thrownBy ? { cause: causes?.[thrownBy] } : undefined);
+}
+
+let lastCount = 0;
+
+/** A list with room for `count` IDs. The core's verdict on a count is kept for the next call. */
+export function listFor<T>(count: number): T[] {
+  if (count !== lastCount) lastCount = call("count", { count: argument(count) });
+  return new Array<T>(lastCount);
 }
 
 export function argument(value: unknown): Argument {

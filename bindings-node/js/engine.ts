@@ -1,6 +1,7 @@
 // What the surface needs from an engine. The build chooses `#engine` for each runtime.
 
 import { load } from "#engine";
+import type { Decoded } from "./layout.js";
 
 /** @internal */
 export interface UuidEngine {
@@ -21,6 +22,12 @@ export interface Engine extends UuidEngine {
   next(handle: number, ticket: number): bigint | null;
   /** Gives how many IDs it wrote. Fewer than fit means that it stalled. */
   fill(handle: number, ticket: number, out: BigUint64Array): number;
+  /** The fields of an ID in a kept layout. After null, a request gives the error. */
+  decode(id: bigint, layout: number): Decoded | null;
+  /** New UUIDv7s, as `pages.ts` reads them. Empty after a failure. */
+  uuid7Page(count: number): string;
+  /** These IDs in decimal digits, as `pages.ts` reads them. */
+  decimalPage(ids: BigUint64Array): string;
   /** The timers behind every pause and renewal. */
   readonly timers: Timers;
   /** Whether a test has replaced those, so that they may never fire. */

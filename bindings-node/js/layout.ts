@@ -1,4 +1,5 @@
 import { type Argument, argument, call } from "./bridge.js";
+import { current } from "./engine.js";
 import type { Time } from "./types.js";
 
 /** An ID's fields. A UUIDv7 has only its time, and only some layouts split the worker. */
@@ -49,7 +50,24 @@ export function layoutArgument(layout: unknown): Argument | null {
 
 /** The fields of a Snowflake ID or a UUIDv7. A number is refused: it has already lost digits. */
 export function decode(id: bigint | string, layout?: Layout | string): Decoded {
-  return call("decode", { id: argument(id), layout: layoutArgument(layout) });
+  const decoded = typeof id === "bigint" ? decodeDirectly(id, layout) : null;
+  return decoded ?? call("decode", { id: argument(id), layout: layoutArgument(layout) });
+}
+
+/** The engine never frees a layout that it keeps. */
+const MOST_KEPT = 32;
+let keptLayouts: Map<unknown, number> | undefined;
+
+/** Many times as fast as a request, which is left to give the errors. */
+function decodeDirectly(id: bigint, layout: unknown): Decoded | null {
+  keptLayouts ??= new Map();
+  const key = layout instanceof Layout ? layout.toString() : layout;
+  let handle = keptLayouts.get(key);
+  if (handle === undefined && keptLayouts.size < MOST_KEPT) {
+    handle = call("keepLayout", { layout: layoutArgument(layout) });
+    keptLayouts.set(key, handle);
+  }
+  return handle === undefined ? null : current().decode(id, handle);
 }
 
 /** The ID that has these fields. Nothing makes it unique. */

@@ -1,16 +1,20 @@
 // Draws IDs from a session. Every method of a `Snowflake` or `Blocks` refers to its minter, so the
 // minter is collected only when no method is left, detached or not.
 
-import { argument, call, typeName, wrongType } from "./bridge.js";
+import { listFor, typeName, wrongType } from "./bridge.js";
 import { BRIEF, current } from "./engine.js";
 import { SnowmintError } from "./error.js";
 import { whenCollected } from "./lifetime.js";
+import { PAGE, unpack } from "./pages.js";
 import { type Attempt, Session } from "./session.js";
+
+/** The length of the buffer that a minter keeps, since making one costs as much as filling it. */
+const SPARE = 1024;
 
 /** The most IDs that a batch of each class asks for at a time. */
 const CHUNKS = {
   // Well below a tick, so converting them uses time otherwise spent waiting.
-  Snowflake: 1024,
+  Snowflake: SPARE,
   // All at once, so that one write reserves them.
   Blocks: Number.MAX_SAFE_INTEGER,
 };
@@ -19,6 +23,7 @@ export class Minter {
   readonly session: Session;
   readonly #chunkSize: number;
   readonly #engine = current();
+  #spare: BigUint64Array | undefined;
   readonly #one: Attempt<bigint> = (ticket) => this.#engine.next(this.session.handle, ticket);
 
   /** For the private constructor of the class `name`, which JavaScript lets anybody call. */
@@ -48,22 +53,31 @@ export class Minter {
     return this.session.completeAsync(this.#one);
   }
 
-  batch<T>(count: number, convert: (id: bigint) => T): T[] {
-    const ids = new Array<T>(call("count", { count: argument(count) }));
-    for (const [chunk, offset] of chunks(ids.length, this.#chunkSize)) {
+  batch(count: number): bigint[] {
+    const ids = listFor<bigint>(count);
+    for (const [chunk, offset] of this.#chunks(ids.length)) {
       this.session.complete(this.#filling(chunk), BRIEF);
-      for (let index = 0; index < chunk.length; index++) {
-        ids[offset + index] = convert(chunk[index]);
+      copy(chunk, ids, offset);
+    }
+    return ids;
+  }
+
+  batchStrings(count: number): string[] {
+    const ids = listFor<string>(count);
+    for (const [chunk, offset] of this.#chunks(ids.length)) {
+      this.session.complete(this.#filling(chunk), BRIEF);
+      for (let start = 0; start < chunk.length; start += PAGE) {
+        unpack(this.#engine.decimalPage(chunk.subarray(start, start + PAGE)), ids, offset + start);
       }
     }
     return ids;
   }
 
   async batchAsync(count: number): Promise<bigint[]> {
-    const ids = new Array<bigint>(call("count", { count: argument(count) }));
-    for (const [chunk, offset] of chunks(ids.length, this.#chunkSize)) {
+    const ids = listFor<bigint>(count);
+    for (const [chunk, offset] of this.#chunks(ids.length)) {
       await this.session.completeAsync(this.#filling(chunk));
-      for (let index = 0; index < chunk.length; index++) ids[offset + index] = chunk[index];
+      copy(chunk, ids, offset);
     }
     return ids;
   }
@@ -72,7 +86,7 @@ export class Minter {
     if (!["BigInt64Array", "BigUint64Array"].includes(typeName(target))) {
       throw wrongType("the array to fill", "a BigInt64Array or a BigUint64Array", target);
     }
-    for (const [chunk, offset] of chunks(target.length, this.#chunkSize)) {
+    for (const [chunk, offset] of this.#chunks(target.length)) {
       this.session.complete(this.#filling(chunk), BRIEF);
       // A clock or a leaser has run since, and may have detached or shrunk the buffer.
       if (offset + chunk.length > target.length) {
@@ -86,6 +100,20 @@ export class Minter {
     }
   }
 
+  /** One buffer again and again, cut to what remains of `count`, with its place in the whole. */
+  *#chunks(count: number): Generator<[chunk: BigUint64Array, offset: number]> {
+    const size = Math.min(count, this.#chunkSize);
+    // Taken, since another call may begin while this one waits or reads a clock.
+    const buffer =
+      size <= SPARE ? (this.#spare ?? new BigUint64Array(SPARE)) : new BigUint64Array(size);
+    if (buffer === this.#spare) this.#spare = undefined;
+    for (let offset = 0; offset < count; offset += size) {
+      const length = Math.min(count - offset, size);
+      yield [length < buffer.length ? buffer.subarray(0, length) : buffer, offset];
+    }
+    if (size <= SPARE) this.#spare = buffer;
+  }
+
   #filling(chunk: BigUint64Array): Attempt<true> {
     let rest = chunk;
     return (ticket) => {
@@ -97,10 +125,6 @@ export class Minter {
   }
 }
 
-/** One buffer again and again, cut to what remains of `count`, with its place in the whole. */
-function* chunks(count: number, size: number): Generator<[chunk: BigUint64Array, offset: number]> {
-  const buffer = new BigUint64Array(Math.min(count, size));
-  for (let offset = 0; offset < count; offset += size) {
-    yield [count - offset < buffer.length ? buffer.subarray(0, count - offset) : buffer, offset];
-  }
+function copy(chunk: BigUint64Array, ids: bigint[], offset: number): void {
+  for (let index = 0; index < chunk.length; index++) ids[offset + index] = chunk[index];
 }

@@ -1,14 +1,15 @@
 // The entry `snowmint/uuid`: fresh UUIDs only, over a WebAssembly module a fraction of the size.
 
+import { instantiate } from "#instantiate";
 import type { UuidEngine } from "./engine.js";
-import { loadUuids } from "./engines/wasm-uuids.js";
+import { uuidsIn } from "./engines/wasm-uuids.js";
 
 export { type ErrorCode, SnowmintError } from "./error.js";
 
 let loaded: UuidEngine | undefined;
 
 function current(): UuidEngine {
-  loaded ??= loadUuids();
+  loaded ??= uuidsIn(instantiate());
   return loaded;
 }
 

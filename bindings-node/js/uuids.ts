@@ -1,5 +1,6 @@
-import { argument, call } from "./bridge.js";
+import { argument, call, listFor } from "./bridge.js";
 import { current } from "./engine.js";
+import { PAGE, unpack } from "./pages.js";
 import type { Time } from "./types.js";
 
 /** A UUIDv7 in lower case, greater than every earlier one. */
@@ -14,8 +15,12 @@ export function uuid7Bytes(): Uint8Array {
 
 /** `count` increasing UUIDv7s. */
 export function uuid7Batch(count: number): string[] {
-  const uuids = new Array<string>(call("count", { count: argument(count) }));
-  for (let index = 0; index < uuids.length; index++) uuids[index] = uuid7();
+  const uuids = listFor<string>(count);
+  for (let index = 0; index < uuids.length; ) {
+    const page = current().uuid7Page(Math.min(PAGE, uuids.length - index));
+    if (page) index = unpack(page, uuids, index);
+    else uuids[index++] = uuid7();
+  }
   return uuids;
 }
 

@@ -2,21 +2,21 @@
 //!
 //! These are free functions, because a napi class method costs several times as much.
 
+mod bare;
 mod logger;
-mod next;
 
 use std::ptr;
 
 use napi::bindgen_prelude::{BigUint64ArraySlice, Object, ToNapiValue, Uint8ArraySlice};
 use napi::{Env, check_status, sys};
 use napi_derive::napi;
-use snowmint::{Uuid, host};
+use snowmint::host;
 use snowmint_bridge as bridge;
 
 #[napi(module_exports)]
 pub fn set_up(mut exports: Object, env: Env) -> napi::Result<()> {
     logger::install();
-    exports.set("next", env.create_function::<(u32, u32), Option<u64>>("next", next::callback)?)?;
+    bare::export(&mut exports, env)?;
     // A terminated worker thread runs no `exit` listener, so its leases are released here.
     env.add_env_cleanup_hook((), |()| {
         // Nobody is left to tell of a failure.
@@ -39,18 +39,27 @@ pub fn fill(handle: u32, ticket: u32, mut out: BigUint64ArraySlice) -> u32 {
     bridge::fill(handle, ticket, unsafe { out.as_mut() })
 }
 
+#[napi(js_name = "uuid7Page")]
+pub fn uuid7_page(count: u32) -> Ascii<Vec<u8>> {
+    Ascii(bridge::uuid7_page(count))
+}
+
+#[napi]
+pub fn decimal_page(ids: BigUint64ArraySlice) -> Ascii<Vec<u8>> {
+    Ascii(bridge::decimal_page(&ids))
+}
+
 #[napi(js_name = "uuid7")]
-pub fn uuid7() -> napi::Result<UuidText> {
-    boundary(snowmint::try_uuid7).map(UuidText)
+pub fn uuid7() -> napi::Result<Ascii<[u8; 36]>> {
+    boundary(|| Ok(Ascii(host::hyphenated(host::uuid7_bits()?))))
 }
 
 #[napi(js_name = "uuid4")]
-pub fn uuid4() -> napi::Result<UuidText> {
+pub fn uuid4() -> napi::Result<Ascii<[u8; 36]>> {
     boundary(|| {
         bridge::test_hook();
-        snowmint::try_uuid4()
+        Ok(Ascii(host::hyphenated(host::uuid4_bits()?)))
     })
-    .map(UuidText)
 }
 
 #[napi(js_name = "uuid7Into")]
@@ -66,12 +75,12 @@ fn boundary<T>(action: impl FnOnce() -> snowmint::Result<T>) -> napi::Result<T> 
     host::guard(action).map_err(|error| napi::Error::from_reason(error.to_string()))
 }
 
-/// Becomes a string with no allocation in Rust and no UTF-8 decoding in V8.
-pub struct UuidText(Uuid);
+/// Becomes a string with no UTF-8 decoding in V8.
+pub struct Ascii<T>(T);
 
-impl ToNapiValue for UuidText {
-    unsafe fn to_napi_value(env: sys::napi_env, uuid: Self) -> napi::Result<sys::napi_value> {
-        let text = host::hyphenated(uuid.0);
+impl<T: AsRef<[u8]>> ToNapiValue for Ascii<T> {
+    unsafe fn to_napi_value(env: sys::napi_env, ascii: Self) -> napi::Result<sys::napi_value> {
+        let text = ascii.0.as_ref();
         let (start, length) = (text.as_ptr().cast(), text.len() as isize);
         let mut string = ptr::null_mut();
         // SAFETY: the caller vouches for `env`, and `text` outlives the call, which copies it.

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-import statistics
-import tempfile
+import subprocess
+import sys
 import time
 from array import array
-from collections import deque
-from collections.abc import Callable, Iterator
-from itertools import islice, repeat, starmap
+from collections.abc import Callable, Iterable
+from itertools import islice, repeat
 from pathlib import Path
 from typing import NamedTuple
 
+import c_uuid_v7
 import fastuuid7
 import fastuuidv7
 import snowflake
@@ -25,84 +25,119 @@ import snowmint
 WIDE_LAYOUT = "worker=2,sequence=20"
 # A burst fits one tick of every peer, so that none of them waits or returns nothing.
 BURST = 4000
-BURSTS = 400
-PAUSE_SECONDS = 0.001
+ROUNDS = 301
+REST_NS = 1_000_000
+MILLION = 1_000_000
+
+Loop = Callable[[int], object]
 
 
-class Entry(NamedTuple):
+class Rival(NamedTuple):
     role: str
     name: str
-    ids: Iterator[object]
+    loop: Loop
+    ids: int = BURST
 
 
-def calls(function: Callable[[], object]) -> Iterator[object]:
-    """Calls `function` from C, so that no interpreter loop blurs the comparison."""
-    return starmap(function, repeat(()))
+def loop_of(source: str, **names: object) -> Loop:
+    """Compiles each loop apart, so that Python tunes it for one callee, as in real code."""
+    scope = {"repeat": repeat, "islice": islice, **names}
+    made: dict[str, Loop] = {}
+    exec(f"def loop(count):\n    {source}", scope, made)
+    return made["loop"]
 
 
-def burst_ns(ids: Iterator[object]) -> float:
-    time.sleep(PAUSE_SECONDS)
+def calls(expression: str, **names: object) -> Loop:
+    return loop_of(f"for _ in repeat(None, count): kept = {expression}", **names)
+
+
+def iterated(ids: Iterable[object]) -> Loop:
+    return loop_of("for kept in islice(ids, count): pass", ids=ids)
+
+
+def listed(mint: Callable[[], object]) -> Loop:
+    return loop_of("return [mint() for _ in repeat(None, count)]", mint=mint)
+
+
+def report(work: str, unit: str, role: str, name: str, samples: Iterable[float]) -> None:
+    text = " ".join(f"{sample:.3f}" for sample in samples)
+    print(f"Python {work}", unit, role, name, text, sep="\t")
+
+
+def ns_each(rival: Rival) -> float:
+    """The time includes that of freeing the IDs."""
     start = time.perf_counter_ns()
-    last = deque(islice(ids, BURST), maxlen=1)
-    elapsed = time.perf_counter_ns() - start
-    assert last[0] is not None
-    return elapsed / BURST
+    rival.loop(rival.ids)
+    return (time.perf_counter_ns() - start) / rival.ids
 
 
-def compare(work: str, *entries: Entry) -> None:
-    rounds = [[burst_ns(entry.ids) for entry in entries] for _ in range(BURSTS)]
-    for entry, times in zip(entries, zip(*rounds, strict=True), strict=True):
-        print("time", work, entry.role, entry.name, f"{statistics.median(times):.1f}", sep="\t")
+def race(work: str, *rivals: Rival, rounds: int = ROUNDS) -> None:
+    samples: dict[Rival, list[float]] = {rival: [] for rival in rivals}
+    for number in range(rounds):
+        # Spin, because a core that has slept is slow for whoever comes first.
+        rested = time.perf_counter_ns() + REST_NS
+        while time.perf_counter_ns() < rested:
+            pass
+        first = number % len(rivals)
+        for rival in rivals[first:] + rivals[:first]:
+            samples[rival].append(ns_each(rival))
+    for rival, times in samples.items():
+        report(work, "ns", rival.role, rival.name, times)
 
 
-def compare_uuids() -> None:
-    compare(
-        "Python uuid.UUID",
-        Entry("ours", "snowmint", calls(snowmint.uuid7)),
-        Entry("peer", "fastuuid7", calls(fastuuid7.uuid7)),
-        Entry("peer", "uuid_utils.compat", calls(uuid_utils.compat.uuid7)),
+def race_uuids() -> None:
+    race(
+        "uuid.UUID",
+        Rival("ours", "uuid7", calls("mint()", mint=snowmint.uuid7)),
+        Rival("peer", "fastuuid7", calls("mint()", mint=fastuuid7.uuid7)),
+        Rival("peer", "uuid-utils", calls("mint()", mint=uuid_utils.compat.uuid7)),
     )
-    compare(
-        "Python UUID text",
-        Entry("ours", "snowmint", calls(snowmint.uuid7_str)),
-        Entry("peer", "fastuuid7", calls(fastuuid7.uuid7_str)),
-        Entry("peer", "uuid-utils", map(str, calls(uuid_utils.uuid7))),
-        Entry("reference", "fastuuidv7", calls(fastuuidv7.uuid7_str)),
+    race(
+        "UUIDv7 text",
+        Rival("ours", "uuid7_str", calls("mint()", mint=snowmint.uuid7_str)),
+        Rival("peer", "fastuuidv7", calls("mint()", mint=fastuuidv7.uuid7_str)),
+        Rival("peer", "c-uuid-v7", calls("str(mint())", mint=c_uuid_v7.uuid7)),
+        Rival("peer", "uuid-utils", calls("str(mint())", mint=uuid_utils.uuid7)),
+        Rival("peer", "fastuuid7", calls("mint()", mint=fastuuid7.uuid7_str)),
+    )
+    race(
+        "uuid.UUID list",
+        Rival("ours", "uuid7_batch", snowmint.uuid7_batch),
+        Rival("ours", "single calls", listed(snowmint.uuid7)),
+    )
+    race(
+        "UUIDv7 text list",
+        Rival("ours", "uuid7_str_batch", snowmint.uuid7_str_batch),
+        Rival("ours", "single calls", listed(snowmint.uuid7_str)),
     )
 
 
-def compare_snowflakes(leaser: str) -> None:
-    # Sonyflake has 256 IDs for each machine in 10 ms: these are enough for ten bursts.
-    sonyflake = sonyflake_turbo.SonyFlake(*range(256))
-    with snowmint.Snowflake(leaser, namespace="wide", layout=WIDE_LAYOUT) as ids:
-        compare(
-            "Python Snowflake",
-            Entry("ours", "snowmint, next()", calls(ids.next)),
-            Entry("ours", "snowmint, iterated", ids),
-            Entry("peer", "sonyflake-turbo", sonyflake),
-            Entry("peer", "snowflake-id", snowflake.SnowflakeGenerator(1)),
-        )
-
-
-def rate(work: str, mint: Callable[[], list[int] | array[int]]) -> None:
-    def ids_a_second() -> float:
-        start = time.perf_counter()
-        ids = mint()
-        return len(ids) / (time.perf_counter() - start)
-
-    print("rate", work, round(statistics.median(ids_a_second() for _ in range(7))), sep="\t")
-
-
-def measure_rates(leaser: str) -> None:
-    buffer = array("q", bytes(8 * 2_000_000))
-    with snowmint.Snowflake(leaser) as ids:
-
-        def fill() -> array[int]:
-            ids.fill(buffer)
-            return buffer
-
-        rate("Python batch", lambda: ids.batch(len(buffer)))
-        rate("Python fill", fill)
+def race_snowflakes(ids: snowmint.Snowflake) -> None:
+    # Sonyflake has 256 IDs for each machine in 10 ms: these are enough for every burst.
+    sonyflake = sonyflake_turbo.SonyFlake(*range(1024))
+    race(
+        "Snowflake",
+        Rival("ours", "next", calls("ids.next()", ids=ids)),
+        Rival("ours", "iterated", iterated(ids)),
+        Rival("ours", "next_str", calls("ids.next_str()", ids=ids)),
+        Rival("peer", "sonyflake-turbo", iterated(sonyflake)),
+        Rival("peer", "snowflake-id", iterated(snowflake.SnowflakeGenerator(1))),
+    )
+    buffer = array("q", bytes(8 * BURST))
+    race(
+        "Snowflake list",
+        Rival("ours", "batch", ids.batch),
+        Rival("ours", "fill", lambda _: ids.fill(buffer)),
+        Rival("ours", "single calls", listed(ids.next)),
+        Rival("peer", "sonyflake-turbo", sonyflake),
+    )
+    one, parse = ids.next(), snowflake.Snowflake.parse
+    race(
+        "decoding",
+        Rival("ours", "decode", calls("decode(id).timestamp_ms", decode=snowmint.decode, id=one)),
+        Rival("peer", "snowflake-id", calls("parse(id).milliseconds", parse=parse, id=one)),
+        rounds=101,
+    )
 
 
 def resident_kb() -> int:
@@ -110,22 +145,56 @@ def resident_kb() -> int:
     return pages * os.sysconf("SC_PAGE_SIZE") // 1024
 
 
-def memory(work: str, ids: Iterator[object]) -> None:
-    deque(islice(ids, 1_000_000), maxlen=1)
+def growth(work: str, loop: Loop) -> None:
+    loop(MILLION)
     early = resident_kb()
-    deque(islice(ids, 100_000_000), maxlen=1)
-    print("memory", work, early, resident_kb(), sep="\t")
+    short, long = (
+        Rival("ours", "1 million", loop, MILLION),
+        Rival("ours", "10 million", loop, 10 * MILLION),
+    )
+    race(f"{work}, long runs", short, long, rounds=9)
+    report(f"{work}, memory", "kB", "ours", "growth", [max(resident_kb() - early, 0)])
+
+
+def full_ticks() -> None:
+    buffer = array("q", bytes(8 * MILLION))
+    rates, shares = [], []
+    with snowmint.Snowflake("fixed:1") as ids:
+        for _ in range(9):
+            start, busy = time.perf_counter(), time.process_time()
+            ids.fill(buffer)
+            seconds = time.perf_counter() - start
+            rates.append(len(buffer) / seconds / MILLION)
+            shares.append((time.process_time() - busy) / seconds * 100)
+    report("full ticks, rate", "million/s", "ours", "fill", rates)
+    report("full ticks, processor", "% of a core", "ours", "fill", shares)
+
+
+def start_up() -> None:
+    """Each in a new interpreter. The first run compiles the bytecode, as an install does."""
+
+    def ms(code: str) -> float:
+        program = f"from time import perf_counter as now; t = now(); {code}; print(now() - t)"
+        return float(subprocess.check_output([sys.executable, "-I", "-c", program])) * 1e3
+
+    codes = {
+        "import": "import snowmint",
+        "and a first ID": "import snowmint; snowmint.uuid7_str()",
+        "and a first uuid.UUID": "import snowmint; snowmint.uuid7()",
+    }
+    rounds = [[ms(code) for code in codes.values()] for _ in range(22)][1:]
+    for name, samples in zip(codes, zip(*rounds, strict=True), strict=True):
+        report("start", "ms", "ours", name, samples)
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        leaser = Path(folder).as_uri()
-        compare_uuids()
-        compare_snowflakes(leaser)
-        measure_rates(leaser)
-        with snowmint.Snowflake(leaser, namespace="wide", layout=WIDE_LAYOUT) as ids:
-            memory("Python Snowflake", ids)
-        memory("Python uuid.UUID", calls(snowmint.uuid7))
+    race_uuids()
+    with snowmint.Snowflake("fixed:1", layout=WIDE_LAYOUT) as ids:
+        race_snowflakes(ids)
+        growth("Snowflake", calls("ids.next()", ids=ids))
+    growth("uuid.UUID", calls("mint()", mint=snowmint.uuid7))
+    full_ticks()
+    start_up()
 
 
 if __name__ == "__main__":

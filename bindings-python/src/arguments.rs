@@ -38,7 +38,7 @@ pub fn check_id<T>(
     object: &Bound<'_, PyAny>,
     rule: impl FnOnce(Value<'_>) -> snowmint::Result<T>,
 ) -> Outcome<T> {
-    if !is_uuid(object)? {
+    if has_index(object) || object.is_instance_of::<PyString>() || !is_uuid(object)? {
         return check(object, rule);
     }
     check(&call(&object.py().get_type::<PyString>(), (object,))?, rule)

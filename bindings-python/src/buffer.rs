@@ -3,6 +3,7 @@
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
 use pyo3::types::PyMemoryView;
+use snowmint::host::Run;
 
 use crate::arguments::type_name;
 use crate::error::{Outcome, invalid_argument};
@@ -43,14 +44,15 @@ impl IdBuffer {
     }
 
     /// Writes `ids` after those written before, as far as they fit.
-    pub fn extend(&mut self, ids: impl Iterator<Item = u64>) {
+    pub fn extend(&mut self, ids: Run) {
+        let (start, count) = (self.written, ids.len().min(self.capacity() - self.written));
         let items = self.buffer.buf_ptr().cast::<u64>();
-        for (index, id) in (self.written..self.capacity()).zip(ids) {
+        for (index, id) in (start..start + count).zip(ids) {
             // SAFETY: the buffer is writable and contiguous, has an 8-byte item at `index`, and
             // cannot move while we hold it. Python does not promise that it is aligned.
             unsafe { items.add(index).write_unaligned(id) };
-            self.written = index + 1;
         }
+        self.written += count;
     }
 }
 

@@ -26,6 +26,13 @@ impl From<Error> for Failure {
     }
 }
 
+impl From<host::Fault> for Failure {
+    #[cold]
+    fn from(fault: host::Fault) -> Self {
+        Error::from(fault).into()
+    }
+}
+
 impl From<PyErr> for Failure {
     #[cold]
     fn from(error: PyErr) -> Self {

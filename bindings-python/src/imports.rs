@@ -1,7 +1,8 @@
 //! What the native module uses of Python's side.
 //!
 //! All of it is imported with the module. An import at first use could fail during shutdown, or
-//! be under way when another thread forks, and the child would wait for its lock for ever.
+//! be under way when another thread forks, and the child would wait for its lock for ever. Only
+//! `uuid` is too slow for that, and `import_uuid` guards against both.
 
 use std::sync::OnceLock;
 
@@ -33,6 +34,7 @@ imports! {
     STATS = "snowmint._records", "Stats";
     FINALIZER = "snowmint._support", "Finalizer";
     FROM_DATE = "snowmint._support", "from_date";
+    IMPORT_UUID = "snowmint._support", "import_uuid";
     NEXT_ASYNC = "snowmint._support", "next_async";
 }
 
@@ -61,7 +63,7 @@ impl Import {
     }
 }
 
-/// Builds a dataclass from `name: value` pairs.
+/// Builds a record from `name: value` pairs.
 macro_rules! record {
     ($class:expr, $py:expr, { $($name:ident: $value:expr),+ $(,)? }) => {
         $class.call_by_name($py, [

@@ -1,13 +1,11 @@
 //! The `Layout` class, and the functions that take IDs apart and put them together.
 
-use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::PyType;
 use snowmint::{Code, Error, Id, host};
 
 use crate::arguments::{check, check_id, timestamp};
 use crate::error::{Outcome, boundary};
-use crate::imports::{DECODED, record};
 use crate::objects;
 
 /// How a Snowflake ID's bits are divided, from a preset's name or a spec string.
@@ -108,18 +106,11 @@ pub fn decode<'py>(
         let layout = read_layout(layout)?;
         let decoded = check_id(id, |id| host::decode(id, &layout))?;
         let id = match decoded.id {
-            Id::Snowflake(id) => u64::from(id).into_bound_py_any(py)?,
-            Id::Uuid(id) => objects::uuid(py, id)?,
+            Id::Snowflake(id) => objects::int(py, u64::from(id).into())?,
+            Id::Uuid(id) => objects::uuid(py, id.as_u128())?,
             id => return Err(Error::new(Code::Unsupported, format!("{id} has no type")).into()),
         };
-        Ok(record!(DECODED, py, {
-            id: id,
-            timestamp_ms: decoded.timestamp_ms,
-            worker: decoded.worker,
-            sequence: decoded.sequence,
-            datacenter: decoded.datacenter,
-            machine: decoded.machine,
-        })?)
+        Ok(objects::decoded(id, &decoded)?)
     })
 }
 

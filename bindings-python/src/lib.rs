@@ -2,6 +2,8 @@
 //! The classes that hold only data are written in Python, in `python/snowmint`.
 
 mod arguments;
+#[cfg(not(feature = "abi3"))]
+mod bare;
 mod blocks;
 mod buffer;
 mod callback;
@@ -46,7 +48,9 @@ mod _native {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::imports::load(module.py())?;
-        crate::objects::load_uuid_class(module.py())?;
+        crate::objects::load(module.py())?;
+        #[cfg(not(feature = "abi3"))]
+        crate::bare::install(module)?;
         // Django's migrations and pickle write this name down, so it must be the public one.
         for (_, member) in module.dict() {
             if member.is_instance_of::<pyo3::types::PyCFunction>() {

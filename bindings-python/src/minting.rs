@@ -10,6 +10,7 @@ use crate::blocks::Blocks;
 use crate::buffer::IdBuffer;
 use crate::error::{Outcome, boundary};
 use crate::imports::NEXT_ASYNC;
+use crate::objects::{self, Filling};
 use crate::snowflake::Snowflake;
 
 pub trait Minting: Sync {
@@ -23,17 +24,16 @@ pub trait Minting: Sync {
     /// Blocks, so it is called without the GIL.
     fn sleep(&self, pause: Pause);
 
-    #[inline(always)]
+    #[inline(never)]
     fn mint(&self, py: Python<'_>) -> Outcome<u64> {
         self.block_on(py, |waiter| self.poll(1, waiter)).map(|run| run.first())
     }
 
     fn mint_list<'py>(&self, count: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyList>> {
-        let list = PyList::empty(count.py());
-        self.mint_runs(count.py(), check(count, host::count)?, |mut run| {
-            run.try_for_each(|id| list.append(id))
-        })?;
-        Ok(list)
+        let (py, count) = (count.py(), check(count, host::count)?);
+        let mut list = Filling::new(py, count)?;
+        self.mint_runs(py, count, |run| list.extend(run.map(|id| objects::int(py, id.into()))))?;
+        Ok(list.finish())
     }
 
     fn mint_into(&self, buffer: &Bound<'_, PyAny>) -> Outcome<()> {

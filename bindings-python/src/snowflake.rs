@@ -56,13 +56,14 @@ impl Snowflake {
     }
 
     /// Mints one ID. Waits, without the GIL, for the next tick or for a lease.
-    fn next(&self, py: Python<'_>) -> PyResult<u64> {
-        boundary(py, || self.mint(py))
+    #[inline(always)]
+    fn next<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        boundary(py, || Ok(objects::int(py, self.next_id(py)?.into())?))
     }
 
     /// Mints one ID as decimal text, which survives JSON.
     fn next_str<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        boundary(py, || Ok(objects::decimal_text(py, self.mint(py)?)?))
+        boundary(py, || Ok(objects::decimal_text(py, self.next_id(py)?)?))
     }
 
     /// Mints one ID, or returns None where `next` would wait.
@@ -134,7 +135,7 @@ impl Snowflake {
         this
     }
 
-    fn __next__(&self, py: Python<'_>) -> PyResult<u64> {
+    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         self.next(py)
     }
 
@@ -148,6 +149,13 @@ impl Snowflake {
         self.leaser.iter().try_for_each(|leaser| leaser.traverse(&visit))?;
         self.clock.iter().try_for_each(|clock| clock.traverse(&visit))?;
         visit.call(&self.finalizer)
+    }
+}
+
+impl Snowflake {
+    #[inline(always)]
+    fn next_id(&self, py: Python<'_>) -> Outcome<u64> {
+        host::next_in_tick(&self.core).map_or_else(|| self.mint(py), Ok)
     }
 }
 

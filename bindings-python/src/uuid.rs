@@ -8,7 +8,7 @@ use snowmint::{Uuid, host};
 use crate::arguments::{check, check_id, timestamp};
 use crate::callback::{Callback, PythonClock};
 use crate::error::boundary;
-use crate::objects;
+use crate::objects::{self, Filling};
 
 /// How many UUIDs a batch claims at a time: few enough to stay in the processor's cache.
 const CHUNK: usize = 256;
@@ -16,19 +16,19 @@ const CHUNK: usize = 256;
 /// A UUIDv7, greater than every earlier one of this process.
 #[pyfunction]
 pub fn uuid7(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-    boundary(py, || Ok(objects::uuid(py, snowmint::try_uuid7()?)?))
+    boundary(py, || Ok(objects::uuid(py, host::uuid7_bits()?)?))
 }
 
 /// A UUIDv7 as lower-case text with hyphens.
 #[pyfunction]
 pub fn uuid7_str(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-    boundary(py, || Ok(objects::uuid_text(py, snowmint::try_uuid7()?)?))
+    boundary(py, || Ok(objects::uuid_text(py, host::uuid7_bits()?)?))
 }
 
 /// A UUIDv7 as its 16 bytes.
 #[pyfunction]
 pub fn uuid7_bytes(py: Python<'_>) -> PyResult<Bound<'_, PyBytes>> {
-    boundary(py, || Ok(PyBytes::new(py, snowmint::try_uuid7()?.as_bytes())))
+    boundary(py, || Ok(PyBytes::new(py, &host::uuid7_bits()?.to_be_bytes())))
 }
 
 /// `count` increasing UUIDv7, at most 10,000,000.
@@ -45,20 +45,20 @@ pub fn uuid7_str_batch<'py>(count: &Bound<'py, PyAny>) -> PyResult<Bound<'py, Py
 
 fn batch<'py>(
     count: &Bound<'py, PyAny>,
-    convert: impl Fn(Python<'py>, Uuid) -> PyResult<Bound<'py, PyAny>>,
+    convert: impl Fn(Python<'py>, u128) -> PyResult<Bound<'py, PyAny>>,
 ) -> PyResult<Bound<'py, PyList>> {
     let py = count.py();
     boundary(py, || {
         let count = check(count, host::count)?;
-        let list = PyList::empty(py);
+        let mut list = Filling::new(py, count)?;
         let mut chunk = [Uuid::nil(); CHUNK];
         for done in (0..count).step_by(CHUNK) {
             let ids = &mut chunk[..CHUNK.min(count - done)];
             snowmint::uuid7_fill(ids)?;
-            ids.iter().try_for_each(|&id| list.append(convert(py, id)?))?;
+            list.extend(ids.iter().map(|id| convert(py, id.as_u128())))?;
             py.check_signals()?;
         }
-        Ok(list)
+        Ok(list.finish())
     })
 }
 
@@ -66,7 +66,7 @@ fn batch<'py>(
 #[pyfunction]
 pub fn uuid7_at<'py>(time: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     let py = time.py();
-    boundary(py, || Ok(objects::uuid(py, snowmint::uuid7_at(timestamp(time)?)?)?))
+    boundary(py, || Ok(objects::uuid(py, snowmint::uuid7_at(timestamp(time)?)?.as_u128())?))
 }
 
 /// The Unix milliseconds that a UUIDv7 carries.
@@ -83,14 +83,14 @@ pub fn uuid7_bounds<'py>(
     let py = time.py();
     boundary(py, || {
         let (least, greatest) = snowmint::uuid7_bounds(timestamp(time)?)?;
-        Ok((objects::uuid(py, least)?, objects::uuid(py, greatest)?))
+        Ok((objects::uuid(py, least.as_u128())?, objects::uuid(py, greatest.as_u128())?))
     })
 }
 
 /// A random UUID, which reveals neither time nor order.
 #[pyfunction]
 pub fn uuid4(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-    boundary(py, || Ok(objects::uuid(py, snowmint::try_uuid4()?)?))
+    boundary(py, || Ok(objects::uuid(py, host::uuid4_bits()?)?))
 }
 
 /// A UUIDv7 sequence of its own. `clock` returns Unix milliseconds, for tests.
@@ -115,7 +115,7 @@ impl Uuid7Generator {
 
     /// The next UUIDv7 of this sequence.
     fn next<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        boundary(py, || Ok(objects::uuid(py, self.core.next_uuid()?)?))
+        boundary(py, || Ok(objects::uuid(py, self.core.next_uuid()?.as_u128())?))
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {

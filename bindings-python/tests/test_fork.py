@@ -102,18 +102,6 @@ def test_copies_of_a_uuid_generator_part_even_on_a_frozen_clock():
     assert run(FORKING + program) == "5"
 
 
-def test_no_call_imports_a_module_whose_lock_a_child_could_inherit():
-    program = """
-        import sys, snowmint
-        modules = set(sys.modules)
-        snowmint.decode(snowmint.uuid7_at("2025-01-01"))
-        snowmint.Snowflake("fixed:7", clock=lambda: 1718150400000).stats()
-        snowmint.Blocks("local", "tickets").next()
-        print(set(sys.modules) - modules)
-    """
-    assert run(program) == "set()"
-
-
 def test_a_process_pool_needs_no_hook():
     program = """
         import multiprocessing, snowmint

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod callbacks;
+mod direct;
 mod error;
 mod exit;
 mod layout;

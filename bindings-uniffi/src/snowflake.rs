@@ -118,6 +118,11 @@ impl Snowflake {
         boundary(|| batch(count, |ids| self.0.fill(ids)))
     }
 
+    /// For the JVM's direct calls, and for nothing else. It holds while this object lives.
+    fn address(&self) -> i64 {
+        Arc::as_ptr(&self.0).expose_provenance() as i64
+    }
+
     fn layout(&self) -> Result<Layout, SnowmintError> {
         boundary(|| Ok(self.0.layout().into()))
     }

@@ -4,18 +4,43 @@
 
 mod uuid;
 
-use snowmint_bridge as bridge;
+use std::cell::RefCell;
+
+use snowmint_bridge::{self as bridge, Mailbox};
 use wasm_bindgen::prelude::wasm_bindgen;
+
+thread_local! {
+    static MAILBOX: RefCell<Mailbox> = const { RefCell::new(Mailbox::EMPTY) };
+}
 
 #[wasm_bindgen]
 pub fn call(request: &[u16]) -> Vec<u16> {
     bridge::call(&String::from_utf16_lossy(request)).encode_utf16().collect()
 }
 
-/// An ID, or -1. Minted IDs never set the sign bit, and an `Option` would cross more slowly.
 #[wasm_bindgen]
-pub fn next(handle: u32, ticket: u32) -> i64 {
-    bridge::next(handle, ticket).map_or(-1, u64::cast_signed)
+pub fn mailbox() -> *const Mailbox {
+    MAILBOX.with(RefCell::as_ptr)
+}
+
+#[wasm_bindgen]
+pub fn next() {
+    MAILBOX.with_borrow_mut(Mailbox::next);
+}
+
+#[wasm_bindgen]
+pub fn decode() {
+    MAILBOX.with_borrow_mut(Mailbox::decode);
+}
+
+#[wasm_bindgen]
+pub fn uuid7_page(count: u32) -> Vec<u8> {
+    bridge::uuid7_page(count)
+}
+
+#[wasm_bindgen]
+pub fn decimal_page(ids: &[u64]) -> Vec<u8> {
+    bridge::decimal_page(ids)
 }
 
 #[wasm_bindgen]

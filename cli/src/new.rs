@@ -88,7 +88,7 @@ impl New {
 
     fn uuids(&self, out: &mut impl Write, mint: impl Fn() -> snowmint::Result<Uuid>) -> Outcome {
         self.options.allow_only(&[], "a UUID")?;
-        (0..self.count).try_for_each(|_| write_line(out, &host::hyphenated(mint()?)))
+        (0..self.count).try_for_each(|_| write_line(out, &host::hyphenated(mint()?.as_u128())))
     }
 }
 

@@ -7,7 +7,7 @@
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use crate::error::Result;
-use crate::platform::sync::AtomicU64;
+use crate::platform::sync::{self, AtomicU64};
 use crate::{Layout, entropy};
 
 const SEALED: u64 = 1 << 63;
@@ -47,7 +47,7 @@ impl Run {
 
     /// Writes the run to the start of `ids`, and returns the rest of them.
     #[inline]
-    pub(crate) fn write(self, ids: &mut [u64]) -> &mut [u64] {
+    pub fn write(self, ids: &mut [u64]) -> &mut [u64] {
         let (mine, rest) = ids.split_at_mut(self.left);
         for (offset, id) in (0..).zip(mine) {
             *id = self.next + offset * self.stride;
@@ -131,7 +131,7 @@ impl Sequencer {
         let last = self.word.load(Acquire);
         let run = self.run_after(last, want).filter(|_| last & SEALED == 0)?;
         let word = last + run.left as u64 * run.stride;
-        self.word.compare_exchange(last, word, AcqRel, Relaxed).ok().map(|_| run)
+        sync::swap_or_back_off(self.word.compare_exchange(last, word, AcqRel, Relaxed)).map(|_| run)
     }
 
     /// Claims up to `want` IDs at `now_ms`, or in the last tick if the clock is behind that.

@@ -45,13 +45,16 @@ impl Language for C {
 
     fn bench(&self, sh: &Shell) -> Result<String> {
         let installed = Installed::new(sh)?;
-        let program = installed.scratch().join("bench");
-        compiler(sh, &program)
-            .arg(binding().join("bench/bench.c"))
+        let loops = installed.scratch().join("loops.so");
+        compiler(sh, &loops)
+            .args(["-shared", "-fPIC"])
+            .arg(binding().join("bench/loops.c"))
             .args(installed.flags(sh, Linkage::Shared)?)
             .arg("-l:libuuid.so.1")
             .run()?;
-        Ok(installed.sandbox()?.cmd(program).read()?)
+        cmd!(sh, "cargo build --locked --release -p snowmint-bench").run()?;
+        let racer = setup::target().join("release/snowmint-bench");
+        Ok(installed.sandbox()?.cmd(racer).arg(loops).read()?)
     }
 }
 

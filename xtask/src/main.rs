@@ -44,6 +44,7 @@ usage: cargo xtask CHORE
   lint [LANGUAGE]    run the formatters' checks, the linters and the type checkers
   dist [LANGUAGE]    write the release packages to dist/
   bench [LANGUAGE]   measure against other libraries, and fail if a target is missed
+  bench page         put the last figures of every language into the manual, with their chart
   bench stores       measure each store: the time to open, an ID, and a fleet's load
   bench service      measure `snowmint serve` with wrk, beside nginx
   bench locality     measure three kinds of key in PostgreSQL, and redraw the manual's chart
@@ -67,6 +68,7 @@ fn main() -> Result<()> {
         ["test", ref name @ ..] => test(sh, name, &[Extent::Usual]),
         ["lint", ref name @ ..] => each(name, "linting", |language| language.lint(sh)),
         ["dist", ref name @ ..] => each(name, "packaging", |language| language.dist(sh)),
+        ["bench", "page"] => bench::write_page(sh, &LANGUAGES),
         ["bench", "stores"] => stores::bench(sh),
         ["bench", "service"] => service::bench::run(sh),
         ["bench", "locality"] => locality::bench(sh),

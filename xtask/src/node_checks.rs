@@ -74,9 +74,16 @@ pub fn bench(sh: &Shell) -> Result<String> {
     let _inside = sh.push_dir(&project.folder);
     // V8 doubles its young generation now and then, up to this size, which would look like a leak.
     let heap = &["--min-semi-space-size=16", "--max-semi-space-size=16"];
-    let lines = ENGINES
-        .map(|(engine, flags)| cmd!(sh, "node {heap...} {flags...} bench.mjs {engine}").read());
-    Ok(lines.into_iter().collect::<Result<Vec<_>, _>>()?.join("\n"))
+    let node_26 = conda_environment(sh, "node-26", &["nodejs=26"])?.join("bin/node");
+    let (esbuild, chromium) =
+        (npm::tool(sh, "esbuild")?, system_program(sh, "chromium", "chromium")?);
+    let lines = [
+        cmd!(sh, "node {heap...} node.mjs native Node").read()?,
+        cmd!(sh, "node {heap...} --no-addons node.mjs wasm wasm").read()?,
+        cmd!(sh, "{node_26} node-26.mjs").read()?,
+        cmd!(sh, "node chromium.mjs {esbuild} {chromium}").read()?,
+    ];
+    Ok(lines.join("\n"))
 }
 
 /// What `setting` in `tests/support/common.mjs` reads. A suite may add to it.

@@ -48,6 +48,8 @@ impl Language for Rust {
     }
 
     fn test(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
+        // Without it the core's tests of a wrong clock say that they were skipped.
+        let _ = setup::system_program(sh, "faketime", "faketime");
         for package in ["snowmint", "snowmint-manual-tests", "snowmint-cli", "xtask"] {
             cargo_test(sh, package, tally)?;
         }
@@ -67,7 +69,8 @@ impl Language for Rust {
         let cli = cli(sh)?;
         let lines = cmd!(sh, "cargo run --locked --release -p snowmint-bench").read()?;
         let count = 100_000_000;
-        Ok(format!("{lines}\npeak\tsnowmint new -n {count}\t{}", streaming_peak_kb(&cli, count)?))
+        let peak_mb = streaming_peak_kb(&cli, count)? as f64 * 1024.0 / 1e6;
+        Ok(format!("{lines}\nCommand line, peak memory\tMB\tours\t100 million IDs\t{peak_mb}"))
     }
 }
 

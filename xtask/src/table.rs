@@ -6,7 +6,7 @@ pub fn markdown<const N: usize>(header: [&str; N], rows: &[[String; N]]) -> Stri
         let cells = || rows.iter().map(move |row| &row[index]);
         Column {
             width: cells().map(|cell| cell.chars().count()).fold(header[index].len(), usize::max),
-            is_numeric: cells().all(|cell| cell.chars().all(|c| "0123456789,.×-".contains(c))),
+            is_numeric: cells().all(|cell| cell.chars().all(|c| "0123456789,.×-±%*".contains(c))),
         }
     });
     let line = |cells: &[String; N]| {

@@ -1,6 +1,6 @@
 //! What the two JavaScript engines share: every conversion between the core and JavaScript.
 //!
-//! Minting is called directly ([`next`], [`fill`]). Everything else is one JSON request and its
+//! What must be fast is called directly. Everything else is one JSON request and its
 //! answer ([`call`]), so that an engine exports a handful of functions and repeats nothing.
 //! Rust never calls JavaScript: clock readings and a leaser's replies are handed in.
 
@@ -8,14 +8,18 @@ mod argument;
 mod clock;
 mod failure;
 mod leaser;
+mod mailbox;
 mod minting;
 mod objects;
+mod pages;
 mod remote;
 mod request;
 mod source;
 
-pub use minting::{fill, next};
+pub use mailbox::Mailbox;
+pub use minting::fill;
 pub use objects::drop_all;
+pub use pages::{decimal_page, uuid7_page};
 pub use request::call;
 
 /// Panics in a build for tests, to show that a panic does not cross into JavaScript.

@@ -33,8 +33,20 @@ pub struct Stall {
 }
 
 /// One ID, unless the attempt stalls.
-#[inline]
+#[inline(always)]
 pub fn next(handle: u32, ticket: u32) -> Option<u64> {
+    let in_tick = objects::with(|objects| match objects.sources.get(handle as usize) {
+        // A call that is resumed has a parked state to give up.
+        Some(Source::Generator(it)) if (ticket as usize) < MANNERS.len() => {
+            host::next_in_tick(&it.ids)
+        }
+        _ => None,
+    });
+    in_tick.or_else(|| next_by_attempt(handle, ticket))
+}
+
+#[inline(never)]
+fn next_by_attempt(handle: u32, ticket: u32) -> Option<u64> {
     let mut id = None;
     attempt(handle, ticket, |source, waiter| {
         Ok(match source.poll(1, waiter)? {
@@ -57,10 +69,8 @@ pub fn fill(handle: u32, ticket: u32, out: &mut [u64]) -> u32 {
         while filled < out.len() {
             match source.poll(out.len() - filled, waiter)? {
                 Poll::Ready(run) => {
-                    for id in run {
-                        out[filled] = id;
-                        filled += 1;
-                    }
+                    run.write(&mut out[filled..]);
+                    filled += run.len();
                 }
                 Poll::Wait(pause) => return Ok(Poll::Wait(pause)),
                 Poll::Drive => return Ok(Poll::Drive),

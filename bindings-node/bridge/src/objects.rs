@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::mem::{self, ManuallyDrop};
 
 use slab::Slab;
-use snowmint::{Cipher, Code, Error, Result, Uuid7Generator};
+use snowmint::{Cipher, Code, Error, Layout, Result, Uuid7Generator};
 
 use crate::clock::LastReading;
 use crate::minting::{Stall, Waiting};
@@ -14,6 +14,7 @@ pub struct Objects {
     pub sources: Slab<Source>,
     pub ciphers: Slab<Cipher>,
     pub uuid_generators: Slab<(Uuid7Generator, LastReading)>,
+    pub layouts: Vec<Layout>,
     /// Calls that JavaScript will resume.
     pub parked: Slab<Waiting>,
     /// Why the last attempt stopped short.
@@ -26,9 +27,18 @@ impl Objects {
             sources: Slab::new(),
             ciphers: Slab::new(),
             uuid_generators: Slab::new(),
+            layouts: Vec::new(),
             parked: Slab::new(),
             stall: None,
         }
+    }
+
+    /// The number by which the mailbox knows `layout`.
+    pub fn keep_layout(&mut self, layout: Layout) -> usize {
+        self.layouts.iter().position(|kept| *kept == layout).unwrap_or_else(|| {
+            self.layouts.push(layout);
+            self.layouts.len() - 1
+        })
     }
 
     #[inline]

@@ -19,6 +19,7 @@ use crate::{failure, minting};
 enum Request {
     Count { count: Argument },
     Layout { layout: Option<Argument> },
+    KeepLayout { layout: Option<Argument> },
     Decode { id: Argument, layout: Option<Argument> },
     Compose { time: Argument, worker: Argument, sequence: Argument, layout: Option<Argument> },
     Bounds { time: Argument, layout: Option<Argument> },
@@ -70,6 +71,10 @@ fn answer(request: Request) -> Result<Json> {
     match request {
         Request::Count { count } => Ok(json!(host::count(count.value())?)),
         Request::Layout { layout } => Ok(describe_layout(&layout_or_default(layout)?)),
+        Request::KeepLayout { layout } => {
+            let layout = layout_or_default(layout)?;
+            Ok(json!(objects::with(|objects| objects.keep_layout(layout))))
+        }
         Request::Decode { id, layout } => {
             Ok(describe_decoded(&host::decode(id.value(), &layout_or_default(layout)?)?))
         }

@@ -6,12 +6,16 @@ declare module "#glue" {
   /** In place of `initSync`, in the glue of the translated module. */
   export function __wbg_set_wasm(instance: object): void;
   export function call(request: Uint16Array): Uint16Array;
-  export function next(handle: number, ticket: number): bigint;
+  export function mailbox(): number;
+  export function next(): void;
   export function fill(handle: number, ticket: number, out: BigUint64Array): number;
+  export function decode(): void;
+  export function uuid7_page(count: number): Uint8Array;
+  export function decimal_page(ids: BigUint64Array): Uint8Array;
   export function uuid7_text(): number;
   export function uuid4_text(): number;
   export function uuid7_bytes(): number;
-  export function uuid_failure(): Uint16Array;
+  export function uuid_failure(index: number): number;
 }
 
 /** The `.wasm` file, as workerd imports it. */

@@ -2,10 +2,15 @@
 
 import type { Engine } from "../engine.js";
 import { parseError } from "../error.js";
+import { overMailbox, type Post } from "./mailbox.js";
 import { load as loadWasm } from "./wasm.js";
 
 /** `src/lib.rs`. The UUID functions throw "code: message". */
-export interface Addon extends Pick<Engine, "call" | "next" | "fill" | "uuid7" | "uuid4"> {
+export interface Addon
+  extends Pick<Engine, "call" | "fill" | "uuid7" | "uuid4" | "uuid7Page" | "decimalPage">,
+    Pick<Post, "next" | "decode"> {
+  mailbox: ArrayBuffer;
+  tryUuid7(): string | undefined;
   uuid7Into(out: Uint8Array): void;
 }
 
@@ -20,17 +25,20 @@ export function load(): Engine {
     require("node:process").emitWarning(warning, "SnowmintWarning");
     return loadWasm();
   }
-  const { call, next, fill, uuid7, uuid4, uuid7Into } = addon;
+  const { call, next, fill, decode, uuid7Page, decimalPage, tryUuid7, uuid7, uuid4, uuid7Into } =
+    addon;
   // Not the globals: the core waits on real time, which a test's fake timers do not move.
   const { setTimeout, clearTimeout } = require("node:timers");
   // Reused, because V8 must move a small new array off its heap before an addon can write to it.
   const bytes = new Uint8Array(16);
   return {
     name: "native",
+    ...overMailbox({ locate: () => [addon.mailbox, 0], next, decode }),
     call,
-    next,
     fill,
-    uuid7: () => coded(uuid7),
+    uuid7Page,
+    decimalPage,
+    uuid7: () => tryUuid7() ?? coded(uuid7),
     uuid4: () => coded(uuid4),
     uuid7Bytes() {
       coded(() => uuid7Into(bytes));

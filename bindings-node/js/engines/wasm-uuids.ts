@@ -1,51 +1,52 @@
-// Starts a WebAssembly module, and reads the UUIDs that `bindings-wasm/src/uuid.rs` leaves in it.
+// Reads the UUIDs that `bindings-wasm/src/uuid.rs` leaves in a module's memory.
 
 import { uuid_failure, uuid4_text, uuid7_bytes, uuid7_text } from "#glue";
-import { GROWTH_EMPTIES_VIEWS, instantiate } from "#instantiate";
+import { GROWTH_EMPTIES_VIEWS } from "#instantiate";
 import type { UuidEngine } from "../engine.js";
 import { parseError, SnowmintError } from "../error.js";
-import { fromUtf16 } from "./utf16.js";
 
-export function loadUuids(): UuidEngine {
-  const memory = instantiate();
-  let bytes = new Uint8Array(memory.buffer);
+const HYPHEN = 45;
 
-  /** Mints, and gives the place of the result in `bytes`. */
-  function addressOf(mint: () => number): number {
+export function uuidsIn(memory: WebAssembly.Memory): UuidEngine {
+  let result = new Uint8Array();
+
+  /** Gives the bytes of the result, which is always in one place. */
+  function resultOf(mint: () => number): Uint8Array<ArrayBuffer> {
     let address: number;
     try {
       address = mint();
     } catch (error) {
       throw trapped(error);
     }
-    if (address === 0) throw parseError(fromUtf16(uuid_failure()));
+    if (address === 0) throw lastFailure();
     // A stale view would give an old UUID again. Its length is much the cheaper thing to look at.
-    const isStale = GROWTH_EMPTIES_VIEWS ? bytes.length === 0 : bytes.buffer !== memory.buffer;
-    if (isStale) bytes = new Uint8Array(memory.buffer);
-    return address;
-  }
-
-  function textAt(at: number): string {
-    const b = bytes;
-    // biome-ignore format: One call with every character is the fastest way to a flat string.
-    return String.fromCharCode(
-      b[at], b[at + 1], b[at + 2], b[at + 3], b[at + 4], b[at + 5],
-      b[at + 6], b[at + 7], b[at + 8], b[at + 9], b[at + 10], b[at + 11],
-      b[at + 12], b[at + 13], b[at + 14], b[at + 15], b[at + 16], b[at + 17],
-      b[at + 18], b[at + 19], b[at + 20], b[at + 21], b[at + 22], b[at + 23],
-      b[at + 24], b[at + 25], b[at + 26], b[at + 27], b[at + 28], b[at + 29],
-      b[at + 30], b[at + 31], b[at + 32], b[at + 33], b[at + 34], b[at + 35],
-    );
+    const isStale = GROWTH_EMPTIES_VIEWS ? result.length === 0 : result.buffer !== memory.buffer;
+    if (isStale) result = new Uint8Array(memory.buffer, address, 36);
+    return result;
   }
 
   return {
-    uuid7: () => textAt(addressOf(uuid7_text)),
-    uuid4: () => textAt(addressOf(uuid4_text)),
-    uuid7Bytes() {
-      const at = addressOf(uuid7_bytes);
-      return bytes.slice(at, at + 16);
-    },
+    uuid7: () => textOf(resultOf(uuid7_text)),
+    uuid4: () => textOf(resultOf(uuid4_text)),
+    uuid7Bytes: () => resultOf(uuid7_bytes).slice(0, 16),
   };
+}
+
+function textOf(b: Uint8Array): string {
+  // biome-ignore format: One call with every character is the fastest way to a flat string.
+  return String.fromCharCode(
+    b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7], HYPHEN,
+    b[9], b[10], b[11], b[12], HYPHEN,
+    b[14], b[15], b[16], b[17], HYPHEN,
+    b[19], b[20], b[21], b[22], HYPHEN,
+    b[24], b[25], b[26], b[27], b[28], b[29], b[30], b[31], b[32], b[33], b[34], b[35],
+  );
+}
+
+function lastFailure(): SnowmintError {
+  let text = "";
+  while (uuid_failure(text.length)) text += String.fromCharCode(uuid_failure(text.length));
+  return parseError(text);
 }
 
 /** A panic in WebAssembly is a trap, which only JavaScript can catch. */

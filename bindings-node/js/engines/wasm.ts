@@ -1,36 +1,40 @@
 // The WebAssembly engine, over `bindings-wasm/src/lib.rs`.
 
-import { call, fill, next } from "#glue";
+import { call, decimal_page, decode, fill, mailbox, next, uuid7_page } from "#glue";
+import { instantiate } from "#instantiate";
 import type { Engine } from "../engine.js";
-import { fromUtf16, toUtf16 } from "./utf16.js";
-import { loadUuids, trapped } from "./wasm-uuids.js";
+import { overMailbox } from "./mailbox.js";
+import { fromAscii, fromUtf16, toUtf16 } from "./text.js";
+import { trapped, uuidsIn } from "./wasm-uuids.js";
+
+function guarded<T>(action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    throw trapped(error);
+  }
+}
 
 export function load(): Engine {
+  const memory = instantiate();
   return {
-    ...loadUuids(),
+    ...uuidsIn(memory),
+    ...overMailbox({
+      locate: () => [memory.buffer, mailbox()],
+      next() {
+        try {
+          next();
+        } catch (error) {
+          throw trapped(error);
+        }
+      },
+      decode: () => guarded(decode),
+    }),
     name: "wasm",
-    call(request) {
-      try {
-        return fromUtf16(call(toUtf16(request)));
-      } catch (error) {
-        throw trapped(error);
-      }
-    },
-    next(handle, ticket) {
-      try {
-        const id = next(handle, ticket);
-        return id < 0n ? null : id;
-      } catch (error) {
-        throw trapped(error);
-      }
-    },
-    fill(handle, ticket, out) {
-      try {
-        return fill(handle, ticket, out);
-      } catch (error) {
-        throw trapped(error);
-      }
-    },
+    call: (request) => guarded(() => fromUtf16(call(toUtf16(request)))),
+    fill: (handle, ticket, out) => guarded(() => fill(handle, ticket, out)),
+    uuid7Page: (count) => guarded(() => fromAscii(uuid7_page(count))),
+    decimalPage: (ids) => guarded(() => fromAscii(decimal_page(ids))),
     timers: globalThis,
     // The marks of Jest's, Vitest's and Sinon's fakes, and of Jest's legacy ones.
     hasFakeTimers: () => "clock" in setTimeout || "_isMockFunction" in setTimeout,

@@ -45,8 +45,18 @@ test("a Layout value goes wherever a spec does", async (t) => {
 
 test("a bigint decodes like its text, up to the last bit", () => {
   for (const id of [0n, 175928847299117063n, 2n ** 64n - 1n]) {
-    assert.deepEqual(decode(id, "discord"), decode(`${id}`, "discord"));
+    assert.deepEqual(...[id, `${id}`].map((form) => Object.entries(decode(form, "discord"))));
   }
+});
+
+test("a bigint decodes in each of more layouts than the engine keeps, turn by turn", () => {
+  const specs = Array.from({ length: 50 }, (_, at) => `epoch=${T + at},worker=${at % 11}`);
+  for (const spec of [...specs, ...specs]) {
+    for (const layout of [spec, new Layout(spec)]) {
+      assert.deepEqual(decode(123456789012345n, layout), decode("123456789012345", spec));
+    }
+  }
+  assert.throws(() => decode(1n, "no such layout"), coded("invalid_argument"));
 });
 
 test("a number is refused as an ID, even a small one", () => {

@@ -37,13 +37,15 @@ test("a UUID's bytes belong to the caller", () => {
   assert.equal(bytes.buffer.byteLength, 16);
 });
 
-test("a UUID minted after a pause carries the time of its call", async () => {
-  uuid7();
-  await new Promise((resolve) => setTimeout(resolve, 20));
-  const before = Date.now();
-  const stamped = uuid7TimestampMs(uuid7());
-  // The core may show the last millisecond for a moment after it has ended.
-  assert.ok(before - 1 <= stamped && stamped <= Date.now(), `${stamped} against ${before}`);
+test("a UUID carries the millisecond of its call, also after a pause", async () => {
+  for (let round = 0; round < 20; round++) {
+    await new Promise((resolve) => setTimeout(resolve, round % 3));
+    for (let call = 0; call < 20_000; call++) {
+      const [before, uuid, after] = [Date.now(), call % 9 ? uuid7() : uuid7Batch(1)[0], Date.now()];
+      const stamped = Number.parseInt(hex(uuid).slice(0, 12), 16);
+      if (stamped < before || stamped > after) assert.fail(`${before} ${stamped} ${after}`);
+    }
+  }
 });
 
 test("version 4 UUIDs are well formed and distinct", () => {
@@ -57,7 +59,7 @@ test("a backfill leaves live UUIDs in the present", () => {
   assert.match(uuid7At(T), /^019009be-8800-7/);
   uuid7At("2100-01-01");
   const stamped = uuid7TimestampMs(uuid7());
-  assert.ok(before - 1 <= stamped && stamped <= Date.now());
+  assert.ok(before <= stamped && stamped <= Date.now());
 });
 
 test("a time may be a number, a Date or text", () => {

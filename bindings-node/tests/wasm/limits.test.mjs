@@ -74,3 +74,41 @@ test("a full tick ends in an error where every clock is frozen", () => {
   }
   assert.equal(runProgram(program), "sequence_exhausted");
 });
+
+test("a batch of UUIDs without secure randomness is entropy_unavailable", () => {
+  function program({ uuid7Batch }) {
+    Object.defineProperty(globalThis, "crypto", { value: undefined });
+    require("node:assert").throws(() => uuid7Batch(3), { code: "entropy_unavailable" });
+    console.log("refused");
+  }
+  assert.equal(runProgram(program), "refused");
+});
+
+for (const [how, mayBlock] of [
+  ["blocks where the host allows it", true],
+  ["spins where the host does not let it block", false],
+]) {
+  test(`a wait for the next tick ${how}`, () => {
+    function program({ Snowflake }, mayBlock) {
+      const { wait } = Atomics;
+      let naps = 0;
+      Atomics.wait = (...all) => {
+        if (!mayBlock) throw new TypeError("not on this thread");
+        naps++;
+        return wait(...all);
+      };
+      const ids = Snowflake.openSync("fixed:7", { layout: "tick=50,time=38,sequence=0" });
+      console.log(`${new Set(ids.batch(5)).size} ${naps > 1}`);
+    }
+    assert.equal(runProgram(program, mayBlock), `5 ${mayBlock}`);
+  });
+}
+
+test("a clock beyond a UUID's 48 bits is refused, not masked", () => {
+  function program({ uuid7 }) {
+    Date.now = () => 2 ** 48;
+    require("node:assert").throws(uuid7, { code: "invalid_argument" });
+    console.log("refused");
+  }
+  assert.equal(runProgram(program), "refused");
+});

@@ -3,18 +3,33 @@
 Fields are keyword-only, so that any record can gain one.
 """
 
-from dataclasses import dataclass, field
-from typing import Protocol
-from uuid import UUID
+import sys
+
+# These modules would make importing snowmint ten times as slow.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Protocol, TypeVar, dataclass_transform
+    from uuid import UUID
+
+    _T = TypeVar("_T")
+
+    @dataclass_transform(kw_only_default=True, frozen_default=True)
+    def frozen(declared: type[_T]) -> type[_T]: ...
+
+else:
+    from snowmint._frozen import frozen
+
+    # A program that extends a protocol has imported `typing`.
+    Protocol = getattr(sys.modules.get("typing"), "Protocol", object)
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@frozen
 class Decoded:
     """The fields of an ID. A field that the ID or its layout lacks is None."""
 
     __module__ = "snowmint"
 
-    id: int | UUID
+    id: "int | UUID"
     timestamp_ms: int
     worker: int | None
     sequence: int | None
@@ -22,7 +37,12 @@ class Decoded:
     machine: int | None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+if not TYPE_CHECKING:
+    # For `typing.get_type_hints`, which looks for names in `snowmint`.
+    Decoded.__annotations__["id"] = "int | __import__('uuid').UUID"
+
+
+@frozen
 class Stats:
     """A snapshot of a generator's health and counters."""
 
@@ -41,7 +61,7 @@ class Stats:
     layout_remaining_ms: int
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@frozen
 class Lease:
     """A worker number and a span of Unix milliseconds, both ends included.
 
@@ -49,14 +69,15 @@ class Lease:
     """
 
     __module__ = "snowmint"
+    _secrets = ("token",)
 
     worker: int
     not_before_ms: int
     not_after_ms: int
-    token: str | None = field(default=None, repr=False)
+    token: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@frozen
 class LeaseRequest:
     """What a generator asks of its leaser.
 

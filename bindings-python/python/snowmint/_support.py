@@ -1,21 +1,78 @@
 """The parts of the native module that are better written in Python."""
 
-from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta
+import _thread
+import os
+import sys
 
-EPOCH = datetime.fromtimestamp(0, UTC)
-MILLISECOND = timedelta(milliseconds=1)
+from snowmint._errors import SnowmintError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import ModuleType
+
+FIRST_PROCESS = os.getpid()
+IMPORT_TIMEOUT_SECONDS = 5
+REMEDY = "import `uuid` before `snowmint`"
+
+
+def import_uuid() -> "ModuleType":
+    """Imports `uuid` only when it is needed, since it takes five times as long as snowmint."""
+    try:
+        if os.getpid() != FIRST_PROCESS:
+            return import_in_child()
+        if hasattr(os, "register_at_fork"):
+            # Importing waits for the thread that began, so that no child gets half a module.
+            os.register_at_fork(before=lambda: os.getpid() == FIRST_PROCESS and __import__("uuid"))
+        return whole_uuid()
+    except (ImportError, RuntimeError) as error:
+        raise SnowmintError("unsupported", f"`uuid` cannot be imported now; {REMEDY}") from error
+
+
+def whole_uuid() -> "ModuleType":
+    module = __import__("uuid")
+    # Its last name. A signal handler that interrupts the import would not find it.
+    if not hasattr(module, "NAMESPACE_X500"):
+        raise ImportError("`uuid` is still being imported")
+    return module
+
+
+def import_in_child() -> "ModuleType":
+    """On a thread that can be given up: a lock that the import needs may have lost its owner."""
+    imported: list[ModuleType] = []
+    causes: list[Exception] = []
+    running = _thread.allocate_lock()
+
+    def attempt() -> None:
+        try:
+            imported.append(whole_uuid())
+        except Exception as error:
+            causes.append(error)
+        running.release()
+
+    running.acquire()
+    _thread.start_new_thread(attempt, ())
+    running.acquire(timeout=IMPORT_TIMEOUT_SECONDS)
+    if not imported:
+        problem = "this child was forked in the middle of an import that `uuid` needs"
+        raise SnowmintError("forked", f"{problem}; {REMEDY}") from next(iter(causes), None)
+    return imported[0]
 
 
 def from_date(value: object) -> object:
     """Gives an aware datetime as Unix ms, any other date as text, and the rest unchanged."""
-    if isinstance(value, datetime) and value.utcoffset() is not None:
+    # Whoever has a date has imported its module.
+    if (dates := sys.modules.get("datetime")) is None or not isinstance(value, dates.date):
+        return value
+    if isinstance(value, dates.datetime) and value.utcoffset() is not None:
         # In whole numbers, since `timestamp()` rounds through a float.
-        return (value - EPOCH) // MILLISECOND
-    return value.isoformat() if isinstance(value, date) else value
+        return (value - dates.datetime.fromtimestamp(0, dates.UTC)) // dates.timedelta(
+            milliseconds=1
+        )
+    return value.isoformat()
 
 
-async def next_async(attempt: Callable[[], int | float]) -> int:
+async def next_async(attempt: "Callable[[], int | float]") -> int:
     """Polls until `attempt` gives an ID. A float is the most seconds to sleep first."""
     # Nothing wakes the loop when a lease arrives, so the first looks come early.
     patience = 0.001
@@ -32,7 +89,7 @@ class Finalizer:
 
     __slots__ = ("_action",)
 
-    def __init__(self, action: Callable[[], None]) -> None:
+    def __init__(self, action: "Callable[[], None]") -> None:
         self._action = action
 
     def __del__(self) -> None:

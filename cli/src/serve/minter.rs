@@ -149,7 +149,7 @@ fn numbers(runs: &[Run]) -> Vec<u8> {
 fn uuids(count: usize, mint: impl Fn() -> snowmint::Result<Uuid>) -> Result<Vec<u8>, Problem> {
     let mut document = Document::new(count, UUID_BYTES);
     for _ in 0..count {
-        document.add(&host::hyphenated(mint().map_err(Problem::unavailable)?));
+        document.add(&host::hyphenated(mint().map_err(Problem::unavailable)?.as_u128()));
     }
     Ok(document.finish())
 }

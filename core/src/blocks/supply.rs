@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::stock::{Order, Stock};
 use crate::error::{Code, Error, Result, bail, error, guard};
-use crate::generator::Pause;
+use crate::generator::{CLOSE_TIMEOUT, Pause};
 use crate::sequencer::Run;
 use crate::store::{Block, Counter};
 use crate::{entropy, platform};
@@ -23,8 +23,6 @@ const FAILURE_COUNTS_FOR: Duration = Duration::from_secs(1);
 /// Even without patience, a fetch loses this many races before it gives up.
 const LEAST_TRIES: u32 = 8;
 const LONGEST_BACK_OFF_MICROS: u64 = 50_000;
-
-const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// What a forked child inherits.
 pub(super) struct Settings {

@@ -40,7 +40,8 @@ struct Gate {
 /// Touched only by the writer.
 struct Calibration {
     unix_ms: AtomicU64,
-    monotonic_ns: AtomicU64,
+    /// The wall clock and the monotonic one.
+    clocks_ns: [AtomicU64; 2],
     cycles: AtomicU64,
     last_rate: AtomicU64,
 }
@@ -54,7 +55,7 @@ impl Gate {
             writer: AtomicU64::new(0),
             calibration: Calibration {
                 unix_ms: AtomicU64::new(0),
-                monotonic_ns: AtomicU64::new(0),
+                clocks_ns: [const { AtomicU64::new(0) }; 2],
                 cycles: AtomicU64::new(0),
                 last_rate: AtomicU64::new(0),
             },
@@ -85,8 +86,8 @@ impl Gate {
         if unix_ms.abs_diff(self.calibration.unix_ms.load(Relaxed)) >= CALIBRATION_MS {
             self.calibration.unix_ms.store(unix_ms, Relaxed);
             let before = cycles::now();
-            let monotonic_ns = platform::monotonic().as_nanos() as u64;
-            self.calibrate(before, monotonic_ns, cycles::now());
+            let clocks = [platform::wall(), platform::monotonic()];
+            self.calibrate(before, clocks.map(|clock| clock.as_nanos() as u64), cycles::now());
         }
         self.publish(started, unix_ms, u64::from(wall.subsec_nanos()) % NS_PER_MS);
         self.writer.store(0, Release);
@@ -101,10 +102,13 @@ impl Gate {
         self.deadline.store(started.wrapping_add(safe_cycles), Release);
     }
 
-    fn calibrate(&self, cycles_before: u64, monotonic_ns: u64, cycles_after: u64) {
+    fn calibrate(&self, cycles_before: u64, clocks_ns: [u64; 2], cycles_after: u64) {
         let last = &self.calibration;
         let cycles = cycles_before.wrapping_sub(last.cycles.swap(cycles_after, Relaxed));
-        let ns = monotonic_ns.wrapping_sub(last.monotonic_ns.swap(monotonic_ns, Relaxed));
+        let passed =
+            |at: usize| clocks_ns[at].wrapping_sub(last.clocks_ns[at].swap(clocks_ns[at], Relaxed));
+        // The faster of the two, because a faked wall clock may run at any speed.
+        let ns = passed(0).max(passed(1));
         let rate = (u128::from(cycles) * u128::from(NS_PER_MS)).checked_div(ns.into());
         let rate = rate.and_then(|rate| u64::try_from(rate).ok());
         let rate = rate.filter(|rate| PLAUSIBLE_CYCLES_PER_MS.contains(rate)).unwrap_or(0);
@@ -121,7 +125,7 @@ mod tests {
     fn calibrated() -> Gate {
         let gate = Gate::new();
         for ns in [5 * NS_PER_MS, 10 * NS_PER_MS] {
-            gate.calibrate(ns, ns, ns);
+            gate.calibrate(ns, [ns; 2], ns);
         }
         gate
     }
@@ -144,8 +148,17 @@ mod tests {
     #[test]
     fn one_interval_with_a_jump_does_not_lengthen_the_gate() {
         let gate = calibrated();
-        gate.calibrate(30 * NS_PER_MS, 15 * NS_PER_MS, 30 * NS_PER_MS);
+        gate.calibrate(30 * NS_PER_MS, [15 * NS_PER_MS; 2], 30 * NS_PER_MS);
         assert_eq!(gate.cycles_per_ms.load(Relaxed), NS_PER_MS);
+    }
+
+    #[test]
+    fn the_faster_clock_sets_the_rate_and_a_step_back_shuts_the_gate() {
+        for (clocks_ms, rate) in [([20, 15], 500_000), ([15, 20], 500_000), ([9, 15], 0)] {
+            let gate = calibrated();
+            gate.calibrate(15 * NS_PER_MS, clocks_ms.map(|ms| ms * NS_PER_MS), 15 * NS_PER_MS);
+            assert_eq!(gate.cycles_per_ms.load(Relaxed), rate);
+        }
     }
 
     #[test]

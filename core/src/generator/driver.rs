@@ -13,7 +13,7 @@ use crate::platform;
 use crate::platform::sync::MutexGuard;
 
 /// After this a close leaves the lease to expire, so that a dead store cannot hold up an exit.
-const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
+pub(crate) const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
 
 thread_local! {
     /// The keeper whose thread this is. `thread::current` would panic while a thread ends.

@@ -24,9 +24,9 @@ pub(crate) use self::source::open_store;
 pub(crate) use self::source::split;
 pub(crate) use self::source::{LEASER_FORMS, Source};
 pub use self::stats::Stats;
-#[cfg(not(target_family = "wasm"))]
-pub(crate) use self::waiter::GRACE;
 pub use self::waiter::{Pause, Poll, Waiter};
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use self::{driver::CLOSE_TIMEOUT, waiter::GRACE};
 use crate::error::Result;
 use crate::platform::fork::PerProcess;
 use crate::sequencer::Run;
@@ -63,7 +63,7 @@ impl Snowflake {
     /// Mints one ID. Waits if the tick is full, or for one attempt to lease if there is no span.
     #[inline]
     pub fn next_id(&self) -> Result<SnowflakeId> {
-        Ok(self.claim(1)?.first().into())
+        Ok(self.run_in_tick(1).map_or_else(|| self.next_slowly(), |run| Ok(run.first()))?.into())
     }
 
     /// Mints one ID, or gives `None` where [`Self::next_id`] would wait.
@@ -108,6 +108,17 @@ impl Snowflake {
     #[inline]
     pub(crate) fn poll(&self, want: usize, waiter: &mut Waiter) -> Result<Poll<Run>> {
         waiter.poll(self.keeper(), want)
+    }
+
+    #[inline(always)]
+    pub(crate) fn run_in_tick(&self, want: usize) -> Option<Run> {
+        self.keeper.current()?.continue_tick(want)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn next_slowly(&self) -> Result<u64> {
+        Ok(self.claim(1)?.first())
     }
 
     #[inline]

@@ -22,7 +22,7 @@ pub use crate::platform::{fork::PerProcess, spawn_without_signals};
 pub use crate::sequencer::Run;
 #[cfg(not(target_family = "wasm"))]
 pub use crate::store::{Pool, PoolEntry, Released};
-pub use crate::uuids::hyphenated;
+pub use crate::uuids::{Fault, hyphenated, uuid4_bits, uuid7_bits};
 use crate::{BoxError, Builder, IntoLeaser, Lease, Result, Snowflake};
 
 /// Checks the options without waiting for anything. [`poll_open`] does the rest.
@@ -38,6 +38,19 @@ pub fn start_hosted(builder: Builder) -> Result<Snowflake> {
 /// One try to finish opening.
 pub fn poll_open(ids: &Snowflake, waiter: &mut Waiter) -> Result<Poll<()>> {
     waiter.poll_open(ids.keeper())
+}
+
+/// The next ID of a millisecond that has passed every check. It takes no lock, and runs no user's
+/// code. Where it gives nothing, [`poll`] does the rest.
+#[inline(always)]
+pub fn next_in_tick(ids: &Snowflake) -> Option<u64> {
+    Some(ids.run_in_tick(1)?.first())
+}
+
+/// As [`next_in_tick`], for 1 to `want` IDs.
+#[inline]
+pub fn run_in_tick(ids: &Snowflake, want: usize) -> Option<Run> {
+    ids.run_in_tick(want)
 }
 
 /// One try for 1 to `want` IDs.

@@ -4,7 +4,7 @@ mod spec;
 
 use std::fmt;
 
-use crate::error::{Result, bail};
+use crate::error::{Error, Result, bail, error};
 use crate::{Fields, IntoTimestamp, SnowflakeId, Timestamp};
 
 /// Which of the two low fields lies higher.
@@ -124,12 +124,17 @@ impl Layout {
     }
 
     /// Takes `id` apart. This covers all the layout's bits, the sign bit too.
+    #[inline]
     pub fn decode(&self, id: impl Into<SnowflakeId>) -> Result<Fields> {
+        #[cold]
+        fn too_wide(id: SnowflakeId, width: u32) -> Error {
+            error!(InvalidId, "{id} is wider than this layout's {width} bits; pass its own layout")
+        }
         let id = id.into();
         let bits = u64::from(id);
         let width = self.time_bits + self.time_shift();
         if bits > mask(width) {
-            bail!(InvalidId, "{id} is wider than this layout's {width} bits; pass its own layout");
+            return Err(too_wide(id, width));
         }
         let worker = self.worker_of(bits);
         let is_split = self.datacenter_bits > 0;

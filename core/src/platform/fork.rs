@@ -7,13 +7,19 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 #[cfg(unix)]
-pub(crate) use unix::generation;
+pub(crate) use unix::{generation, is_current};
 
 /// Never 0. These systems have no fork.
 #[cfg(not(unix))]
 #[inline]
 pub(crate) fn generation() -> u64 {
     1
+}
+
+#[cfg(not(unix))]
+#[inline]
+pub(crate) fn is_current(_generation: u64) -> bool {
+    true
 }
 
 #[cfg(unix)]
@@ -44,6 +50,12 @@ mod unix {
             0 => begin_generation(),
             generation => generation,
         }
+    }
+
+    /// Whether a number from [`generation`] is this process's. It costs one branch less.
+    #[inline]
+    pub(crate) fn is_current(generation: u64) -> bool {
+        mark().load(Relaxed) == generation
     }
 
     #[cold]
@@ -114,13 +126,21 @@ impl<T: Send + Sync> PerProcess<T> {
         Self { current: AtomicPtr::new(Box::into_raw(slot)), owns: PhantomData }
     }
 
+    /// This process's value, unless it is a child that has yet to make one.
+    #[inline(always)]
+    pub fn current(&self) -> Option<&T> {
+        // SAFETY: a published slot lives at least as long as `self`.
+        let slot = unsafe { &*self.current.load(Acquire) };
+        is_current(slot.generation).then_some(&slot.value)
+    }
+
     /// This process's value. A child makes it with `in_child`, from the inherited one.
     #[inline]
     pub fn get(&self, in_child: impl FnOnce(&T) -> T) -> &T {
         let current = self.current.load(Acquire);
         // SAFETY: a published slot lives at least as long as `self`.
         let slot = unsafe { &*current };
-        if slot.generation == generation() { &slot.value } else { self.replace(current, in_child) }
+        if is_current(slot.generation) { &slot.value } else { self.replace(current, in_child) }
     }
 
     #[cold]

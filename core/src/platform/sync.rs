@@ -10,6 +10,23 @@ pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU64};
 #[cfg(loom)]
 pub(crate) use loom::sync::{Mutex, MutexGuard};
 
+/// A microsecond or two. With 8, two threads took twice as long for each ID.
+const BACK_OFF_SPINS: u32 = 64;
+
+/// The outcome of a swap on a word that every thread wants. The loser stands aside for a moment,
+/// so that the winner keeps the word in its core's cache for many IDs, and not for one.
+#[inline(always)]
+pub(crate) fn swap_or_back_off(swapped: Result<u64, u64>) -> Option<u64> {
+    #[cold]
+    #[inline(never)]
+    fn back_off() {
+        for _ in 0..BACK_OFF_SPINS {
+            std::hint::spin_loop();
+        }
+    }
+    swapped.inspect_err(|_| back_off()).ok()
+}
+
 /// A model has no time, so each wait times out at once.
 #[cfg(loom)]
 #[derive(Default)]

@@ -10,14 +10,15 @@
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use uuid::Uuid;
 
-use super::{check_time, stamped};
-use crate::clock::{Clock, TimeSource};
-use crate::entropy::{Stream, with_stream};
+use super::{Fault, check_time, packed};
+use crate::clock::{self, Clock, TimeSource};
+use crate::entropy;
 use crate::error::Result;
+use crate::platform::{self, sync};
 
 const COUNTER_BITS: u32 = 24;
 const MAX_COUNTER: u64 = (1 << COUNTER_BITS) - 1;
@@ -34,18 +35,31 @@ const MAX_CLAIM: usize = 4096;
 #[repr(align(128))]
 pub(super) struct Counter(AtomicU64);
 
+/// The first of the counters that a call has claimed.
 #[derive(Clone, Copy)]
 struct Stamp {
     unix_ms: u64,
     counter: u64,
+    /// What the clock read, which is less than `unix_ms` after a step back.
+    now_ms: u64,
 }
 
 impl Stamp {
-    #[inline]
-    fn uuid(self, offset: u64, random: &mut Stream) -> Uuid {
+    #[inline(always)]
+    fn bits(self, offset: u64, random: u64) -> u128 {
         let counter = self.counter + offset;
-        let low = (counter & 0xfff) << RANDOM_BITS | random.next_u64() >> (64 - RANDOM_BITS);
-        stamped(self.unix_ms, u128::from(counter >> 12) << 64 | u128::from(low))
+        let low = (counter & 0xfff) << RANDOM_BITS | random & ((1 << RANDOM_BITS) - 1);
+        packed(self.unix_ms, counter >> 12, low)
+    }
+
+    #[inline(always)]
+    fn one(self) -> Result<u128, Fault> {
+        Ok(self.bits(0, entropy::word(self.now_ms)?))
+    }
+
+    fn write(self, uuids: &mut [Uuid]) -> Result<(), Fault> {
+        let uuid = |offset, random| Uuid::from_u128(self.bits(offset, random));
+        Ok(entropy::fill_with(self.now_ms, uuids, uuid)?)
     }
 }
 
@@ -54,69 +68,92 @@ impl Counter {
         Self(AtomicU64::new(0))
     }
 
-    #[inline]
-    pub(super) fn next(&self, clock: &TimeSource) -> Result<Uuid> {
-        self.claim(clock, 1, |stamp, random| stamp.uuid(0, random))
-    }
-
-    pub(super) fn fill(&self, clock: &TimeSource, uuids: &mut [Uuid]) -> Result<()> {
-        uuids.chunks_mut(MAX_CLAIM).try_for_each(|chunk| {
-            self.claim(clock, chunk.len() as u64, |stamp, random| {
-                for (offset, uuid) in (0..).zip(chunk) {
-                    *uuid = stamp.uuid(offset, random);
-                }
-            })
-        })
-    }
-
-    /// Claims `count` counters of one millisecond, and hands the first to `mint`.
+    /// As a number, which stays in registers: a `Uuid` in a `Result` is moved byte by byte.
     #[inline(always)]
-    fn claim<T>(
+    pub(super) fn next(&self) -> Result<u128, Fault> {
+        match self.continue_ms() {
+            Some(stamp) => stamp.one(),
+            None => self.next_slowly(),
+        }
+    }
+
+    pub(super) fn fill(&self, uuids: &mut [Uuid]) -> Result<(), Fault> {
+        self.fill_on(system_clock, uuids)
+    }
+
+    /// The fast path: one more counter of a millisecond that has begun.
+    #[inline(always)]
+    fn continue_ms(&self) -> Option<Stamp> {
+        let now_ms = clock::system_ms();
+        let last = self.0.load(Acquire);
+        // The counter, if the times are the same, and else something far greater.
+        let counter = last ^ now_ms << COUNTER_BITS;
+        // Only in JavaScript can a test make the system's clock read past the year 10889.
+        if counter >= MAX_COUNTER || cfg!(target_family = "wasm") && check_time(now_ms).is_err() {
+            return None;
+        }
+        sync::swap_or_back_off(self.0.compare_exchange(last, last + 1, AcqRel, Relaxed))?;
+        Some(Stamp { unix_ms: now_ms, counter: counter + 1, now_ms })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn next_slowly(&self) -> Result<u128, Fault> {
+        self.claim(system_clock, 1)?.one()
+    }
+
+    fn fill_on<E: From<Fault>>(
         &self,
-        clock: &TimeSource,
+        clock: impl Fn() -> Result<u64, E>,
+        uuids: &mut [Uuid],
+    ) -> Result<(), E> {
+        let mut chunks = uuids.chunks_mut(MAX_CLAIM);
+        chunks.try_for_each(|chunk| Ok(self.claim(&clock, chunk.len() as u64)?.write(chunk)?))
+    }
+
+    /// Claims `count` counters of one millisecond.
+    fn claim<E: From<Fault>>(
+        &self,
+        clock: impl Fn() -> Result<u64, E>,
         count: u64,
-        mint: impl FnOnce(Stamp, &mut Stream) -> T,
-    ) -> Result<T> {
+    ) -> Result<Stamp, E> {
         loop {
             // The word before the clock: else a thread that paused would see a step back.
-            let last = self.0.load(Acquire);
-            let now_ms = check_time(clock.now_ms()?)?;
-            let counter = last & MAX_COUNTER;
-            let is_same_ms = last ^ now_ms << COUNTER_BITS <= MAX_COUNTER;
-            let stamp = if is_same_ms && counter + count <= MAX_COUNTER {
-                Stamp { unix_ms: now_ms, counter: counter + 1 }
-            } else {
-                stamp_after(last, confirmed(clock, now_ms)?, count)?
-            };
-            let word = stamp.unix_ms << COUNTER_BITS | (stamp.counter + count - 1);
-            if self.0.compare_exchange(last, word, AcqRel, Acquire).is_ok() {
-                return with_stream(now_ms, |random| mint(stamp, random));
+            let mut last = self.0.load(Acquire);
+            let now_ms = check_time(clock()?)?;
+            loop {
+                let stamp = stamp_after(last, now_ms, count)?;
+                let word = stamp.unix_ms << COUNTER_BITS | (stamp.counter + count - 1);
+                match self.0.compare_exchange(last, word, AcqRel, Acquire) {
+                    Ok(_) => return Ok(stamp),
+                    // The reading holds for this word too. Another would lose the next race as well.
+                    Err(seen) if seen ^ last <= MAX_COUNTER => last = seen,
+                    Err(_) => break,
+                }
             }
         }
     }
 }
 
-/// A cached reading may be from before a step forward, and would then look like a step back.
-#[cold]
-fn confirmed(clock: &TimeSource, now_ms: u64) -> Result<u64> {
-    if clock.is_system() { check_time(clock.exact_ms()?) } else { Ok(now_ms) }
+/// Never a cached reading: one from before a step forward would look like a step back.
+fn system_clock() -> Result<u64, Fault> {
+    Ok(platform::wall_ms())
 }
 
-#[cold]
-fn stamp_after(last: u64, now_ms: u64, count: u64) -> Result<Stamp> {
+fn stamp_after(last: u64, now_ms: u64, count: u64) -> Result<Stamp, Fault> {
     let counter = last & MAX_COUNTER;
     let behind_ms = last.wrapping_sub(now_ms << COUNTER_BITS) as i64 >> COUNTER_BITS;
     let mut unix_ms = now_ms;
     if last != 0 && (0..=MAX_STEP_BACK_MS).contains(&behind_ms) {
         unix_ms += behind_ms as u64;
         if counter + count <= MAX_COUNTER {
-            return Ok(Stamp { unix_ms, counter: counter + 1 });
+            return Ok(Stamp { unix_ms, counter: counter + 1, now_ms });
         }
         unix_ms += 1;
     }
     // The top bit stays clear, which leaves room for 8 million in each millisecond.
-    let counter = with_stream(now_ms, Stream::next_u64)? & MAX_COUNTER >> 1;
-    Ok(Stamp { unix_ms: check_time(unix_ms)?, counter })
+    let counter = entropy::word(now_ms)? & MAX_COUNTER >> 1;
+    Ok(Stamp { unix_ms: check_time(unix_ms)?, counter, now_ms })
 }
 
 /// Makes UUIDv7s in an order of its own, so that a test can inject the clock.
@@ -139,12 +176,15 @@ impl Uuid7Generator {
 
     /// A UUID above every earlier one of this generator.
     pub fn next_uuid(&self) -> Result<Uuid> {
-        self.counter.next(&self.clock)
+        Ok(Uuid::from_u128(match self.clock.is_system() {
+            true => self.counter.next()?,
+            false => self.counter.claim(|| self.clock.exact_ms(), 1)?.one()?,
+        }))
     }
 
     /// Fills `uuids` with increasing UUIDs.
     pub fn fill(&self, uuids: &mut [Uuid]) -> Result<()> {
-        self.counter.fill(&self.clock, uuids)
+        self.counter.fill_on(|| self.clock.exact_ms(), uuids)
     }
 }
 
@@ -169,10 +209,7 @@ mod tests {
     fn a_full_counter_advances_the_timestamp_by_one() {
         const T: u64 = 1_718_150_400_000;
         let uuids = Uuid7Generator::with_clock(|| T);
-        uuids
-            .counter
-            .0
-            .store(T << COUNTER_BITS | (MAX_COUNTER - 1), std::sync::atomic::Ordering::Relaxed);
+        uuids.counter.0.store(T << COUNTER_BITS | (MAX_COUNTER - 1), Relaxed);
         let made = [(); 3].map(|()| uuids.next_uuid().unwrap());
         assert_eq!(made.map(|uuid| uuid7_timestamp_ms(uuid).unwrap()), [T, T + 1, T + 1]);
         assert!(made.is_sorted());

@@ -8,7 +8,8 @@ use std::thread;
 
 use snowmint::{Blocks, Snowflake};
 
-use crate::process::{alone, spawn};
+use crate::alone::alone;
+use crate::process::spawn;
 use crate::support::*;
 
 const FORKS: usize = 200;

@@ -1,5 +1,7 @@
 //! The core, used as a program would use it. One binary, because each more costs a link.
 
+#[cfg(target_os = "linux")]
+mod alone;
 mod blocks;
 mod clock;
 mod files;
@@ -15,5 +17,7 @@ mod randomness;
 mod round_trips;
 mod stored_round_trips;
 mod support;
+#[cfg(target_os = "linux")]
+mod true_time;
 mod uuids;
 mod vectors;

@@ -4,28 +4,13 @@ use std::ffi::CString;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::process::Command;
 use std::{env, ptr, thread};
 
 use snowmint::{Code, Snowflake};
 
+use crate::alone::alone;
 use crate::leasers::Scripted;
 use crate::support::*;
-
-const ALONE: &str = "SNOWMINT_TEST_ALONE";
-
-/// Runs the calling test again as the only one of a process, since it changes or copies that.
-pub fn alone(test: impl FnOnce()) {
-    if env::var_os(ALONE).is_some() {
-        return test();
-    }
-    let name = thread::current().name().unwrap().to_owned();
-    let mut command = Command::new(env::current_exe().unwrap());
-    let ran = command.args([&name, "--exact", "--nocapture"]).env(ALONE, "1").output().unwrap();
-    let output = String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned();
-    output.lines().filter(|line| line.starts_with("SKIPPED")).for_each(|line| println!("{line}"));
-    assert!(ran.status.success() && output.contains(" 1 passed"), "{output}");
-}
 
 pub struct Child {
     id: libc::pid_t,
@@ -260,6 +245,30 @@ fn a_lazy_generator_owns_nothing_and_a_closed_one_nothing_again() {
         until(|| owned() == (before.0 + 1, before.1));
         ids.close();
         until(|| owned() == before);
+    });
+}
+
+#[test]
+fn an_idle_generator_wakes_only_to_renew() {
+    alone(|| {
+        let folder = Folder::new();
+        let ids = Snowflake::builder().lease_ttl_ms(60_000).open(folder.url()).unwrap();
+        let status = |task: &fs::DirEntry| fs::read_to_string(task.path().join("status")).unwrap();
+        let tasks = fs::read_dir("/proc/self/task").unwrap().map(Result::unwrap);
+        let ours: Vec<_> = tasks.filter(|task| status(task).contains("Name:\tsnowmint")).collect();
+        assert_eq!(ours.len(), 1);
+        let sleeps = || {
+            let status = status(&ours[0]);
+            let count =
+                status.lines().find_map(|line| line.strip_prefix("voluntary_ctxt_switches:"));
+            count.unwrap().trim().parse::<u64>().unwrap()
+        };
+        // The first renewal is 2.5 s away at the least. A busy machine may need more than one try.
+        until(|| {
+            let before = (sleeps(), ids.stats().renewals);
+            thread::sleep(std::time::Duration::from_millis(1100));
+            (sleeps(), ids.stats().renewals) == before
+        });
     });
 }
 

@@ -118,7 +118,8 @@ fn the_streams_of_threads_are_unrelated() {
 #[cfg(target_os = "linux")]
 #[test]
 fn the_streams_of_a_parent_its_children_and_their_children_are_unrelated() {
-    use crate::process::{alone, spawn};
+    use crate::alone::alone;
+    use crate::process::spawn;
     alone(|| {
         for (mint, bits) in LIVE_KINDS {
             // Each process has a stream before it forks.

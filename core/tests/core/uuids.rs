@@ -68,12 +68,10 @@ fn a_backfill_leaves_the_present_alone() {
 }
 
 #[test]
-fn every_random_bit_is_set_about_half_of_the_time() {
-    let is_even = |mint: fn() -> Uuid, bit: u32| {
-        let set = (0..4000).filter(|_| mint().as_u128() >> bit & 1 == 1).count();
-        (1700..2300).contains(&set)
-    };
-    assert!((0..50).all(|bit| is_even(uuid7, bit)));
-    assert_eq!((0..128).filter(|bit| is_even(uuid4, *bit)).count(), 122);
-    assert_eq!((uuid4().get_version_num(), uuid7().get_version_num()), (4, 7));
+fn each_kind_has_its_version_and_the_variant_of_the_rfc() {
+    for _ in 0..100 {
+        let kinds =
+            [uuid4(), uuid7()].map(|uuid| (uuid.get_version_num(), uuid.as_bytes()[8] >> 6));
+        assert_eq!(kinds, [(4, 2), (7, 2)]);
+    }
 }

@@ -6,7 +6,8 @@ use snowmint::host::blocks::is_idle;
 use snowmint::{Blocks, Code};
 use snowmint_store_tests::{Kind, Server};
 
-use crate::child::{Child, alone, fork};
+use crate::alone::alone;
+use crate::child::{Child, fork};
 use crate::support::*;
 
 fn take(blocks: &Blocks, count: usize) -> Vec<u64> {

@@ -2,29 +2,13 @@
 
 use std::io::{self, Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::process::Command;
-use std::{env, thread};
-
-const ALONE: &str = "SNOWMINT_TEST_ALONE";
-
-/// Runs the calling test again as the only one of a process, since it copies or inspects that.
-pub fn alone(test: impl FnOnce()) {
-    if env::var_os(ALONE).is_some() {
-        return test();
-    }
-    let name = thread::current().name().unwrap().to_owned();
-    let mut command = Command::new(env::current_exe().unwrap());
-    let ran = command.args([&name, "--exact", "--nocapture"]).env(ALONE, "1").output().unwrap();
-    let output = String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()).into_owned();
-    assert!(ran.status.success() && output.contains(" 1 passed"), "{output}");
-}
 
 pub struct Child {
     id: libc::pid_t,
     output: io::PipeReader,
 }
 
-/// Runs `body` in a forked child, and sends back its numbers. Call it inside [`alone`].
+/// Runs `body` in a forked child, and sends back its numbers. Call it inside `alone`.
 pub fn fork(body: impl FnOnce() -> Vec<u64>) -> Child {
     // The parent's threads may hold the logger's lock at the moment of the fork.
     log::set_max_level(log::LevelFilter::Off);

@@ -37,6 +37,8 @@ macro_rules! on_every_network_store {
 }
 
 mod access;
+#[path = "../../../core/tests/core/alone.rs"]
+mod alone;
 mod blocks;
 mod child;
 mod contention;

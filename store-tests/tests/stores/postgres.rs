@@ -5,7 +5,7 @@ use snowmint_store_tests::{
     Kind, PgBouncer, Port, Program, Proxy, Server, Setup, Tls, USER, are_installed, manual_sql,
 };
 
-use crate::child::alone;
+use crate::alone::alone;
 use crate::processes::assert_fifty_start_together;
 use crate::support::*;
 

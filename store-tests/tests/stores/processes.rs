@@ -5,7 +5,8 @@ use std::io::{self, Read, Write};
 use snowmint::Snowflake;
 use snowmint_store_tests::{Kind, Server};
 
-use crate::child::{Child, alone, fork};
+use crate::alone::alone;
+use crate::child::{Child, fork};
 use crate::support::*;
 
 on_every_store! {

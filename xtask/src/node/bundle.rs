@@ -9,6 +9,9 @@ use super::engines::Wasm;
 
 const SOURCE: &str = "./bindings-node/js";
 
+/// The whole module, for CommonJS to `require` on first use: only to parse it takes 10 ms.
+const BYTES: &str = "wasm-bytes.cjs";
+
 /// The builds of the core that run without an addon.
 pub struct Modules {
     pub full: Wasm,
@@ -44,6 +47,10 @@ pub fn write_all(sh: &Shell, esbuild: &Path, modules: &Modules, out: &Path) -> R
         bundle.write(sh, esbuild, out)?;
     }
 
+    let (binary, bytes) = (&full.binary, out.join(BYTES));
+    let flags = ["--loader:.wasm=binary", "--format=cjs", "--target=es2022", "--log-level=warning"];
+    cmd!(sh, "{esbuild} {binary} {flags...} --outfile={bytes}").quiet().run()?;
+
     let main_names = exported_names(sh, &out.join("wasm.mjs"))?;
     let uuid_names = exported_names(sh, &out.join("uuid.mjs"))?;
     // Beside the addon a second module would only be slower, and its UUIDs out of order.
@@ -59,7 +66,12 @@ pub fn write_all(sh: &Shell, esbuild: &Path, modules: &Modules, out: &Path) -> R
         ("uuid.cjs", &uuid_names),
         ("uuid-js.cjs", &uuid_names),
     ] {
-        let wrapper = format!("import all from \"./{file}\";\nexport const {{ {names} }} = all;\n");
+        // Node scans a CommonJS file that is imported, which would double the time. It does not
+        // follow this one to the next, and bundlers do.
+        let relay = format!("const all = require(\"./{file}\");\nmodule.exports = all;\n");
+        sh.write_file(out.join(format!("relay-{file}")), relay)?;
+        let wrapper =
+            format!("import all from \"./relay-{file}\";\nexport const {{ {names} }} = all;\n");
         sh.write_file(out.join(format!("{file}.mjs")), wrapper)?;
     }
     Ok(())
@@ -85,6 +97,8 @@ impl Bundle<'_> {
             ("imported", format!("./{}", name.display()))
         } else if file.contains("-js.") {
             ("translated", wasm.binary.display().to_string())
+        } else if *entry == "index" && format == "cjs" {
+            ("inlined", format!("./{BYTES}"))
         } else {
             ("inlined", wasm.binary.display().to_string())
         };
@@ -101,7 +115,12 @@ impl Bundle<'_> {
             format!("--inject:{SOURCE}/engines/text-decoder.ts"),
             (if form == "imported" { "--external:*.wasm" } else { "--loader:.wasm=binary" }).into(),
         ];
-        let fixed = ["--external:./addons.cjs", "--external:node:*", "--log-level=warning"];
+        let fixed = [
+            "--external:./addons.cjs",
+            &format!("--external:./{BYTES}"),
+            "--external:node:*",
+            "--log-level=warning",
+        ];
         cmd!(sh, "{esbuild} --bundle --platform=neutral --target=es2022 {fixed...} {arguments...}")
             .quiet()
             .run()?;

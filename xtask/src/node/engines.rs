@@ -7,6 +7,7 @@ use anyhow::Result;
 use wasm_bindgen_cli_support::Bindgen;
 use xshell::{Shell, cmd};
 
+use super::npm::tool;
 use crate::setup::{progress, rust_target, target};
 
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
@@ -55,4 +56,11 @@ pub fn bind(module: &Path, name: &str) -> Result<Wasm> {
         .remove_producers_section(true)
         .generate(&out)?;
     Ok(Wasm { binary: out.join(format!("{name}_bg.wasm")), glue: out.join(format!("{name}.js")) })
+}
+
+/// For the small module only: the whole one would take binaryen minutes.
+pub fn shrink(sh: &Shell, wasm: Wasm) -> Result<Wasm> {
+    let (wasm_opt, binary) = (tool(sh, "wasm-opt")?, &wasm.binary);
+    cmd!(sh, "{wasm_opt} -Os {binary} --output {binary}").quiet().run()?;
+    Ok(wasm)
 }

@@ -29,7 +29,7 @@ pub fn assemble(sh: &Shell) -> Result<PathBuf> {
         sh.create_dir(&out)?;
         let modules = bundle::Modules {
             full: engines::bind(&full, "snowmint")?,
-            small: engines::bind(&small, "uuid")?,
+            small: engines::shrink(sh, engines::bind(&small, "uuid")?)?,
             translated: translate(sh, &small)?,
         };
         bundle::write_all(sh, &esbuild, &modules, &out)?;

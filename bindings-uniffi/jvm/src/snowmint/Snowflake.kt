@@ -1,6 +1,7 @@
 package snowmint
 
 import snowmint.internal.Callback
+import snowmint.internal.Direct
 import snowmint.internal.Id
 import snowmint.internal.SnowflakeOptions
 import snowmint.internal.UserClock
@@ -17,11 +18,13 @@ public class Snowflake private constructor(
     private val native: NativeSnowflake,
     private val callbacks: List<Callback<*>>,
 ) : AutoCloseable {
+    private val direct = if (callbacks.any { it is UserClock }) null else Direct(native)
+
     /** The layout of this generator's IDs. */
     public val layout: Layout by lazy { Layout(boundary { native.layout() }.spec) }
 
     /** Mints one ID. Waits if the tick is full, or for one attempt to lease if there is no span. */
-    public fun next(): Long = boundary { native.next() }
+    public fun next(): Long = boundary { if (direct == null) native.next() else direct.next() }
 
     /** Mints one ID as decimal text, the form for JSON. */
     public fun nextString(): String = next().toString()
@@ -33,7 +36,8 @@ public class Snowflake private constructor(
     public fun batch(count: Int): LongArray = newBatch(count).also(::fill)
 
     /** Overwrites [ids] with increasing IDs. After an exception, discard them all. */
-    public fun fill(ids: LongArray): Unit = fillInParts(ids) { native.batch(it) }
+    public fun fill(ids: LongArray): Unit =
+        if (direct == null) fillInParts(ids) { native.batch(it) } else boundary { direct.fill(ids) }
 
     /** The generator's health and counters. */
     public fun stats(): Stats = boundary { native.stats() }.toPublic()

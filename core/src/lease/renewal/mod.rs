@@ -110,11 +110,13 @@ impl Renewal {
     /// The ticks that may be stamped, and the clock's highest reading in asking for them.
     pub(crate) fn permit(&self) -> Option<(Permit, u64)> {
         let held = self.held.as_ref().filter(|_| !self.is_closed)?;
+        // A call that hangs must not send each new tick through the lock. Its reply seals.
+        let due = self.due.filter(|_| !matches!(self.in_flight, Some((Call::Renew(..), _))));
         let permit = Permit {
             worker: held.lease.worker,
             first_tick: held.ticks.0.max(held.floor_tick),
             last_tick: held.ticks.1,
-            review_tick: self.terms.layout.tick_at(self.due.map_or(u64::MAX, |due| due.wall_ms)),
+            review_tick: self.terms.layout.tick_at(due.map_or(u64::MAX, |due| due.wall_ms)),
         };
         Some((permit, held.asked_ms))
     }
@@ -253,15 +255,14 @@ impl Renewal {
         asked: Now,
         now: Now,
     ) -> Option<Event> {
+        sequencer.seal();
         let event = match reply {
             Ok(Some(lease)) if lease.worker == worker => {
-                sequencer.seal();
                 let ticks = self.terms.usable_ticks(&lease, asked.wall_ms);
                 self.held.as_mut()?.lease = lease;
                 self.accept(sequencer, ticks, asked, now)
             }
             Ok(_) => {
-                sequencer.seal();
                 (self.held, self.due) = (None, Some(Due::AT_ONCE));
                 Some(Event::Lost { worker })
             }

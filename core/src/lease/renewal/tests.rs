@@ -268,3 +268,19 @@ fn a_span_has_at_least_four_ticks() {
     let terms = Arc::into_inner(Rig::new(1).renewal.terms).unwrap();
     assert_eq!(Terms { layout, ttl_ms: 10, ..terms }.request(T, Duration::ZERO).until_ms, T + 40);
 }
+
+#[test]
+fn a_renewal_that_hangs_needs_the_permit_once_and_its_failure_brings_the_review_back() {
+    let mut rig = Rig::holding(3);
+    let needs_permit = |rig: &Rig, later_ms| {
+        let claim = rig.sequencer.claim(T + rig.elapsed_ms + later_ms, 1, None);
+        matches!(claim, Ok(Claim::NeedsPermit))
+    };
+    rig.request();
+    assert!(rig.mints());
+    assert!(!needs_permit(&rig, 100) && needs_permit(&rig, 10_000));
+
+    rig.elapsed_ms += 100;
+    rig.reply(Err("no answer".into()));
+    assert!(needs_permit(&rig, 0) && rig.mints());
+}

@@ -53,7 +53,8 @@ impl Tls {
             std::path::absolute(path)
                 .map_err(|_| error!(InvalidArgument, "a TLS option is empty; name a PEM file"))
         };
-        let identity = |cert| Ok((absolute(cert)?, absolute(key.as_ref().unwrap_or(cert))?));
+        let identity =
+            |cert| -> Result<_> { Ok((absolute(cert)?, absolute(key.as_ref().unwrap_or(cert))?)) };
         Ok(Self {
             check: Check::IssuerAndName,
             authority: root.as_ref().filter(|root| *root != "system").map(absolute).transpose()?,

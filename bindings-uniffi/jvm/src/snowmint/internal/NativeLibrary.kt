@@ -35,6 +35,10 @@ internal object NativeLibrary {
         return if (write(halves) != 0) UUID(halves[0], halves[1]) else null
     }
 
+    external fun snowmint_next_in_tick(ids: Long): Long
+
+    external fun snowmint_fill_in_tick(ids: Long, out: LongArray, count: Int): Int
+
     private external fun snowmint_uuid7_halves(halves: LongArray): Int
 
     private external fun snowmint_uuid4_halves(halves: LongArray): Int

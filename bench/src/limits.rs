@@ -1,0 +1,61 @@
+//! What long runs cost: at the layout's limit, and as they grow tenfold.
+
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use snowmint::Snowflake;
+
+use crate::race::{Rival, ns_each, print, race_for, repeat};
+use crate::{Outcome, next, wide};
+
+const MILLION: usize = 1_000_000;
+
+pub fn run() -> Outcome {
+    let ids = wide()?.open("fixed:1")?;
+    growth("Rust Snowflake", |count| repeat(count, || next(&ids)))?;
+    growth("Rust UUIDv7", |count| repeat(count, snowmint::uuid7))?;
+    let (ids, mut buffer) = (Snowflake::open("fixed:1")?, vec![1; MILLION]);
+    full_ticks("Rust", buffer.len(), || {
+        ids.fill(black_box(&mut buffer)).expect("the generator has a span");
+    });
+    Ok(())
+}
+
+/// `mint` makes as many IDs as it is told.
+pub fn growth(work: &str, mint: impl Fn(usize)) -> Outcome {
+    mint(MILLION);
+    let early_kb = resident_kb()?;
+    let mint = &mint;
+    let rival = |name, count| Rival::new("ours", name, move || ns_each(count, || mint(count)));
+    let rivals = [rival("1 million", MILLION), rival("10 million", 10 * MILLION)];
+    race_for(9, &format!("{work}, long runs"), rivals);
+    let grown_kb = resident_kb()?.saturating_sub(early_kb);
+    print(&format!("{work}, memory"), "kB", "ours", "growth", &[grown_kb as f64]);
+    Ok(())
+}
+
+/// `fill` makes `count` IDs of the default layout, and so spends most of its time waiting.
+pub fn full_ticks(language: &str, count: usize, mut fill: impl FnMut()) {
+    let run = |_| {
+        let (started, busy) = (Instant::now(), processor_time());
+        fill();
+        let (seconds, busy) = (started.elapsed().as_secs_f64(), processor_time() - busy);
+        (count as f64 / seconds / 1e6, busy.as_secs_f64() / seconds * 100.0)
+    };
+    let (rates, shares): (Vec<_>, Vec<_>) = (0..9).map(run).unzip();
+    print(&format!("{language} full ticks, rate"), "million/s", "ours", "fill", &rates);
+    print(&format!("{language} full ticks, processor"), "% of a core", "ours", "fill", &shares);
+}
+
+fn processor_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is valid for the call.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+fn resident_kb() -> Outcome<u64> {
+    let status = std::fs::read_to_string("/proc/self/status")?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).ok_or("no VmRSS")?;
+    Ok(line.trim_end_matches("kB").trim().parse()?)
+}

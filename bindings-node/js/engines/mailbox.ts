@@ -1,0 +1,63 @@
+// The JavaScript side of `bridge/src/mailbox.rs`.
+
+import type { Engine } from "../engine.js";
+
+/** Where the mailbox is now, and the two calls that read and write it. */
+export interface Post {
+  locate(): [buffer: ArrayBufferLike, address: number];
+  next(): void;
+  decode(): void;
+}
+
+// Indexes of 32-bit words.
+const HANDLE = 2;
+const TICKET = 3;
+const IS_DONE = 4;
+
+export function overMailbox({ locate, next, decode }: Post): Pick<Engine, "next" | "decode"> {
+  let ids: BigUint64Array;
+  let words: Uint32Array;
+  let fields: Float64Array;
+
+  function look(): void {
+    const [buffer, address] = locate();
+    ids = new BigUint64Array(buffer, address, 1);
+    words = new Uint32Array(buffer, address, 5);
+    fields = new Float64Array(buffer, address + 24, 5);
+  }
+
+  /** WebAssembly's memory empties its views whenever it grows. */
+  function currentWords(): Uint32Array {
+    if (words.length === 0) look();
+    return words;
+  }
+
+  look();
+  return {
+    next(handle, ticket) {
+      const before = currentWords();
+      before[HANDLE] = handle;
+      before[TICKET] = ticket;
+      before[IS_DONE] = 0;
+      next();
+      return currentWords()[IS_DONE] === 1 ? ids[0] : null;
+    },
+    decode(id, layout) {
+      const before = currentWords();
+      ids[0] = id;
+      before[HANDLE] = layout;
+      before[IS_DONE] = 0;
+      decode();
+      // An ID that is negative or too wide has lost bits on the way.
+      if (currentWords()[IS_DONE] !== 1 || ids[0] !== id) return null;
+      // In the order of a request's answer.
+      return {
+        datacenter: fields[3] < 0 ? null : fields[3],
+        machine: fields[4] < 0 ? null : fields[4],
+        sequence: fields[2],
+        timestampMs: fields[0],
+        worker: fields[1],
+      };
+    },
+  };
+}

@@ -1,0 +1,42 @@
+//! The JVM's way round UniFFI for the IDs of a tick that has begun. A call through UniFFI crosses
+//! twice and boxes each number of a list. Whatever these cannot do, that call does.
+
+use std::{ptr, slice};
+
+use snowmint::Snowflake;
+use snowmint::host::{self, Run};
+
+/// An ID, or -1.
+///
+/// # Safety
+///
+/// `address` is what `Snowflake::address` gave for an object that still lives.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snowmint_next_in_tick(address: i64) -> i64 {
+    // SAFETY: the caller's promise.
+    unsafe { in_tick(address, 1) }.map_or(-1, |run| run.first().cast_signed())
+}
+
+/// Writes up to `count` IDs, and gives how many.
+///
+/// # Safety
+///
+/// As above, and `out` has `count` numbers, which nothing else uses during the call.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn snowmint_fill_in_tick(address: i64, out: *mut u64, count: u32) -> u32 {
+    // SAFETY: the caller's promise.
+    let (run, out) = unsafe {
+        (in_tick(address, count as usize), slice::from_raw_parts_mut(out, count as usize))
+    };
+    run.map_or(0, |run| count - run.write(out).len() as u32)
+}
+
+/// # Safety
+///
+/// As above.
+#[inline(always)]
+unsafe fn in_tick(address: i64, want: usize) -> Option<Run> {
+    // SAFETY: the caller's promise.
+    let ids = unsafe { &*ptr::with_exposed_provenance::<Snowflake>(address as usize) };
+    host::guard(|| Ok(host::run_in_tick(ids, want))).ok()?
+}
