@@ -4,8 +4,8 @@ use std::ffi::OsStr;
 
 use libloading::Library;
 
-use crate::limits::{full_ticks, growth};
-use crate::race::{BURST, Rival, race, race_for};
+use crate::limits::{ageing, full_ticks, growth};
+use crate::race::{Rival, race, race_for};
 use crate::{Outcome, next, wide};
 
 /// Makes as many IDs as it is told.
@@ -21,7 +21,7 @@ pub fn run(path: &OsStr) -> Outcome {
     let find = |name: &str| *unsafe { library.get::<Loop>(name) }.expect("the loop exists");
     let rival = |role, name, symbol| {
         let run = find(symbol);
-        Rival::batch(role, name, move || run(BURST))
+        Rival::batch(role, name, move |count| run(count))
     };
 
     let ids = wide()?.open("fixed:1")?;
@@ -42,8 +42,9 @@ pub fn run(path: &OsStr) -> Outcome {
     race_for(201, "C UUIDv7", rivals);
     race("C decoding", [rival("ours", "snowmint_decode", "decodings")]);
 
-    let (snowflakes, fill) = (find("snowflakes"), find("full_ticks"));
-    growth("C Snowflake", |count| snowflakes(count))?;
+    let [young, old, fill] = ["young_snowflakes", "snowflakes", "full_ticks"].map(find);
+    ageing("C Snowflake", |count| young(count), |count| old(count));
+    growth("C Snowflake", |count| old(count))?;
     full_ticks("C", MOST_FILLED, || fill(MOST_FILLED));
     Ok(())
 }

@@ -5,14 +5,16 @@ use std::time::{Duration, Instant};
 
 use snowmint::Snowflake;
 
-use crate::race::{Rival, ns_each, print, race_for, repeat};
+use crate::race::{BURST, Rival, print, race_for, repeat};
 use crate::{Outcome, next, wide};
 
 const MILLION: usize = 1_000_000;
 
 pub fn run() -> Outcome {
-    let ids = wide()?.open("fixed:1")?;
-    growth("Rust Snowflake", |count| repeat(count, || next(&ids)))?;
+    let [young, old] = [wide()?.open("fixed:1")?, wide()?.open("fixed:2")?];
+    let mint = |ids, count| repeat(count, || next(ids));
+    ageing("Rust Snowflake", |count| mint(&young, count), |count| mint(&old, count));
+    growth("Rust Snowflake", |count| mint(&old, count))?;
     growth("Rust UUIDv7", |count| repeat(count, snowmint::uuid7))?;
     let (ids, mut buffer) = (Snowflake::open("fixed:1")?, vec![1; MILLION]);
     full_ticks("Rust", buffer.len(), || {
@@ -21,14 +23,19 @@ pub fn run() -> Outcome {
     Ok(())
 }
 
-/// `mint` makes as many IDs as it is told.
+/// Races a generator in its first million IDs against one past its tenth. Each makes as many as it
+/// is told.
+pub fn ageing(work: &str, young: impl Fn(usize), old: impl Fn(usize)) {
+    old(10 * MILLION);
+    let rivals =
+        [Rival::batch("ours", "1 million", young), Rival::batch("ours", "10 million", old)];
+    race_for(MILLION / BURST, &format!("{work}, long runs"), rivals);
+}
+
 pub fn growth(work: &str, mint: impl Fn(usize)) -> Outcome {
     mint(MILLION);
     let early_kb = resident_kb()?;
-    let mint = &mint;
-    let rival = |name, count| Rival::new("ours", name, move || ns_each(count, || mint(count)));
-    let rivals = [rival("1 million", MILLION), rival("10 million", 10 * MILLION)];
-    race_for(9, &format!("{work}, long runs"), rivals);
+    mint(100 * MILLION);
     let grown_kb = resident_kb()?.saturating_sub(early_kb);
     print(&format!("{work}, memory"), "kB", "ours", "growth", &[grown_kb as f64]);
     Ok(())

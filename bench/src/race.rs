@@ -8,6 +8,9 @@ const ROUNDS: usize = 501;
 /// Fits in one tick of a peer's 12-bit sequence, so the cost of a call is timed and not a wait.
 pub const BURST: usize = 4000;
 
+/// Untimed, to undo what the last rival did to the caches. With a burst it still fits the tick.
+const WARM_UP: usize = 90;
+
 /// Each burst starts in a tick that its rival has not used.
 const REST: Duration = Duration::from_millis(2);
 
@@ -28,12 +31,20 @@ impl<'a> Rival<'a> {
         name: &'static str,
         mut mint: impl FnMut() -> T + 'a,
     ) -> Self {
-        Self::batch(role, name, move || repeat(BURST, &mut mint))
+        Self::batch(role, name, move |count| repeat(count, &mut mint))
     }
 
-    /// A rival that makes `BURST` IDs for each call.
-    pub fn batch(role: &'static str, name: &'static str, mut burst: impl FnMut() + 'a) -> Self {
-        Self::new(role, name, move || ns_each(BURST, &mut burst))
+    /// A rival that makes as many IDs as it is told, up to `BURST`.
+    pub fn batch(role: &'static str, name: &'static str, mut mint: impl FnMut(usize) + 'a) -> Self {
+        Self::new(role, name, move || {
+            let mut seconds = 0.0;
+            for count in black_box([WARM_UP, BURST]) {
+                let started = Instant::now();
+                mint(count);
+                seconds = started.elapsed().as_secs_f64();
+            }
+            seconds * 1e9 / BURST as f64
+        })
     }
 }
 
@@ -42,13 +53,6 @@ pub fn repeat<T>(count: usize, mut mint: impl FnMut() -> T) {
     for _ in 0..count {
         black_box(mint());
     }
-}
-
-/// The time for each of the `count` IDs that `work` makes.
-pub fn ns_each(count: usize, work: impl FnOnce()) -> f64 {
-    let started = Instant::now();
-    work();
-    started.elapsed().as_secs_f64() * 1e9 / count as f64
 }
 
 pub fn race<const N: usize>(work: &str, rivals: [Rival; N]) {

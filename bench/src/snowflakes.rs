@@ -28,10 +28,12 @@ pub fn run() -> Outcome {
 
     let (mut our_buffer, mut their_buffer) = ([0; BURST], [0; BURST]);
     let rivals = [
-        Rival::batch("ours", "fill", || {
-            ours.fill(black_box(&mut our_buffer)).expect("the generator has a span");
+        Rival::batch("ours", "fill", |count| {
+            ours.fill(black_box(&mut our_buffer[..count])).expect("the generator has a span");
         }),
-        Rival::batch("peer", "snowid", || snowid.generate_batch(black_box(&mut their_buffer))),
+        Rival::batch("peer", "snowid", |count| {
+            snowid.generate_batch(black_box(&mut their_buffer[..count]))
+        }),
         Rival::single("other", "ferroid", || ferroid.next_id(|_| spin_loop())),
     ];
     race("Rust Snowflake batch", rivals);

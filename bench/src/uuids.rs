@@ -11,8 +11,8 @@ pub fn run() {
     let rivals = [
         Rival::single("ours", "uuid7", snowmint::uuid7),
         Rival::single("ours", "try_uuid7", || snowmint::try_uuid7().expect("there is randomness")),
-        Rival::batch("ours", "uuid7_fill", || {
-            snowmint::uuid7_fill(black_box(&mut buffer)).expect("there is randomness");
+        Rival::batch("ours", "uuid7_fill", |count| {
+            snowmint::uuid7_fill(black_box(&mut buffer[..count])).expect("there is randomness");
         }),
         Rival::single("peer", "uuid with fast-rng", Uuid::now_v7),
         Rival::single("peer", "uuid7 (the crate)", uuid7::uuid7),

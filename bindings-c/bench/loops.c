@@ -9,6 +9,9 @@
 // From libuuid, which every Linux system has, though seldom with its header.
 void uuid_generate_random(unsigned char out[16]);
 
+// So wide a sequence never fills, which leaves the cost of the call.
+#define WIDE_LAYOUT "worker=2,sequence=20"
+
 static uint64_t buffer[1000000];
 static volatile uint64_t sink;
 
@@ -18,21 +21,29 @@ static void check(snowmint_status status) {
     exit(EXIT_FAILURE);
 }
 
-static snowmint_snowflake *opened(snowmint_snowflake **ids, const char *layout) {
+static snowmint_snowflake *opened(snowmint_snowflake **ids, const char *leaser,
+                                  const char *layout) {
     snowmint_options options = {.size = sizeof options, .layout = layout};
-    if (!*ids) check(snowmint_snowflake_open("fixed:2", &options, ids));
+    if (!*ids) check(snowmint_snowflake_open(leaser, &options, ids));
     return *ids;
 }
 
-// So wide a sequence never fills, which leaves the cost of the call.
 static snowmint_snowflake *wide(void) {
     static snowmint_snowflake *ids;
-    return opened(&ids, "worker=2,sequence=20");
+    return opened(&ids, "fixed:2", WIDE_LAYOUT);
+}
+
+static void mint(snowmint_snowflake *ids, size_t count) {
+    for (uint64_t id; count > 0; count--, sink = id) check(snowmint_snowflake_next(ids, &id));
 }
 
 void snowflakes(size_t count) {
-    snowmint_snowflake *ids = wide();
-    for (uint64_t id; count > 0; count--, sink = id) check(snowmint_snowflake_next(ids, &id));
+    mint(wide(), count);
+}
+
+void young_snowflakes(size_t count) {
+    static snowmint_snowflake *ids;
+    mint(opened(&ids, "fixed:3", WIDE_LAYOUT), count);
 }
 
 void filled_snowflakes(size_t count) {
@@ -42,7 +53,7 @@ void filled_snowflakes(size_t count) {
 
 void full_ticks(size_t count) {
     static snowmint_snowflake *ids;
-    check(snowmint_snowflake_fill(opened(&ids, "default"), buffer, count));
+    check(snowmint_snowflake_fill(opened(&ids, "fixed:2", "default"), buffer, count));
     sink = buffer[count - 1];
 }
 

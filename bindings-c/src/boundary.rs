@@ -11,7 +11,7 @@ use crate::status::{SNOWMINT_OK, Status};
 /// Runs the body of an exported function.
 #[inline]
 pub(crate) fn boundary(body: impl FnOnce() -> Result<()>) -> Status {
-    boundary_with_status(|| body().map(|()| SNOWMINT_OK))
+    host::guard(body).map_or_else(last_error::record, |()| SNOWMINT_OK)
 }
 
 /// As `boundary`, for a body that has more than one way to succeed.

@@ -7,7 +7,14 @@ import FlakeId from "flake-idgen";
 import nodejsSnowflake from "nodejs-snowflake";
 import { engine, Snowflake, uuid7 } from "snowmint";
 import { Races, texts, values } from "./race.mjs";
-import { openWide, raceBatches, raceDecoding, raceSnowflakes, raceUuids } from "./rivals.mjs";
+import {
+  openWide,
+  raceBatches,
+  raceDecoding,
+  raceSnowflakes,
+  raceUuids,
+  WIDE_LAYOUT,
+} from "./rivals.mjs";
 
 const MILLION = 1_000_000;
 
@@ -18,13 +25,43 @@ const races = new Races(runtime);
 function growth(work, loop) {
   loop(10 * MILLION);
   const early = process.memoryUsage.rss();
-  const rivals = [
-    ["ours", "1 million", loop, MILLION],
-    ["ours", "10 million", loop, 10 * MILLION],
-  ];
-  races.race(`${work}, long runs`, rivals, 7, 0);
+  loop(100 * MILLION);
   const grownKb = Math.max(process.memoryUsage.rss() - early, 0) / 1024;
   races.report(`${work}, memory`, "kB", "ours", "growth", [grownKb]);
+}
+
+/** Races a generator in its first million IDs against one past its tenth. */
+async function ageing(old) {
+  const young = await openWide("fixed:2");
+  races.race("Snowflake, long runs", [
+    ["ours", "1 million", values(() => young.next())],
+    ["ours", "10 million", values(() => old.next())],
+  ]);
+  await young.close();
+}
+
+/** What `program` prints. It is a file, so that Node's loader has started as it has for a user. */
+function numbersOf(program, ending = "cjs") {
+  const flags = process.execArgv.filter((flag) => flag === "--no-addons");
+  writeFileSync(`program.${ending}`, program);
+  return JSON.parse(execFileSync(process.execPath, [...flags, `program.${ending}`]));
+}
+
+function oneBatch() {
+  const cost = (count) =>
+    numbersOf(`
+      const ids = require("snowmint").Snowflake.openSync("fixed:1", { layout: "${WIDE_LAYOUT}" });
+      ids.batch(10_000);
+      const [bytes, start] = [process.memoryUsage.rss(), performance.now()];
+      const { length } = ids.batch(${count});
+      const totals = [(performance.now() - start) * 1e6, process.memoryUsage.rss() - bytes];
+      console.log(JSON.stringify(totals.map((total) => total / length)));`);
+  const rounds = Array.from({ length: 7 }, () => [MILLION, 10 * MILLION].map(cost));
+  for (const [size, name] of ["1 million", "10 million"].entries()) {
+    const [times, sizes] = [0, 1].map((part) => rounds.map((round) => round[size][part]));
+    races.report("one batch", "ns", "ours", name, times);
+    races.report("one batch, memory", "bytes", "ours", name, sizes);
+  }
 }
 
 async function fullTicks() {
@@ -42,18 +79,15 @@ async function fullTicks() {
   await ids.close();
 }
 
-/** Each in a new process, from a file, so that Node's loader has started as it has in a program. */
 function startUp() {
   const programs = [
     ["require", "cjs", 'require("snowmint")'],
     ["import", "mjs", 'await import("snowmint")'],
     ["and a first ID", "cjs", 'require("snowmint").uuid7()'],
   ];
-  const flags = process.execArgv.filter((flag) => flag === "--no-addons");
   for (const [name, ending, code] of programs) {
     const timed = `const start = performance.now(); ${code}; const ms = performance.now() - start;`;
-    writeFileSync(`start.${ending}`, `${timed} console.log(String(ms));`);
-    const ms = () => Number(execFileSync(process.execPath, [...flags, `start.${ending}`]));
+    const ms = () => numbersOf(`${timed} console.log(String(ms));`, ending);
     races.report("start", "ms", "ours", name, Array.from({ length: 21 }, ms));
   }
 }
@@ -62,6 +96,7 @@ const ids = await openWide();
 // First, while the peers have left no garbage whose collection could hide a leak.
 growth("Snowflake", values(ids.next));
 growth("UUIDv7 text", texts(uuid7));
+await ageing(ids);
 raceUuids(races);
 const [flake, nodejs] = [new FlakeId(), new nodejsSnowflake.Snowflake()];
 raceSnowflakes(races, ids, [
@@ -71,6 +106,7 @@ raceSnowflakes(races, ids, [
 raceBatches(races, ids);
 raceDecoding(races);
 await ids.close();
+oneBatch();
 await fullTicks();
 startUp();
 console.log(races.lines.join("\n"));

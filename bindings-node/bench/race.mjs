@@ -43,9 +43,9 @@ export class Races {
   }
 
   /** A rival is its role, its name, a loop that takes a count, and that count. */
-  race(work, rivals, rounds = ROUNDS, warmUpRounds = WARM_UP_ROUNDS) {
+  race(work, rivals) {
     const samples = rivals.map(() => []);
-    for (let round = 0; round < warmUpRounds + rounds; round++) {
+    for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
       const lastTick = Date.now();
       while (Date.now() === lastTick);
       for (let turn = 0; turn < rivals.length; turn++) {
@@ -57,7 +57,7 @@ export class Races {
       }
     }
     for (const [index, [role, name]] of rivals.entries()) {
-      this.report(work, "ns", role, name, samples[index].slice(warmUpRounds));
+      this.report(work, "ns", role, name, samples[index].slice(WARM_UP_ROUNDS));
     }
   }
 }

@@ -17,7 +17,9 @@ import {
 } from "./race.mjs";
 
 /** Has room for more IDs in a tick than a thread can ask for. */
-export const openWide = () => Snowflake.open("fixed:1", { layout: "worker=2,sequence=20" });
+export const WIDE_LAYOUT = "worker=2,sequence=20";
+
+export const openWide = (leaser = "fixed:1") => Snowflake.open(leaser, { layout: WIDE_LAYOUT });
 
 const sapphire = new Sapphire(1704067200000n);
 

@@ -36,7 +36,6 @@ class Rival(NamedTuple):
     role: str
     name: str
     loop: Loop
-    ids: int = BURST
 
 
 def loop_of(source: str, **names: object) -> Loop:
@@ -67,8 +66,8 @@ def report(work: str, unit: str, role: str, name: str, samples: Iterable[float])
 def ns_each(rival: Rival) -> float:
     """The time includes that of freeing the IDs."""
     start = time.perf_counter_ns()
-    rival.loop(rival.ids)
-    return (time.perf_counter_ns() - start) / rival.ids
+    rival.loop(BURST)
+    return (time.perf_counter_ns() - start) / BURST
 
 
 def race(work: str, *rivals: Rival, rounds: int = ROUNDS) -> None:
@@ -145,15 +144,51 @@ def resident_kb() -> int:
     return pages * os.sysconf("SC_PAGE_SIZE") // 1024
 
 
+def ageing() -> None:
+    """Races a generator in its first million IDs against one past its tenth."""
+    with (
+        snowmint.Snowflake("fixed:2", layout=WIDE_LAYOUT) as young,
+        snowmint.Snowflake("fixed:3", layout=WIDE_LAYOUT) as old,
+    ):
+        calls("ids.next()", ids=old)(10 * MILLION)
+        race(
+            "Snowflake, long runs",
+            Rival("ours", "1 million", calls("ids.next()", ids=young)),
+            Rival("ours", "10 million", calls("ids.next()", ids=old)),
+            rounds=MILLION // BURST,
+        )
+
+
 def growth(work: str, loop: Loop) -> None:
     loop(MILLION)
     early = resident_kb()
-    short, long = (
-        Rival("ours", "1 million", loop, MILLION),
-        Rival("ours", "10 million", loop, 10 * MILLION),
-    )
-    race(f"{work}, long runs", short, long, rounds=9)
+    loop(100 * MILLION)
     report(f"{work}, memory", "kB", "ours", "growth", [max(resident_kb() - early, 0)])
+
+
+def numbers_of(program: str) -> list[float]:
+    """What `program` prints, in a new interpreter."""
+    output = subprocess.check_output([sys.executable, "-I", "-c", program])
+    return [float(number) for number in output.split()]
+
+
+def one_batch() -> None:
+    def cost(count: int) -> list[float]:
+        return numbers_of(f"""if True:
+            import os, time, snowmint
+            resident = lambda: int(open("/proc/self/statm").read().split()[1])
+            ids = snowmint.Snowflake("fixed:1", layout="{WIDE_LAYOUT}")
+            pages, start = resident(), time.perf_counter_ns()
+            batch = ids.batch({count})
+            print((time.perf_counter_ns() - start) / {count})
+            print((resident() - pages) * os.sysconf("SC_PAGE_SIZE") / {count})
+        """)
+
+    counts = {"1 million": MILLION, "10 million": 10 * MILLION}
+    rounds = [[cost(count) for count in counts.values()] for _ in range(9)]
+    for name, costs in zip(counts, zip(*rounds, strict=True), strict=True):
+        report("one batch", "ns", "ours", name, [ns for ns, _ in costs])
+        report("one batch, memory", "bytes", "ours", name, [size for _, size in costs])
 
 
 def full_ticks() -> None:
@@ -175,7 +210,7 @@ def start_up() -> None:
 
     def ms(code: str) -> float:
         program = f"from time import perf_counter as now; t = now(); {code}; print(now() - t)"
-        return float(subprocess.check_output([sys.executable, "-I", "-c", program])) * 1e3
+        return numbers_of(program)[0] * 1e3
 
     codes = {
         "import": "import snowmint",
@@ -193,6 +228,8 @@ def main() -> None:
         race_snowflakes(ids)
         growth("Snowflake", calls("ids.next()", ids=ids))
     growth("uuid.UUID", calls("mint()", mint=snowmint.uuid7))
+    ageing()
+    one_batch()
     full_ticks()
     start_up()
 

@@ -102,6 +102,9 @@ pub(crate) struct Sequencer {
     banked: AtomicU64,
     /// The sequence at which the word's tick began. Only a hint, for [`Self::is_busy`].
     tick_start: AtomicU64,
+    /// Of the layout, and worked out once, since they would be a third of the fast path.
+    stride: u64,
+    sequence_mask: u64,
     layout: Layout,
     random_start: bool,
 }
@@ -114,6 +117,8 @@ impl Sequencer {
             review_tick: AtomicU64::new(0),
             banked: AtomicU64::new(0),
             tick_start: AtomicU64::new(0),
+            stride: layout.stride(),
+            sequence_mask: layout.max_sequence() * layout.stride(),
             layout,
             random_start,
         }
@@ -213,8 +218,9 @@ impl Sequencer {
 
     #[inline]
     fn run_after(&self, last: u64, want: usize) -> Option<Run> {
-        let room = self.layout.max_sequence() - self.layout.sequence_of(last);
-        let (stride, left) = (self.layout.stride(), room.min(want as u64) as usize);
+        let (stride, unused) = (self.stride, !last & self.sequence_mask);
+        let room = if want == 1 { unused.min(1) } else { unused >> stride.trailing_zeros() };
+        let left = room.min(want as u64) as usize;
         (left > 0).then(|| Run { next: last.wrapping_add(stride), stride, left })
     }
 

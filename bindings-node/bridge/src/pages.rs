@@ -9,23 +9,19 @@ pub fn uuid7_page(count: u32) -> Vec<u8> {
     if host::guard(|| snowmint::uuid7_fill(&mut uuids)).is_err() {
         return Vec::new();
     }
-    let mut page = Vec::with_capacity(uuids.len() * 37);
-    for uuid in uuids {
-        add(&mut page, &host::hyphenated(uuid.as_u128()));
+    let mut page = vec![[36; 37]; uuids.len()];
+    for (entry, uuid) in page.iter_mut().zip(uuids) {
+        entry[1..].copy_from_slice(&host::hyphenated(uuid.as_u128()));
     }
-    page
+    page.into_flattened()
 }
 
 pub fn decimal_page(ids: &[u64]) -> Vec<u8> {
-    let mut page = Vec::with_capacity(ids.len() * 21);
+    let (mut page, mut digits) = (Vec::with_capacity(ids.len() * 21), itoa::Buffer::new());
     for id in ids {
-        add(&mut page, itoa::Buffer::new().format(*id).as_bytes());
+        let text = digits.format(*id);
+        page.push(text.len() as u8);
+        page.extend_from_slice(text.as_bytes());
     }
     page
-}
-
-#[inline(always)]
-fn add(page: &mut Vec<u8>, text: &[u8]) {
-    page.push(text.len() as u8);
-    page.extend_from_slice(text);
 }

@@ -26,6 +26,25 @@ pub struct Figure {
     pub median: f64,
     /// Half the distance between the quartiles, as a share of the median.
     pub spread: f64,
+    rounds: Vec<f64>,
+}
+
+impl Figure {
+    /// The median of what `compare` makes of each round. A machine that is slow for a while
+    /// disturbs that less than it does two medians.
+    pub fn against(&self, rival: &Self, compare: fn(f64, f64) -> f64) -> f64 {
+        let rounds = self.rounds.iter().zip(&rival.rounds);
+        quartiles(rounds.map(|(ours, theirs)| compare(*ours, *theirs)).collect())[1]
+    }
+
+    pub fn ratio_to(&self, rival: &Self) -> f64 {
+        self.against(rival, |ours, theirs| ours / theirs)
+    }
+}
+
+fn quartiles(mut numbers: Vec<f64>) -> [f64; 3] {
+    numbers.sort_by(f64::total_cmp);
+    [1, 2, 3].map(|quarters| numbers[numbers.len() * quarters / 4])
 }
 
 #[derive(Default)]
@@ -75,11 +94,18 @@ fn parse(line: &str) -> Result<Figure> {
     let is_sound = |number: &f64| number.is_finite() && (*number > 0.0 || unit == "kB");
     let sample = |text: &str| text.parse().ok().filter(is_sound);
     let samples: Option<Vec<f64>> = samples.split(' ').map(sample).collect();
-    let mut samples = samples.context("a sample is no measurement")?;
-    samples.sort_by(f64::total_cmp);
-    let [low, median, high] = [1, 2, 3].map(|quarters| samples[samples.len() * quarters / 4]);
+    let rounds = samples.context("a sample is no measurement")?;
+    let [low, median, high] = quartiles(rounds.clone());
     let spread = if high > low { (high - low) / 2.0 / median } else { 0.0 };
-    Ok(Figure { work: work.into(), unit: unit.into(), role, name: name.into(), median, spread })
+    Ok(Figure {
+        work: work.into(),
+        unit: unit.into(),
+        role,
+        name: name.into(),
+        median,
+        spread,
+        rounds,
+    })
 }
 
 /// Three digits that count, or every whole one.
@@ -99,6 +125,13 @@ mod tests {
     fn the_median_and_the_spread_ignore_outliers() {
         let figure = parse("w\tns\tours\tus\t900 11 10 1 9").unwrap();
         assert_eq!((figure.median, figure.spread), (10.0, 0.1));
+    }
+
+    #[test]
+    fn a_ratio_is_taken_round_by_round() {
+        let [ours, peer] =
+            ["10 20 21", "20 21 42"].map(|it| parse(&format!("w\tns\tours\ta\t{it}")));
+        assert_eq!(ours.unwrap().ratio_to(&peer.unwrap()), 0.5);
     }
 
     #[test]

@@ -9,7 +9,7 @@ use crate::table::markdown;
 
 pub fn every_figure(figures: &Figures) -> String {
     let row = |it: &Figure| {
-        let against_best = figures.best_peer(&it.work).map(|best| times(it.median / best.median));
+        let against_best = figures.best_peer(&it.work).map(|best| times(it.ratio_to(best)));
         let (median, against_best) = (rounded(it.median), against_best.unwrap_or_default());
         [it.work.clone(), it.name.clone(), median, it.unit.clone(), spread(it), against_best]
     };
@@ -53,7 +53,7 @@ pub fn peers(figures: &Figures) -> Result<String> {
             false if peer.unit == "ns" => [peer.work.clone(), shown(ours)],
             false => [format!("{}, {}", peer.work, peer.unit), shown(ours)],
         };
-        let ratio = ours.median / peer.median;
+        let ratio = ours.ratio_to(peer);
         let ratio = if ratio > 1.0 { format!("**{}**", times(ratio)) } else { times(ratio) };
         let gaps = does_not_promise(&peer.name)?.into();
         rows.push([work, our_figure, peer.name.clone(), shown(peer), ratio, gaps]);

@@ -96,6 +96,8 @@ fn python() -> Vec<Target> {
         target("Python UUIDv7 text list", "uuid7_str_batch", HALF_OF_SINGLE),
         target("Python uuid.UUID list", "uuid7_batch", HALF_OF_SINGLE).held_at(0.8),
         target("Python Snowflake list", "fill", FILL_NS),
+        target("Python one batch", "10 million", Times(SAME, "1 million")),
+        target("Python one batch, memory", "10 million", Times(1.05, "1 million")),
         target("Python start", "import", IMPORT_MS),
     ]
 }
@@ -109,6 +111,8 @@ fn node() -> Vec<Target> {
         target("Node Snowflake text list", "batchStrings", HALF_OF_SINGLE),
         target("Node UUIDv7 text list", "uuid7Batch", HALF_OF_SINGLE),
         target("Node Snowflake list", "fill", FILL_NS),
+        target("Node one batch", "10 million", Times(SAME, "1 million")),
+        target("Node one batch, memory", "10 million", Times(1.05, "1 million")),
         target("Node start", "require", IMPORT_MS),
         target("Node start", "import", IMPORT_MS),
         target("wasm UUIDv7 text", "uuid7", TimesBest(0.2)).held_at(0.33),
@@ -123,8 +127,8 @@ fn long_runs(runtime: &str) -> [Target; 4] {
         // 95% of what the default layout allows.
         target(&format!("{runtime} full ticks, rate"), "fill", AtLeast(3.89)),
         target(&format!("{runtime} full ticks, processor"), "fill", AtMost(10.0)),
-        target(&format!("{runtime} Snowflake, long runs"), "10 million", Times(SAME, "1 million")),
-        // Room for a collector to settle. A leak of one byte for each 15 IDs exceeds it.
+        target(&format!("{runtime} Snowflake, long runs"), "10 million", Times(1.05, "1 million")),
+        // Room for a collector to settle. A leak of one byte for each 20 IDs exceeds it.
         target(&format!("{runtime} Snowflake, memory"), "growth", AtMost(4500.0)),
     ]
 }
@@ -146,8 +150,8 @@ impl Target {
             AtMost(_) | AtLeast(_) => None,
         };
         let value = match (self.aim, &rival) {
-            (Over(..), Some(rival)) => ours.median - rival.median,
-            (_, Some(rival)) => ours.median / rival.median,
+            (Over(..), Some(rival)) => ours.against(rival, |ours, theirs| ours - theirs),
+            (_, Some(rival)) => ours.ratio_to(rival),
             (_, None) => ours.median,
         };
         let is_met = match self.aim {

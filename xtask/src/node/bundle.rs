@@ -74,6 +74,15 @@ pub fn write_all(sh: &Shell, esbuild: &Path, modules: &Modules, out: &Path) -> R
             format!("import all from \"./relay-{file}\";\nexport const {{ {names} }} = all;\n");
         sh.write_file(out.join(format!("{file}.mjs")), wrapper)?;
     }
+    // Quicker still, as Node's scanner never starts. No bundler could follow these, so they stand
+    // behind `module-sync`, a condition that only Node sets along with `node-addons`.
+    for (stem, names) in [("native", &main_names), ("uuid-native", &uuid_names)] {
+        let all = format!("createRequire(import.meta.url)(\"./{stem}.cjs\")");
+        let wrapper = format!(
+            "import {{ createRequire }} from \"node:module\";\nexport const {{ {names} }} = {all};\n"
+        );
+        sh.write_file(out.join(format!("{stem}.node.mjs")), wrapper)?;
+    }
     Ok(())
 }
 

@@ -1,13 +1,16 @@
 package snowmint.internal
 
+import com.sun.jna.Memory
 import java.lang.ref.Reference
+import java.util.concurrent.atomic.AtomicReference
 
-/** JNA copies an array in and out whole, so a long one is filled through a short one. */
+/** How many IDs cross at a time, in native memory: JNA would copy an array both ways. */
 private const val PART = 4096
 
 /** Mints through `direct.rs`, and through UniFFI only to begin a tick. Not for an injected clock. */
 internal class Direct(private val native: Snowflake) {
     private val address = native.address()
+    private val spare = AtomicReference<Memory?>()
 
     fun next(): Long {
         val id = NativeLibrary.snowmint_next_in_tick(address)
@@ -17,18 +20,16 @@ internal class Direct(private val native: Snowflake) {
     }
 
     fun fill(ids: LongArray) {
-        var filled = if (ids.size in 1..PART) inTick(ids, ids.size) else 0
-        if (filled == ids.size) return
-        val part = LongArray(minOf(PART, ids.size))
+        val part = spare.getAndSet(null) ?: Memory(PART.toLong() * Long.SIZE_BYTES)
+        var filled = 0
         while (filled < ids.size) {
-            val count = inTick(part, minOf(part.size, ids.size - filled))
-            part.copyInto(ids, filled, 0, count)
+            val wanted = minOf(PART, ids.size - filled)
+            val count = NativeLibrary.snowmint_fill_in_tick(address, part, wanted)
+            part.read(0, ids, filled, count)
             filled += count
             if (count == 0) ids[filled++] = native.next()
         }
+        Reference.reachabilityFence(native)
+        spare.set(part)
     }
-
-    private fun inTick(out: LongArray, count: Int): Int =
-        NativeLibrary.snowmint_fill_in_tick(address, out, count)
-            .also { Reference.reachabilityFence(native) }
 }

@@ -2,6 +2,7 @@ package snowmint.internal
 
 import com.sun.jna.CallbackThreadInitializer
 import com.sun.jna.Native
+import com.sun.jna.Pointer
 import java.util.UUID
 
 /** Loads the library from the jar, at first use. */
@@ -37,7 +38,7 @@ internal object NativeLibrary {
 
     external fun snowmint_next_in_tick(ids: Long): Long
 
-    external fun snowmint_fill_in_tick(ids: Long, out: LongArray, count: Int): Int
+    external fun snowmint_fill_in_tick(ids: Long, out: Pointer, count: Int): Int
 
     private external fun snowmint_uuid7_halves(halves: LongArray): Int
 
