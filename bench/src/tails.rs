@@ -10,10 +10,10 @@ use snowmint::{Lease, LeaseRequest, Leaser, Snowflake};
 use crate::race::{Rival, race_for};
 use crate::{Outcome, next, wide};
 
-const ROUNDS: usize = 15;
+const ROUNDS: usize = 41;
 const ROUND: Duration = Duration::from_millis(200);
 
-/// It is renewed about every 30 ms, which is a hundred times as often as by default.
+/// It is renewed about every 30 ms, which is 30 times as often as a folder is by default.
 const SHORT_TTL_MS: u64 = 100;
 
 /// The renewal hangs from a third of it at the latest, and a round fits in the rest.

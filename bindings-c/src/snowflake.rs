@@ -3,6 +3,8 @@
 use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 
+use snowmint::host;
+
 use crate::boundary::{
     boundary, boundary_with_status, buffer, free_handle, new_handle, required, text,
 };
@@ -68,13 +70,25 @@ pub unsafe extern "C" fn snowmint_snowflake_open_with_leaser(
 #[unsafe(no_mangle)]
 pub extern "C" fn snowmint_snowflake_next(
     ids: Option<&Snowflake>,
-    out: Option<&mut MaybeUninit<u64>>,
+    mut out: Option<&mut MaybeUninit<u64>>,
 ) -> Status {
-    boundary(|| {
-        let (ids, out) = (required("ids", ids)?, required("out", out)?);
-        out.write(ids.generator.next_id()?.into());
-        Ok(())
-    })
+    // Apart, so that the usual call needs no stack frame.
+    #[cold]
+    #[inline(never)]
+    extern "C" fn in_full(ids: Option<&Snowflake>, out: Option<&mut MaybeUninit<u64>>) -> Status {
+        boundary(|| {
+            let (ids, out) = (required("ids", ids)?, required("out", out)?);
+            out.write(ids.generator.next_id()?.into());
+            Ok(())
+        })
+    }
+    if let (Some(ids), Some(out)) = (ids, &mut out)
+        && let Ok(Some(id)) = host::guard(|| Ok(host::next_in_tick(&ids.generator)))
+    {
+        out.write(id);
+        return SNOWMINT_OK;
+    }
+    in_full(ids, out)
 }
 
 /// As snowmint_snowflake_next, but returns SNOWMINT_NOTHING where that would wait.

@@ -5,7 +5,7 @@ import { listFor, typeName, wrongType } from "./bridge.js";
 import { BRIEF, current } from "./engine.js";
 import { SnowmintError } from "./error.js";
 import { whenCollected } from "./lifetime.js";
-import { PAGE, unpack } from "./pages.js";
+import { PAGE, unpackDecimals } from "./pages.js";
 import { type Attempt, Session } from "./session.js";
 
 /** The length of the buffer that a minter keeps, since making one costs as much as filling it. */
@@ -67,7 +67,11 @@ export class Minter {
     for (const [chunk, offset] of this.#chunks(ids.length)) {
       this.session.complete(this.#filling(chunk), BRIEF);
       for (let start = 0; start < chunk.length; start += PAGE) {
-        unpack(this.#engine.decimalPage(chunk.subarray(start, start + PAGE)), ids, offset + start);
+        unpackDecimals(
+          this.#engine.decimalPage(chunk.subarray(start, start + PAGE)),
+          ids,
+          offset + start,
+        );
       }
     }
     return ids;

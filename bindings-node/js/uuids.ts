@@ -1,6 +1,6 @@
 import { argument, call, listFor } from "./bridge.js";
 import { current } from "./engine.js";
-import { PAGE, unpack } from "./pages.js";
+import { PAGE, unpackUuids } from "./pages.js";
 import type { Time } from "./types.js";
 
 /** A UUIDv7 in lower case, greater than every earlier one. */
@@ -18,7 +18,7 @@ export function uuid7Batch(count: number): string[] {
   const uuids = listFor<string>(count);
   for (let index = 0; index < uuids.length; ) {
     const page = current().uuid7Page(Math.min(PAGE, uuids.length - index));
-    if (page) index = unpack(page, uuids, index);
+    if (page) index = unpackUuids(page, uuids, index);
     else uuids[index++] = uuid7();
   }
   return uuids;

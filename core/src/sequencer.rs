@@ -131,7 +131,7 @@ impl Sequencer {
 
     /// The fast path, for a clock that still reads [`Self::highest_ms`]. The open word's tick
     /// has been checked against the span, so there is nothing more to check.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn continue_tick(&self, want: usize) -> Option<Run> {
         let last = self.word.load(Acquire);
         let run = self.run_after(last, want).filter(|_| last & SEALED == 0)?;
@@ -216,7 +216,7 @@ impl Sequencer {
         self.tick_start.store(skipped, Relaxed);
     }
 
-    #[inline]
+    #[inline(always)]
     fn run_after(&self, last: u64, want: usize) -> Option<Run> {
         let (stride, unused) = (self.stride, !last & self.sequence_mask);
         let room = if want == 1 { unused.min(1) } else { unused >> stride.trailing_zeros() };

@@ -1,5 +1,5 @@
-//! Many IDs as one ASCII text, each after a character that gives its length. JavaScript cuts a
-//! string in a fraction of the time that it takes to be handed one.
+//! Many IDs as one ASCII text. JavaScript cuts a string in a fraction of the time that it takes to
+//! be handed one.
 
 use snowmint::{Uuid, host};
 
@@ -9,13 +9,11 @@ pub fn uuid7_page(count: u32) -> Vec<u8> {
     if host::guard(|| snowmint::uuid7_fill(&mut uuids)).is_err() {
         return Vec::new();
     }
-    let mut page = vec![[36; 37]; uuids.len()];
-    for (entry, uuid) in page.iter_mut().zip(uuids) {
-        entry[1..].copy_from_slice(&host::hyphenated(uuid.as_u128()));
-    }
-    page.into_flattened()
+    let texts: Vec<_> = uuids.iter().map(|uuid| host::hyphenated(uuid.as_u128())).collect();
+    texts.into_flattened()
 }
 
+/// Each ID follows a character that gives its length.
 pub fn decimal_page(ids: &[u64]) -> Vec<u8> {
     let (mut page, mut digits) = (Vec::with_capacity(ids.len() * 21), itoa::Buffer::new());
     for id in ids {

@@ -23,7 +23,12 @@ static GATE: Gate = Gate::new();
 
 #[inline]
 pub(super) fn now_ms() -> u64 {
-    GATE.cached_ms(cycles::now).unwrap_or_else(|| GATE.refresh())
+    cached_ms().unwrap_or_else(|| GATE.refresh())
+}
+
+#[inline]
+pub(super) fn cached_ms() -> Option<u64> {
+    GATE.cached_ms(cycles::now)
 }
 
 #[repr(align(128))]

@@ -32,6 +32,16 @@ pub(crate) fn system_ms() -> u64 {
     platform::wall_ms()
 }
 
+/// As [`system_ms`], but nothing where that would leave its short cut. A caller with a fallback of
+/// its own then makes no call, and so saves no registers.
+#[inline]
+pub(crate) fn quick_ms() -> Option<u64> {
+    #[cfg(target_arch = "x86_64")]
+    return gate::cached_ms();
+    #[cfg(not(target_arch = "x86_64"))]
+    Some(platform::wall_ms())
+}
+
 #[derive(Clone, Default)]
 pub(crate) enum TimeSource {
     #[default]

@@ -122,7 +122,16 @@ impl Keeper {
     /// The fast path: more IDs of a millisecond that has already passed every check.
     #[inline]
     pub(super) fn continue_tick(&self, want: usize) -> Option<Run> {
-        if self.is_on_system_clock && self.sequencer.highest_ms() == clock::system_ms() {
+        self.continue_tick_by(|| Some(clock::system_ms()), want)
+    }
+
+    #[inline(always)]
+    pub(super) fn continue_tick_by(
+        &self,
+        system_ms: impl FnOnce() -> Option<u64>,
+        want: usize,
+    ) -> Option<Run> {
+        if self.is_on_system_clock && self.sequencer.highest_ms() == system_ms()? {
             self.sequencer.continue_tick(want)
         } else {
             None

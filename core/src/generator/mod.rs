@@ -30,7 +30,7 @@ pub(crate) use self::{driver::CLOSE_TIMEOUT, waiter::GRACE};
 use crate::error::Result;
 use crate::platform::fork::PerProcess;
 use crate::sequencer::Run;
-use crate::{Layout, SnowflakeId};
+use crate::{Layout, SnowflakeId, clock};
 
 /// A generator of strictly increasing 64-bit IDs. Share one between threads; a forked child
 /// leases a worker of its own on first use. Dropping it releases the lease.
@@ -63,7 +63,7 @@ impl Snowflake {
     /// Mints one ID. Waits if the tick is full, or for one attempt to lease if there is no span.
     #[inline]
     pub fn next_id(&self) -> Result<SnowflakeId> {
-        Ok(self.run_in_tick(1).map_or_else(|| self.next_slowly(), |run| Ok(run.first()))?.into())
+        Ok(self.next_in_tick().map_or_else(|| self.next_slowly(), Ok)?.into())
     }
 
     /// Mints one ID, or gives `None` where [`Self::next_id`] would wait.
@@ -111,6 +111,11 @@ impl Snowflake {
     }
 
     #[inline(always)]
+    pub(crate) fn next_in_tick(&self) -> Option<u64> {
+        Some(self.keeper.current()?.continue_tick_by(clock::quick_ms, 1)?.first())
+    }
+
+    #[inline]
     pub(crate) fn run_in_tick(&self, want: usize) -> Option<Run> {
         self.keeper.current()?.continue_tick(want)
     }

@@ -44,10 +44,10 @@ pub fn poll_open(ids: &Snowflake, waiter: &mut Waiter) -> Result<Poll<()>> {
 /// code. Where it gives nothing, [`poll`] does the rest.
 #[inline(always)]
 pub fn next_in_tick(ids: &Snowflake) -> Option<u64> {
-    Some(ids.run_in_tick(1)?.first())
+    ids.next_in_tick()
 }
 
-/// As [`next_in_tick`], for 1 to `want` IDs.
+/// As [`next_in_tick`], for 1 to `want` IDs, and even if the system must be asked for the time.
 #[inline]
 pub fn run_in_tick(ids: &Snowflake, want: usize) -> Option<Run> {
     ids.run_in_tick(want)

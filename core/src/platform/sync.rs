@@ -17,13 +17,7 @@ const BACK_OFF_SPINS: u32 = 64;
 /// so that the winner keeps the word in its core's cache for many IDs, and not for one.
 #[inline(always)]
 pub(crate) fn swap_or_back_off(swapped: Result<u64, u64>) -> Option<u64> {
-    #[cold]
-    #[inline(never)]
-    fn back_off() {
-        for _ in 0..BACK_OFF_SPINS {
-            std::hint::spin_loop();
-        }
-    }
+    let back_off = || (0..BACK_OFF_SPINS).for_each(|_| std::hint::spin_loop());
     swapped.inspect_err(|_| back_off()).ok()
 }
 

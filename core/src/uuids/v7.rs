@@ -71,8 +71,11 @@ impl Counter {
     /// As a number, which stays in registers: a `Uuid` in a `Result` is moved byte by byte.
     #[inline(always)]
     pub(super) fn next(&self) -> Result<u128, Fault> {
-        match self.continue_ms() {
-            Some(stamp) => stamp.one(),
+        let now_ms = clock::system_ms();
+        // Before the swap, which holds up every load that follows it.
+        let random = entropy::word(now_ms)?;
+        match self.continue_ms(now_ms) {
+            Some(stamp) => Ok(stamp.bits(0, random)),
             None => self.next_slowly(),
         }
     }
@@ -83,8 +86,7 @@ impl Counter {
 
     /// The fast path: one more counter of a millisecond that has begun.
     #[inline(always)]
-    fn continue_ms(&self) -> Option<Stamp> {
-        let now_ms = clock::system_ms();
+    fn continue_ms(&self, now_ms: u64) -> Option<Stamp> {
         let last = self.0.load(Acquire);
         // The counter, if the times are the same, and else something far greater.
         let counter = last ^ now_ms << COUNTER_BITS;

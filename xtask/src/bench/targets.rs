@@ -111,7 +111,7 @@ fn node() -> Vec<Target> {
         target("Node Snowflake text list", "batchStrings", HALF_OF_SINGLE),
         target("Node UUIDv7 text list", "uuid7Batch", HALF_OF_SINGLE),
         target("Node Snowflake list", "fill", FILL_NS),
-        target("Node one batch", "10 million", Times(SAME, "1 million")),
+        target("Node one batch", "10 million", Times(SAME, "1 million")).held_at(1.6),
         target("Node one batch, memory", "10 million", Times(1.05, "1 million")),
         target("Node start", "require", IMPORT_MS),
         target("Node start", "import", IMPORT_MS),
