@@ -14,6 +14,8 @@ use crate::tally::Tally;
 type Interpreter = (&'static str, &'static str);
 
 const OLDEST: Interpreter = ("python-oldest", "python=3.11");
+/// The last whose `int` is built by hand, and its header is not that of the oldest.
+const MIDDLE: Interpreter = ("python-middle", "python=3.13");
 const NEWEST: Interpreter = ("python-newest", "python=3.15");
 const FREE_THREADED: Interpreter = ("python-free-threaded", "python-freethreading=3.14");
 
@@ -31,6 +33,7 @@ pub fn run(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let git_url = format!("git+file://{}", setup::root().display());
     let from_source = [
         ("the oldest Python, from a git URL", OLDEST, &git_url, WITH_GIL),
+        ("Python 3.13, from the sdist", MIDDLE, &sdist, WITH_GIL),
         ("the newest Python, from the sdist", NEWEST, &sdist, WITH_GIL),
         ("free-threaded Python, from the sdist", FREE_THREADED, &sdist, WITHOUT_GIL),
     ];
