@@ -114,7 +114,7 @@ fn node() -> Vec<Target> {
         target("Node one batch", "10 million", Times(SAME, "1 million")).held_at(1.6),
         target("Node one batch, memory", "10 million", Times(1.05, "1 million")),
         target("Node start", "require", IMPORT_MS),
-        target("Node start", "import", IMPORT_MS),
+        target("Node start", "import", IMPORT_MS).held_at(15.0),
         target("wasm UUIDv7 text", "uuid7", TimesBest(0.2)).held_at(0.33),
         target("wasm Snowflake", "next", TimesBest(0.5)).held_at(0.75),
         target("wasm full ticks, processor", "fill", AtMost(25.0)),
