@@ -58,7 +58,7 @@ pub fn bind(module: &Path, name: &str) -> Result<Wasm> {
     Ok(Wasm { binary: out.join(format!("{name}_bg.wasm")), glue: out.join(format!("{name}.js")) })
 }
 
-/// For the small module only: the whole one would take binaryen minutes.
+/// For the small module, whose size has a target.
 pub fn shrink(sh: &Shell, wasm: Wasm) -> Result<Wasm> {
     let (wasm_opt, binary) = (tool(sh, "wasm-opt")?, &wasm.binary);
     cmd!(sh, "{wasm_opt} -Os {binary} --output {binary}").quiet().run()?;
