@@ -4,6 +4,7 @@
 mod certificates;
 mod cluster;
 mod kinds;
+mod last_release;
 mod manual;
 mod pgbouncer;
 mod port;
@@ -17,6 +18,7 @@ mod url;
 pub use self::certificates::Certificates;
 pub use self::cluster::EtcdCluster;
 pub use self::kinds::Kind;
+pub use self::last_release::last_release;
 pub use self::manual::manual_sql;
 pub use self::pgbouncer::PgBouncer;
 pub use self::port::{Port, has_ipv6};

@@ -45,7 +45,7 @@ fn a_role_that_may_not_create_tables_works_after_the_manuals_sql() {
             &["snowmint_records"],
         );
 
-        server.sql(&manual_sql("stores").unwrap()).unwrap();
+        server.sql(&manual_sql("postgresql").unwrap()).unwrap();
 
         assert_works(server.url());
         Holder::open(Snowflake::builder(), server.url()).renew();

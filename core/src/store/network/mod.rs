@@ -15,6 +15,7 @@ mod etcd;
 mod fault;
 #[cfg(any(feature = "etcd", feature = "http"))]
 mod http;
+mod open;
 #[cfg(feature = "postgres")]
 mod postgres;
 #[cfg(feature = "redis")]
@@ -32,11 +33,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use self::fault::{Fault, Outcome};
+pub(crate) use self::open::open;
 #[cfg(feature = "http")]
 pub(crate) use self::service::ServiceLeaser;
 use self::socket::Deadline;
-use super::{Key, Listing, Name, Patience, Session, Store};
-use crate::endpoint::{self, Address, Url};
+use super::{Key, Listing, Name, Session, Store};
+use crate::endpoint::Address;
 use crate::error::{Code, Error, Result};
 use crate::{entropy, platform};
 
@@ -58,28 +60,6 @@ trait Connection {
     fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Outcome<bool>;
 
     fn clock_ms(&mut self) -> Outcome<RangeInclusive<u64>>;
-}
-
-/// The store of a URL, or `None` if this build has none for `scheme`. Connects to nothing.
-pub(crate) fn open(scheme: &str, rest: &str, patience: Patience) -> Option<Result<Box<dyn Store>>> {
-    type Build = fn(&mut Url) -> Result<Box<dyn Backend>>;
-    let (default_port, build): (u16, Build) = match scheme {
-        #[cfg(feature = "etcd")]
-        "etcd" | "etcds" => (2379, etcd::backend),
-        #[cfg(feature = "postgres")]
-        "postgres" | "postgresql" => (5432, postgres::backend),
-        #[cfg(feature = "redis")]
-        "redis" | "rediss" => (6379, redis::backend),
-        #[cfg(feature = "zookeeper")]
-        "zookeeper" | "zookeepers" => (2181, zookeeper::backend),
-        _ => return None,
-    };
-    Some(Url::parse(scheme, rest, default_port).and_then(|mut url| {
-        let backend = build(&mut url)?;
-        let (name, hosts) = url.finish()?;
-        let timeout = endpoint::timeout(&hosts, patience.acquire_timeout, patience.ttl);
-        Ok(Box::new(NetworkStore { backend, hosts, name, timeout, preferred: 0.into() }) as _)
-    }))
 }
 
 struct NetworkStore {

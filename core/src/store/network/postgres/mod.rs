@@ -1,19 +1,17 @@
 //! PostgreSQL: one table, and a row for each record.
 
+mod config;
 mod wire;
 
-use std::env;
 use std::ops::RangeInclusive;
 
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-
+use self::config::Config;
 use self::wire::{Rows, Statement, Wire};
 use super::fault::{Fault, Outcome, said};
-use super::socket::{self, Deadline};
-use super::tls::{Check, Tls};
+use super::socket::Deadline;
 use super::{Backend, Connection};
 use crate::endpoint::{Address, Url};
-use crate::error::{Code, Result, bail};
+use crate::error::{Code, Result};
 use crate::store::{Key, escaped};
 use crate::text::digits;
 
@@ -35,109 +33,21 @@ const DURABLY: Statement = (
     &[],
 );
 
-/// An application's own URL may have these. We have our deadlines, and always need the primary.
-const IGNORED_OPTIONS: [&str; 7] = [
-    "connect_timeout",
-    "keepalives",
-    "keepalives_count",
-    "keepalives_idle",
-    "keepalives_interval",
-    "target_session_attrs",
-    "tcp_user_timeout",
-];
-
 struct Postgres {
-    /// `None` for `sslmode=disable`.
-    tls: Option<Tls>,
-    needs_tls: bool,
-    user: String,
-    password: Option<String>,
-    settings: Vec<(&'static str, String)>,
+    config: Config,
     /// Always with its schema: under `search_path`, two roles could each find a pool of their own.
     table: String,
 }
 
 pub(super) fn backend(url: &mut Url) -> Result<Box<dyn Backend>> {
-    let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
-    let user =
-        url.user.take().or_else(|| ["PGUSER", "USER", "LOGNAME"].into_iter().find_map(variable));
-    let Some(user) = user else {
-        bail!(InvalidArgument, "the leaser names no user; write postgres://user@host/database");
-    };
-    let database = url.take("dbname")?.unwrap_or_else(|| url.path.clone());
-    if database.is_empty() {
-        // libpq would take the user's name, which would give each user a pool of their own.
-        bail!(InvalidArgument, "the leaser names no database; write postgres://user@host/database");
-    }
-    let schema = url.take("schema")?.unwrap_or_else(|| "public".to_owned());
-    let shown = |text| utf8_percent_encode(text, NON_ALPHANUMERIC).to_string().replace("%5F", "_");
-    url.shown_tail = match schema.as_str() {
-        "public" => format!("/{}", shown(&database)),
-        _ => format!("/{}?schema={}", shown(&database), shown(&schema)),
-    };
-
-    let name = url.take("application_name")?.unwrap_or_else(|| "snowmint".to_owned());
-    let mut settings = vec![
-        ("database", database),
-        ("application_name", name),
-        ("client_encoding", "UTF8".into()),
-    ];
-    settings.extend(url.take("options")?.map(|options| ("options", options)));
-    IGNORED_OPTIONS.into_iter().try_for_each(|option| url.take(option).map(drop))?;
-    for option in ["channel_binding", "gssencmode"] {
-        if url.take(option)?.is_some_and(|demand| demand == "require") {
-            bail!(
-                Unsupported,
-                "`{option}` cannot be required; drop it, and use sslmode=verify-full"
-            );
-        }
-    }
-    let (tls, needs_tls) = tls_of(url)?;
-    Ok(Box::new(Postgres {
-        tls,
-        needs_tls,
-        user,
-        password: url.password.take().or_else(|| variable("PGPASSWORD")),
-        settings,
-        table: format!("\"{}\".snowmint_records", schema.replace('"', "\"\"")),
-    }))
-}
-
-/// libpq's `sslmode`, and whether the server must have TLS.
-fn tls_of(url: &mut Url) -> Result<(Option<Tls>, bool)> {
-    let tls = Tls::from_url(url)?;
-    // Anyone can get a certificate from the system's authorities, so only its name means much.
-    let issuer = if tls.authority.is_some() { Check::Issuer } else { Check::IssuerAndName };
-    let if_rooted = if tls.has_root { issuer } else { Check::Nothing };
-    let mode = url.take("sslmode")?.map(|mode| mode.to_ascii_lowercase());
-    let (check, needs_tls) = match mode.as_deref() {
-        Some("disable") => return Ok((None, false)),
-        // Who names a certificate does not mean to go without TLS.
-        None => (if_rooted, tls.is_configured()),
-        Some("allow" | "prefer") => (if_rooted, false),
-        Some("require") => (if_rooted, true),
-        Some("verify-ca") => (issuer, true),
-        Some("verify-full") => (Check::IssuerAndName, true),
-        Some(_) => bail!(
-            InvalidArgument,
-            "`sslmode` is unknown; use disable, allow, prefer, require, verify-ca or verify-full"
-        ),
-    };
-    Ok((Some(tls.checking(check)), needs_tls))
+    let config = config::parse(url)?;
+    let table = format!("\"{}\".snowmint_records", config.schema.replace('"', "\"\""));
+    Ok(Box::new(Postgres { config, table }))
 }
 
 impl Backend for Postgres {
     fn connect(&self, address: &Address, deadline: &Deadline) -> Outcome<Box<dyn Connection + '_>> {
-        let mut stream = socket::connect(address, deadline)?;
-        if let Some(tls) = self.tls.as_ref().filter(|_| !address.is_folder()) {
-            if wire::offers_tls(&mut stream)? {
-                stream = tls.wrap(stream, address)?;
-            } else if self.needs_tls {
-                let remedy = "turn on the server's `ssl`, or lower `sslmode`";
-                return Err(Fault::new(Code::StoreDenied, "has no TLS", remedy));
-            }
-        }
-        let mut wire = Wire::sign_in(stream, &self.user, self.password.as_deref(), &self.settings)?;
+        let mut wire = self.config.sign_in(address, deadline)?;
         // A standby's old copy of a record would look like a rollback.
         let read_only = wire.run(&[("SELECT current_setting('transaction_read_only')", &[])])??;
         if single(read_only).is_none_or(|setting| setting != b"off") {
@@ -175,7 +85,7 @@ impl Client<'_> {
             Err(refusal) if refusal.state == INSUFFICIENT_PRIVILEGE => Err(Fault::new(
                 Code::StoreDenied,
                 format!("has no table {}, and {}", self.table, said(&refusal.message)),
-                "have its owner run the CREATE TABLE of docs/stores.md, or set `schema`",
+                "have its owner run the CREATE TABLE of docs/postgresql.md, or set `schema`",
             )),
             Err(refusal) if !CREATED_MEANWHILE.contains(&refusal.state.as_str()) => {
                 Err(refusal.into())
