@@ -14,7 +14,7 @@
 //!
 //! That promise has four limits:
 //! 1. The store loses a write that it acknowledged, or your own [`Leaser`] grants spans that overlap.
-//! 2. A running process is cloned whole, and both copies mint inside the remaining span.
+//! 2. A running process is cloned whole. IDs can then repeat inside the span that it was cloned with.
 //! 3. Two pools that do not know each other feed one column.
 //! 4. An operator forces the release of a worker whose holder lives, or had stamped future IDs.
 //!

@@ -26,7 +26,14 @@ pub(crate) struct Permit {
 }
 
 /// Increasing IDs of one tick or block, claimed in one step. Never empty when it is handed out.
-#[derive(Clone, Copy, Debug)]
+///
+/// It is neither `Copy` nor `Clone`, since a copy would yield the same IDs.
+///
+/// ```compile_fail,E0277
+/// fn is_clone<T: Clone>() {}
+/// is_clone::<snowmint::host::Run>();
+/// ```
+#[derive(Debug)]
 pub struct Run {
     next: u64,
     stride: u64,
@@ -122,6 +129,14 @@ impl Sequencer {
             layout,
             random_start,
         }
+    }
+
+    /// The sequencer as a clone of its process has it, without the statistics.
+    #[cfg(test)]
+    pub(crate) fn cloned_with_process(&self) -> Self {
+        let [word, highest_ms, review_tick] = [&self.word, &self.highest_ms, &self.review_tick]
+            .map(|atomic| AtomicU64::new(atomic.load(Acquire)));
+        Self { word, highest_ms, review_tick, ..Self::new(self.layout, self.random_start) }
     }
 
     #[inline]

@@ -63,7 +63,7 @@ impl Minter {
     pub async fn mint(&self, order: &Order) -> Result<Vec<u8>, Problem> {
         let count = order.count;
         match (order.kind, &order.name) {
-            (Kind::Sequential, Some(name)) => Ok(numbers(&self.sequential(name, count).await?)),
+            (Kind::Sequential, Some(name)) => Ok(numbers(self.sequential(name, count).await?)),
             (Kind::Sequential, None) => {
                 Err(Problem::bad_request("sequential IDs come from a counter; add its `name`"))
             }
@@ -71,7 +71,7 @@ impl Minter {
                 Err(Problem::bad_request("`name` is a counter's; drop it, or ask for `sequential`"))
             }
             (Kind::Sortable, None) => {
-                Ok(numbers(&self.sortable(count).await.map_err(Problem::unavailable)?))
+                Ok(numbers(self.sortable(count).await.map_err(Problem::unavailable)?))
             }
             (Kind::Uuid7, None) => uuids(count, snowmint::try_uuid7),
             (Kind::Opaque, None) => uuids(count, snowmint::try_uuid4),
@@ -137,10 +137,10 @@ impl Minter {
     }
 }
 
-fn numbers(runs: &[Run]) -> Vec<u8> {
+fn numbers(runs: Vec<Run>) -> Vec<u8> {
     let mut document = Document::new(runs.iter().map(Run::len).sum(), MAX_NUMBER_BYTES);
     let mut digits = itoa::Buffer::new();
-    for id in runs.iter().copied().flatten() {
+    for id in runs.into_iter().flatten() {
         document.add(digits.format(id).as_bytes());
     }
     document.finish()

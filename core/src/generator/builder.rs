@@ -9,7 +9,7 @@ use super::keeper::{Keeper, Settings};
 use super::source::{DEFAULT_TTL_MS, IntoLeaser, Source};
 use crate::clock::TimeSource;
 use crate::error::{Result, bail};
-use crate::lease::{Terms, WorkerSet, check_namespace};
+use crate::lease::{CUSTOM, Permanence, Terms, WorkerSet, check_namespace};
 use crate::platform::fork::PerProcess;
 use crate::timestamp::MAX_MS;
 use crate::{Clock, Layout, Order, SnowflakeId, Timestamp};
@@ -140,6 +140,14 @@ impl Builder {
     /// A generator that has asked for no lease yet.
     pub(crate) fn start(self, source: Source) -> Result<Snowflake> {
         let mut terms = self.terms()?;
+        let is_custom = match &source {
+            Source::Text(_) => false,
+            Source::Custom(_) => true,
+            Source::Hosted(name) => name == CUSTOM,
+        };
+        if self.permanent && is_custom {
+            terms.permanence = Permanence::ByAcquisition;
+        }
         let restart_guard_ms = self.clock.is_system().then_some(self.max_clock_step_ms);
         let leaser = source.resolve(&terms, restart_guard_ms, self.given_token())?;
         terms.ttl_ms = self.lease_ttl_ms.unwrap_or(leaser.default_ttl_ms);
@@ -165,7 +173,7 @@ impl Builder {
             workers: self.allowed_workers()?,
             namespace: self.namespace.clone(),
             ttl_ms: self.lease_ttl_ms.unwrap_or(DEFAULT_TTL_MS),
-            permanent: self.permanent,
+            permanence: if self.permanent { Permanence::ByRenewal } else { Permanence::Off },
             acquire_timeout: Duration::from_millis(self.acquire_timeout_ms),
             max_clock_skew_ms: self.max_clock_skew_ms,
         })

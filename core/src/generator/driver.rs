@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::{Arc, PoisonError};
 use std::time::Duration;
-use std::{mem, ptr};
+use std::{fmt, mem, ptr};
 
 use super::keeper::{Keeper, State};
 use super::waiter::Pause;
@@ -70,8 +70,20 @@ impl Keeper {
             // The caller is told of this one.
             Some(Event::Failed(error)) => log::debug!("no first lease: {error}"),
             Some(Event::NotReleased { worker, error }) => {
-                log::warn!("worker {worker} is left to expire after {error}");
+                self.warn_unreleased(worker, format_args!("{error}"));
             }
+        }
+    }
+
+    fn warn_unreleased(&self, worker: u64, reason: fmt::Arguments<'_>) {
+        let leaser = &self.settings.leaser_name;
+        if self.settings.terms.is_permanent() {
+            log::error!(
+                "worker {worker} of {leaser} is permanent, and may stay reserved for good; free it \
+                 with `snowmint leases release {worker} --force`. It was not released after {reason}"
+            );
+        } else {
+            log::warn!("worker {worker} is left to expire after {reason}");
         }
     }
 
@@ -154,10 +166,12 @@ impl Keeper {
     pub(crate) fn begin_close(self: &Arc<Self>) {
         let mut state = self.lock();
         self.seal(&mut state);
-        if !state.is_released() && self.rouse_thread(&mut state).is_err() {
-            state.renewal.abandon();
-        }
+        let has_no_thread = !state.is_released() && self.rouse_thread(&mut state).is_err();
+        let unreleased = if has_no_thread { state.renewal.abandon() } else { Vec::new() };
         drop(state);
+        for worker in unreleased {
+            self.warn_unreleased(worker, format_args!("a close that could start no thread"));
+        }
         self.drive_inline();
     }
 
@@ -178,15 +192,14 @@ impl Keeper {
             true => self.wait_while(CLOSE_TIMEOUT, |state| !state.is_released()),
             false => self.lock(),
         };
-        let is_late = !state.renewal.is_done();
-        state.renewal.abandon();
+        let unreleased = state.renewal.abandon();
         let finished = state.thread.handle.take().filter(|_| !state.thread.is_running);
         drop(state);
         if let Some(finished) = finished {
             let _ = finished.join();
         }
-        if is_late {
-            log::warn!("closed before {} answered; the lease expires", self.settings.leaser_name);
+        for worker in unreleased {
+            self.warn_unreleased(worker, format_args!("a close that its leaser did not answer"));
         }
     }
 }

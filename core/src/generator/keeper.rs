@@ -78,6 +78,7 @@ pub(super) struct Vacuum {
     pub(super) lasted: Duration,
     pub(super) failure: Option<Error>,
     pub(super) has_held: bool,
+    pub(super) is_becoming_permanent: bool,
     pub(super) version: u64,
 }
 
@@ -94,6 +95,14 @@ impl Keeper {
         let after_last = self.sequencer.last_tick().map_or(0, |tick| tick + 1);
         let fresh = Self::build(Arc::clone(&self.settings), self.floor_tick.max(after_last));
         Arc::new(Self { is_child: true, is_closed: self.is_closed().into(), ..fresh })
+    }
+
+    /// The keeper as a clone of its process has it, lease and all.
+    #[cfg(test)]
+    pub(super) fn cloned_with_process(&self) -> Arc<Self> {
+        let fresh = Self::build(Arc::clone(&self.settings), self.floor_tick);
+        fresh.lock().renewal = self.lock().renewal.cloned_with_process();
+        Arc::new(Self { sequencer: self.sequencer.cloned_with_process(), ..fresh })
     }
 
     fn build(settings: Arc<Settings>, floor_tick: u64) -> Self {
@@ -199,6 +208,7 @@ impl Keeper {
             lasted: now.monotonic.saturating_sub(since),
             failure: state.renewal.failure(now_ms).cloned(),
             has_held: state.renewal.has_held(),
+            is_becoming_permanent: state.renewal.is_becoming_permanent(),
             version: state.version,
         })))
     }

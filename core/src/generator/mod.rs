@@ -94,8 +94,8 @@ impl Snowflake {
     }
 
     /// Ends minting at once, in every thread, and releases the lease. If the leaser fails or
-    /// takes over 5 s, or itself makes this call, the lease is left to expire. Closing again does
-    /// nothing.
+    /// takes over 5 s, or itself makes this call, the worker stays leased until its span ends.
+    /// Closing again does nothing.
     pub fn close(&self) {
         self.keeper().close();
     }

@@ -216,7 +216,8 @@ impl Stall {
         let stopwatch = self.without_span.get_or_insert_with(Stopwatch::start);
         // Another call has already waited in vain, so this one need not.
         let is_hopeless = vacuum.lasted > patience && !self.has_waited;
-        if is_hopeless || stopwatch.is_past(patience, LONGEST_PAUSE) {
+        let is_over = is_hopeless || stopwatch.is_past(patience, LONGEST_PAUSE);
+        if is_over && !vacuum.is_becoming_permanent {
             let silence = error!(
                 StoreUnavailable,
                 "the leaser granted no span within {} ms; check its store, or raise \

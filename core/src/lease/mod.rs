@@ -2,6 +2,8 @@
 
 mod call;
 mod fixed;
+#[cfg_attr(all(target_family = "wasm", not(feature = "http")), expect(dead_code))]
+pub(crate) mod holder;
 mod renewal;
 mod schedule;
 mod terms;
@@ -12,11 +14,12 @@ use std::sync::Arc;
 
 pub use self::call::{Call, Step};
 pub(crate) use self::fixed::Fixed;
+use self::holder::UnconfirmedHolders;
 pub(crate) use self::renewal::{Event, Renewal};
 pub(crate) use self::schedule::Now;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use self::terms::check_name;
-pub(crate) use self::terms::{Terms, check_namespace};
+pub(crate) use self::terms::{Permanence, Terms, check_namespace};
 pub(crate) use self::workers::WorkerSet;
 use crate::BoxError;
 
@@ -30,7 +33,8 @@ pub trait Leaser: Send + Sync + 'static {
     fn acquire(&self, request: &LeaseRequest) -> Result<Option<Lease>, BoxError>;
 
     /// The same worker with a new span, which replaces both ends of the old one. `None` if the
-    /// lease was lost.
+    /// lease was lost. Give it a new token and refuse the old one, or else every copy of a cloned
+    /// process can renew it.
     fn renew(&self, lease: &Lease, request: &LeaseRequest) -> Result<Option<Lease>, BoxError>;
 
     /// Gives the worker back. Its next span must start after `last_used_ms`.
@@ -90,12 +94,14 @@ pub struct Lease {
     pub not_after_ms: u64,
     /// The leaser's own text, handed back to `renew` and `release`.
     pub token: Option<String>,
+    /// Only snowmint's own leasers use it.
+    pub(crate) unconfirmed: UnconfirmedHolders,
 }
 
 impl Lease {
     /// A lease without a token.
     pub fn new(worker: u64, not_before_ms: u64, not_after_ms: u64) -> Self {
-        Self { worker, not_before_ms, not_after_ms, token: None }
+        Self { worker, not_before_ms, not_after_ms, token: None, unconfirmed: Default::default() }
     }
 
     /// The same lease with `token`.

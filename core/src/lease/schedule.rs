@@ -37,7 +37,7 @@ impl Due {
 }
 
 /// Delays with jitter, so that a fleet that started together does not call together.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Pacing {
     random: u64,
     retries: u32,

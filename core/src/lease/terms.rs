@@ -7,7 +7,7 @@ use crate::error::{Error, Result, bail, error};
 use crate::text::quoted;
 use crate::{Layout, Timestamp};
 
-/// A new holder asks for little, so that a crash loop cannot drain the pool.
+/// A new holder asks for little, so that the workers of a crash loop are soon free again.
 const FIRST_SPAN_MS: u64 = 10_000;
 
 /// Either end of a span may cut a tick, and a renewal needs time to arrive.
@@ -16,27 +16,51 @@ const MIN_SPAN_TICKS: u64 = 4;
 /// Escaped, a name this long still fits a file name.
 const MAX_NAME_BYTES: usize = 80;
 
+/// Whether a lease is to reach the layout's end, and by which call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Permanence {
+    Off,
+    /// For a user's own leaser, which need not be able to renew a permanent lease.
+    ByAcquisition,
+    /// An acquisition whose reply is lost then costs a short span, and not the worker.
+    ByRenewal,
+}
+
 #[derive(Debug)]
 pub(crate) struct Terms {
     pub(crate) layout: Layout,
     pub(crate) namespace: String,
     pub(crate) workers: WorkerSet,
     pub(crate) ttl_ms: u64,
-    pub(crate) permanent: bool,
+    pub(crate) permanence: Permanence,
     pub(crate) acquire_timeout: Duration,
     pub(crate) max_clock_skew_ms: u64,
 }
 
 impl Terms {
+    pub(crate) fn is_permanent(&self) -> bool {
+        self.permanence != Permanence::Off
+    }
+
+    pub(super) fn acquisition(&self, now_ms: u64) -> LeaseRequest {
+        match self.permanence {
+            Permanence::Off => self.renewal(now_ms, Duration::ZERO),
+            Permanence::ByAcquisition => self.request(now_ms, u64::MAX),
+            Permanence::ByRenewal => self.request(now_ms, self.at_least_usable(FIRST_SPAN_MS)),
+        }
+    }
+
     /// The request of a generator that has held its worker for `age`.
-    pub(super) fn request(&self, now_ms: u64, age: Duration) -> LeaseRequest {
-        let grown_ms = FIRST_SPAN_MS + age.as_millis() as u64;
-        let span_ms = self.span_ms(grown_ms);
-        let end_ms = self.layout.end_ms();
+    pub(super) fn renewal(&self, now_ms: u64, age: Duration) -> LeaseRequest {
+        let grown_ms = self.span_ms(FIRST_SPAN_MS + age.as_millis() as u64);
+        self.request(now_ms, if self.is_permanent() { u64::MAX } else { grown_ms })
+    }
+
+    fn request(&self, now_ms: u64, span_ms: u64) -> LeaseRequest {
         LeaseRequest {
             workers: self.workers.ranges().to_vec(),
             now_ms,
-            until_ms: if self.permanent { end_ms } else { end_ms.min(now_ms + span_ms) },
+            until_ms: self.layout.end_ms().min(now_ms.saturating_add(span_ms)),
             namespace: self.namespace.clone(),
             layout: self.layout.to_string(),
             max_clock_skew_ms: self.max_clock_skew_ms,
@@ -45,11 +69,16 @@ impl Terms {
 
     /// The span that is nearest to `wish_ms`, inside the ttl and long enough to use.
     pub(crate) fn span_ms(&self, wish_ms: u64) -> u64 {
-        wish_ms.min(self.ttl_ms).max(MIN_SPAN_TICKS * self.layout.tick_ms())
+        self.at_least_usable(wish_ms.min(self.ttl_ms))
     }
 
-    /// The first and last tick of a lease that was asked for at `asked_ms`, if it can be used.
-    pub(super) fn usable_ticks(&self, lease: &Lease, asked_ms: u64) -> Result<(u64, u64)> {
+    fn at_least_usable(&self, span_ms: u64) -> u64 {
+        span_ms.max(MIN_SPAN_TICKS * self.layout.tick_ms())
+    }
+
+    /// The first and last tick of the lease that answers `request`, if it can be used.
+    pub(super) fn usable_ticks(&self, lease: &Lease, request: &LeaseRequest) -> Result<(u64, u64)> {
+        let asked_ms = request.now_ms;
         let Lease { worker, not_before_ms, not_after_ms, .. } = *lease;
         if !self.workers.contains(worker) {
             bail!(
@@ -67,7 +96,8 @@ impl Terms {
                  whole tick from {asked_ms} on; grant Unix milliseconds up to the request's end"
             );
         };
-        if self.permanent && not_after_ms < self.layout.end_ms() {
+        let end_ms = self.layout.end_ms();
+        if self.is_permanent() && request.until_ms == end_ms && not_after_ms < end_ms {
             bail!(
                 Unsupported,
                 "`permanent` needs a span to the layout's end, and this leaser granted one until \

@@ -71,13 +71,11 @@ impl Nodes {
     }
 
     pub(crate) fn begin(&self, call: &Call) -> Exchange {
-        let (route, body) = wire::write_call(call);
         Exchange {
             call: call.clone(),
             began: platform::monotonic(),
-            route,
-            path: format!("{}{}", self.prefix, route.path()),
-            body,
+            path: format!("{}{}", self.prefix, Route::of(call).path()),
+            body: wire::write_call(call),
             index: self.preferred.load(Relaxed),
             refuser: None,
             setbacks: Vec::new(),
@@ -92,13 +90,13 @@ impl Nodes {
     /// The leaser's reply, or `None` if `exchange` is to be sent to the next node.
     ///
     /// A call that failed may have been applied, yet each is safe to repeat: a second acquisition
-    /// leaves the first to expire unused, and the others only name their own holder.
+    /// leaves the first to expire unused, and the others name every holder that they may have.
     pub(crate) fn settle(
         &self,
         exchange: &mut Exchange,
         outcome: Result<Response<'_>, Setback>,
     ) -> Option<Result<Option<Lease>>> {
-        let setback = match outcome.and_then(|response| self.judge(exchange.route, &response)) {
+        let setback = match outcome.and_then(|response| self.judge(&exchange.call, &response)) {
             Ok(reply) => return Some(reply),
             Err(setback) => setback,
         };
@@ -114,19 +112,19 @@ impl Nodes {
         }
         exchange.index = (exchange.index + 1) % self.hosts.len();
         self.preferred.store(exchange.index, Relaxed);
-        exchange.catch_up();
+        exchange.rewrite();
         None
     }
 
     fn judge(
         &self,
-        route: Route,
+        call: &Call,
         response: &Response<'_>,
     ) -> Result<Result<Option<Lease>>, Setback> {
         let body: Json = serde_json::from_slice(response.body).unwrap_or_default();
-        match (response.status, route, response.retry_after_ms.and_then(digits)) {
+        match (response.status, Route::of(call), response.retry_after_ms.and_then(digits)) {
             (200, Route::Acquire | Route::Renew, _) => match wire::read_lease(&body) {
-                Ok(lease) => Ok(Ok(Some(lease))),
+                Ok(lease) => Ok(Ok(Some(lease).filter(|lease| !any_copy_could_get(lease, call)))),
                 Err(_) => Err(Setback::stranger(200)),
             },
             (204, Route::Acquire, Some(ms)) => {
@@ -156,11 +154,17 @@ impl Nodes {
     }
 }
 
+/// Whether `renewed` revives an ended span under its old token. Older nodes do that, for every
+/// restored snapshot of one process.
+fn any_copy_could_get(renewed: &Lease, call: &Call) -> bool {
+    matches!(call, Call::Renew(old, request)
+        if old.token == renewed.token && old.not_after_ms < request.now_ms)
+}
+
 /// One call, on its way from node to node.
 pub(crate) struct Exchange {
     call: Call,
     began: Duration,
-    route: Route,
     pub(crate) path: String,
     pub(crate) body: String,
     index: usize,
@@ -170,8 +174,9 @@ pub(crate) struct Exchange {
 }
 
 impl Exchange {
-    /// Adds the time that silent nodes took, which the next would take for a slow clock.
-    fn catch_up(&mut self) {
+    /// For the next node. It adds the time that silent nodes took, which that node would take for
+    /// a slow clock.
+    fn rewrite(&mut self) {
         let age_ms = platform::monotonic().saturating_sub(self.began).as_millis() as u64;
         let mut call = self.call.clone();
         if let Call::Acquire(request) | Call::Renew(_, request) = &mut call
@@ -179,8 +184,8 @@ impl Exchange {
         {
             request.now_ms += age_ms;
             request.until_ms = MAX_MS.min(request.until_ms + age_ms);
-            self.body = wire::write_call(&call).1;
         }
+        self.body = wire::write_call(&call);
     }
 }
 

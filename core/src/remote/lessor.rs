@@ -11,6 +11,7 @@ use super::token::Token;
 use super::wire::{self, Route};
 use crate::error::{Code, Error, Result, bail, error};
 use crate::generator::open_store;
+use crate::lease::holder::new_holder;
 use crate::lease::{Call, Terms, WorkerSet, check_namespace};
 use crate::store::{Patience, StoreLeaser};
 use crate::text::quoted;
@@ -86,9 +87,12 @@ impl Lessor {
 
     /// Makes the call in `body`, and blocks on the store.
     pub fn answer(&self, route: Route, body: &[u8], caller: &Caller) -> Result<Answer> {
-        let granted = match wire::read_call(route, body)? {
+        let (call, next_holder) = wire::read_call(route, body)?;
+        let granted = match call {
             Call::Acquire(request) => self.acquire(request, caller).map(Some),
-            Call::Renew(lease, request) => self.renew(&lease, request, caller),
+            Call::Renew(lease, request) => {
+                self.renew(&lease, &next_holder.map_or_else(new_holder, Ok)?, request, caller)
+            }
             Call::Release(lease, used_ms) => self.release(&lease, used_ms).map(|()| None),
         };
         match granted {
@@ -113,6 +117,7 @@ impl Lessor {
     fn renew(
         &self,
         lease: &Lease,
+        next_holder: &str,
         request: LeaseRequest,
         caller: &Caller,
     ) -> Result<Option<Lease>> {
@@ -120,7 +125,7 @@ impl Lessor {
         let pool = self.pool(&request.namespace)?;
         let own = without_namespace(lease).filter(|(_, namespace)| *namespace == request.namespace);
         let Some((lease, namespace)) = own else { return Ok(None) };
-        let renewed = pool.renew_for(Some(&caller.name), &lease, &request)?;
+        let renewed = pool.renew_for(Some(&caller.name), &lease, next_holder, &request)?;
         Ok(renewed.map(|lease| with_namespace(lease, namespace)))
     }
 

@@ -28,6 +28,14 @@ impl Route {
     /// Every route.
     pub const ALL: [Self; 3] = [Self::Acquire, Self::Renew, Self::Release];
 
+    pub(super) fn of(call: &Call) -> Self {
+        match call {
+            Call::Acquire(_) => Self::Acquire,
+            Call::Renew(..) => Self::Renew,
+            Call::Release(..) => Self::Release,
+        }
+    }
+
     /// Where a node takes this call, by POST.
     pub const fn path(self) -> &'static str {
         match self {
@@ -38,29 +46,63 @@ impl Route {
     }
 }
 
-pub(super) fn write_call(call: &Call) -> (Route, String) {
-    let (route, body) = match call {
-        Call::Acquire(wish) => (Route::Acquire, json!({ "request": write_request(wish) })),
-        Call::Renew(lease, wish) => {
-            (Route::Renew, json!({ "lease": write_lease(lease), "request": write_request(wish) }))
-        }
-        Call::Release(lease, used_ms) => {
-            (Route::Release, json!({ "lease": write_lease(lease), "last_used_ms": used_ms }))
-        }
+/// The body of one request. A renewal gets a new name each time, also on its way to another node.
+pub(super) fn write_call(call: &Call) -> String {
+    let held = |lease: &Lease| {
+        let mut held = write_lease(lease);
+        held["unconfirmed_holders"] = lease.unconfirmed.names().into();
+        held
     };
-    (route, body.to_string())
+    let body = match call {
+        Call::Acquire(wish) => json!({ "request": write_request(wish) }),
+        Call::Renew(lease, wish) => {
+            let mut held = held(lease);
+            // Without randomness it is null, and the node draws the name.
+            held["next_holder"] = lease.unconfirmed.propose().ok().into();
+            json!({ "lease": held, "request": write_request(wish) })
+        }
+        Call::Release(lease, used_ms) => json!({ "lease": held(lease), "last_used_ms": used_ms }),
+    };
+    body.to_string()
 }
 
+/// The call, and the name that a renewal proposes for its holder.
 #[cfg(not(target_family = "wasm"))]
-pub(super) fn read_call(route: Route, body: &[u8]) -> Result<Call> {
+pub(super) fn read_call(route: Route, body: &[u8]) -> Result<(Call, Option<String>)> {
     let body: Json = serde_json::from_slice(body)
         .map_err(|flaw| error!(InvalidArgument, "the body is not JSON ({flaw}); send an object"))?;
-    let (lease, request) = (|| read_lease(&body["lease"]), || read_request(&body["request"]));
-    Ok(match route {
+    let (lease, request) = (|| read_held(&body["lease"]), || read_request(&body["request"]));
+    let call = match route {
         Route::Acquire => Call::Acquire(request()?),
         Route::Renew => Call::Renew(lease()?, request()?),
         Route::Release => Call::Release(lease()?, milliseconds(&body, "last_used_ms")?),
-    })
+    };
+    let next_holder = Some(&body["lease"]["next_holder"]).filter(|name| !name.is_null());
+    let next_holder = next_holder.map(|name| {
+        holder(name).ok_or_else(|| unusable("next_holder", "32 lower-case hex digits"))
+    });
+    Ok((call, next_holder.transpose()?))
+}
+
+/// A lease as its holder sends it back.
+#[cfg(not(target_family = "wasm"))]
+fn read_held(lease: &Json) -> Result<Lease> {
+    use crate::lease::holder::{MAX_UNCONFIRMED, UnconfirmedHolders};
+
+    let names = match &lease["unconfirmed_holders"] {
+        Json::Null => Some(Vec::new()),
+        Json::Array(names) if names.len() <= MAX_UNCONFIRMED => names.iter().map(holder).collect(),
+        _ => None,
+    };
+    let expected = format!("a list of up to {MAX_UNCONFIRMED} earlier values of `next_holder`");
+    let names = names.ok_or_else(|| unusable("unconfirmed_holders", &expected))?;
+    Ok(Lease { unconfirmed: UnconfirmedHolders::new(names), ..read_lease(lease)? })
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn holder(name: &Json) -> Option<String> {
+    let is_hex = |byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f');
+    name.as_str().filter(|name| name.len() == 32 && name.bytes().all(is_hex)).map(str::to_owned)
 }
 
 fn write_request(request: &LeaseRequest) -> Json {
@@ -101,12 +143,9 @@ pub(super) fn write_lease(lease: &Lease) -> Json {
 }
 
 pub(super) fn read_lease(lease: &Json) -> Result<Lease> {
-    Ok(Lease {
-        worker: lease["worker"].as_u64().ok_or_else(|| unusable("worker", "a whole number"))?,
-        not_before_ms: milliseconds(lease, "not_before_ms")?,
-        not_after_ms: milliseconds(lease, "not_after_ms")?,
-        token: Some(text(lease, "token")?),
-    })
+    let worker = lease["worker"].as_u64().ok_or_else(|| unusable("worker", "a whole number"))?;
+    let span = (milliseconds(lease, "not_before_ms")?, milliseconds(lease, "not_after_ms")?);
+    Ok(Lease::new(worker, span.0, span.1).with_token(text(lease, "token")?))
 }
 
 /// Bounded, so that no sum of them overflows and every record can be read back.

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::marker::Marker;
 use super::record::Record;
-use super::{Name, Store, Visit, fresh_name};
+use super::{Name, Store, Visit};
 use crate::error::{BoxError, Code, Error, Result, bail, error};
 use crate::lease::WorkerSet;
+use crate::lease::holder::new_holder;
 use crate::{Layout, Lease, LeaseRequest, Leaser, Timestamp, platform};
 
 /// How many lost races one call goes through before it leaves the rest to the next.
@@ -41,7 +42,7 @@ impl StoreLeaser {
         let mut visit = self.visit();
         check_skew(&mut visit, request)?;
         let marker = Marker::establish(&mut visit, self.layout)?;
-        let claim = Claim { holder: &fresh_name()?, incarnation: &marker.incarnation };
+        let claim = Claim { holders: vec![new_holder()?], incarnation: &marker.incarnation };
         let mut search = Search {
             visit,
             claim: &claim,
@@ -54,41 +55,56 @@ impl StoreLeaser {
         Ok(claim.lease(&record))
     }
 
-    /// As [`Leaser::renew`], perhaps for a `client`, whose lease may be made up.
+    /// As [`Leaser::renew`], perhaps for a `client`, whose lease may be made up. Rule 10: the
+    /// record passes to `next_holder`, so the lease's own token renews it no second time.
     pub(crate) fn renew_for(
         &self,
         client: Option<&str>,
         lease: &Lease,
+        next_holder: &str,
         request: &LeaseRequest,
     ) -> Result<Option<Lease>> {
         let Some(claim) = Claim::of(lease) else { return Ok(None) };
         let visit = &mut self.visit();
         check_skew(visit, request)?;
-        let report = |what: &str| {
-            let (store, worker) = (self.store.describe(), lease.worker);
-            match client {
-                None => log::error!(
-                    "{store} has lost writes: {what} under worker {worker}; leasing afresh"
-                ),
-                Some(client) => log::error!(
-                    "if the lease that {client} shows is true, {store} has lost writes: {what} \
-                     under worker {worker}"
-                ),
+        let (store, worker) = (self.store.describe(), lease.worker);
+        let report = |what: &str| match client {
+            None => {
+                log::error!("{store} has lost writes: {what} under worker {worker}; leasing afresh")
             }
+            Some(client) => log::error!(
+                "if the lease that {client} shows is true, {store} has lost writes: {what} under \
+                 worker {worker}"
+            ),
         };
         // Rule 8.
         if Marker::read(visit)?.is_none_or(|marker| marker.incarnation != claim.incarnation) {
             report("the marker changed");
             return Ok(None);
         }
-        let renewed = claim.update(visit, lease.worker, |record| {
-            if record.reserved_until_ms < lease.not_after_ms {
+        let renewed = update(visit, worker, |record| {
+            if record.holder.as_deref() == Some(next_holder) {
+                // A proxy sent this request twice. To grant it again would let two copies renew.
+                bail!(StoreUnavailable, "this renewal was already made; send a new one");
+            }
+            let is_same_span =
+                record.holder.is_some() && record.span_start_ms == lease.not_before_ms;
+            let is_ours = claim.holds(&record);
+            if (is_ours || is_same_span) && record.reserved_until_ms < lease.not_after_ms {
                 report("the record was rolled back");
-                return None;
+                return Ok(None);
+            }
+            if is_same_span && !is_ours {
+                log::warn!(
+                    "worker {worker} of {store} was renewed by another copy of {}, such as a \
+                     restored snapshot; this copy leases another",
+                    client.unwrap_or("this process")
+                );
             }
             // Rule 2.
             let reserved_until_ms = record.reserved_until_ms.max(request.until_ms);
-            Some(Record { reserved_until_ms, written_at_ms: request.now_ms, ..record })
+            let (holder, written_at_ms) = (Some(next_holder.to_owned()), request.now_ms);
+            Ok(is_ours.then_some(Record { holder, reserved_until_ms, written_at_ms, ..record }))
         });
         match renewed {
             // It will not mend by itself, so another worker serves better than another try.
@@ -107,15 +123,15 @@ impl Leaser for StoreLeaser {
     }
 
     fn renew(&self, lease: &Lease, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
-        Ok(self.renew_for(None, lease, request)?)
+        Ok(self.renew_for(None, lease, &lease.unconfirmed.propose()?, request)?)
     }
 
     fn release(&self, lease: &Lease, last_used_ms: u64) -> Result<(), BoxError> {
         let Some(claim) = Claim::of(lease) else { return Ok(()) };
-        claim.update(&mut self.visit(), lease.worker, |record| {
+        update(&mut self.visit(), lease.worker, |record| {
             // Rule 5. No tick after the granted span was used, whatever the caller says.
             let reserved_until_ms = last_used_ms.min(lease.not_after_ms).max(record.span_start_ms);
-            Some(Record { holder: None, reserved_until_ms, ..record })
+            Ok(claim.holds(&record).then_some(Record { holder: None, reserved_until_ms, ..record }))
         })?;
         Ok(())
     }
@@ -151,41 +167,45 @@ fn check_skew(visit: &mut Visit<'_>, request: &LeaseRequest) -> Result<()> {
     Ok(())
 }
 
-/// What a lease's token holds.
+/// What shows that a record is the caller's.
 struct Claim<'a> {
-    holder: &'a str,
+    /// The name in the lease's token, and then those of renewals that got no answer.
+    holders: Vec<String>,
     incarnation: &'a str,
 }
 
 impl<'a> Claim<'a> {
     fn of(lease: &'a Lease) -> Option<Self> {
         let (holder, incarnation) = lease.token.as_deref()?.split_once('.')?;
-        Some(Self { holder, incarnation })
+        let holders = [vec![holder.to_owned()], lease.unconfirmed.names()].concat();
+        Some(Self { holders, incarnation })
+    }
+
+    fn holds(&self, record: &Record) -> bool {
+        record.holder.as_ref().is_some_and(|holder| self.holders.contains(holder))
     }
 
     fn lease(&self, record: &Record) -> Lease {
+        let holder = record.holder.as_deref().unwrap_or_default();
         Lease::new(record.worker, record.span_start_ms, record.reserved_until_ms)
-            .with_token(format!("{}.{}", self.holder, self.incarnation))
+            .with_token(format!("{holder}.{}", self.incarnation))
     }
+}
 
-    /// Rules 1 and 6: rewrites a record while it names this holder and `change` agrees.
-    fn update(
-        &self,
-        visit: &mut Visit<'_>,
-        worker: u64,
-        change: impl Fn(Record) -> Option<Record>,
-    ) -> Result<Option<Record>> {
-        for _ in 0..MAX_CONFLICTS {
-            let Some(seen) = visit.read(Name::Worker(worker))? else { return Ok(None) };
-            let record = Some(Record::decode(worker, &seen)?);
-            let own = record.filter(|record| record.holder.as_deref() == Some(self.holder));
-            let Some(changed) = own.and_then(&change) else { return Ok(None) };
-            if visit.swap(Name::Worker(worker), Some(&seen), &changed.encode()?)? {
-                return Ok(Some(changed));
-            }
+/// Rules 1 and 6: rewrites a record by compare-and-swap, unless `change` gives nothing.
+fn update(
+    visit: &mut Visit<'_>,
+    worker: u64,
+    change: impl Fn(Record) -> Result<Option<Record>>,
+) -> Result<Option<Record>> {
+    for _ in 0..MAX_CONFLICTS {
+        let Some(seen) = visit.read(Name::Worker(worker))? else { return Ok(None) };
+        let Some(changed) = change(Record::decode(worker, &seen)?)? else { return Ok(None) };
+        if visit.swap(Name::Worker(worker), Some(&seen), &changed.encode()?)? {
+            return Ok(Some(changed));
         }
-        Err(record_is_busy(worker))
     }
+    Err(record_is_busy(worker))
 }
 
 /// One try to find and take a free worker (rule 7).
@@ -266,7 +286,7 @@ impl Search<'_> {
         let span_start_ms = self.tick_start_ms.max(after_old_ms);
         let record = Record {
             worker,
-            holder: Some(self.claim.holder.to_owned()),
+            holder: self.claim.holders.first().cloned(),
             span_start_ms,
             reserved_until_ms: self.request.until_ms.max(span_start_ms),
             written_at_ms: self.request.now_ms,
@@ -276,11 +296,15 @@ impl Search<'_> {
         match self.visit.swap(Name::Worker(worker), seen, &record.encode()?) {
             Ok(is_ours) => Ok(is_ours.then_some(record)),
             // The write may have been applied, yet not be durable: only a second one can tell.
-            Err(error) => match self.claim.update(&mut self.visit, worker, Some) {
+            Err(error) => match self.rewrite(worker) {
                 Ok(Some(rewritten)) => Ok(Some(rewritten)),
                 _ => Err(error),
             },
         }
+    }
+
+    fn rewrite(&mut self, worker: u64) -> Result<Option<Record>> {
+        update(&mut self.visit, worker, |record| Ok(self.claim.holds(&record).then_some(record)))
     }
 }
 

@@ -45,6 +45,7 @@ mod contention;
 mod etcd;
 mod format;
 mod hosts;
+mod last_release;
 mod operators;
 mod outages;
 mod postgres;

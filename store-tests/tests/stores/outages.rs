@@ -15,7 +15,6 @@ on_every_store! {
         // Its write is the last before the kill, and is never repeated.
         let _last = open(permanent.clone(), server.url());
         let acknowledged_ms = holder.now_ms() + holder.ids.stats().lease_remaining_ms;
-        let name = entry(server.url(), 7).holder;
 
         server.kill().unwrap();
         server.bring_back().unwrap();
@@ -23,7 +22,8 @@ on_every_store! {
         assert!(reserved_until_ms(&entry(server.url(), 7)) >= acknowledged_ms);
         assert_refused(permanent, server.url(), Code::NoFreeWorker, &[]);
         holder.renew();
-        assert_eq!(entry(server.url(), 7).holder, name);
+        assert_eq!(holder.mint().worker, 7);
+        assert_eq!(LOG.line_with(&[&format!("lost worker 7 of {}", holder.ids.stats().leaser)]), None);
     }
 
     fn no_call_fails_or_waits_while_a_dead_store_is_away_for_less_than_the_span(kind: Kind) {

@@ -42,11 +42,10 @@ on_every_network_store! {
         // Several, because one in fifteen is lucky in its blind tries.
         for _ in 0..5 {
             let before = proxy.round_trips();
-            let ids = open(on("0-1023".into()), &url);
+            let ids = open(Snowflake::builder(), &url);
             let round_trips = proxy.round_trips() - before;
             assert!((3..=FEW_ROUND_TRIPS).contains(&round_trips), "{round_trips}");
             assert!(decode(ids.next_id().unwrap()).worker >= 1000);
-            std::mem::forget(ids);
         }
     }
 
@@ -83,5 +82,40 @@ on_every_network_store! {
 
         proxy.lose_replies(Loss::Cut, 0);
         assert_eq!(holder.recover().worker, 7);
+    }
+
+    fn a_holder_keeps_and_releases_its_worker_however_many_replies_are_lost(kind: Kind) {
+        let (server, proxy, url) = behind_proxy(kind);
+        let mut holder = Holder::open(impatient().workers("7"), url);
+        proxy.lose_replies(Loss::Cut, 3);
+        holder.renew();
+        assert_eq!((proxy.lost_replies(), list(server.url(), "default").len()), (3, 1));
+
+        proxy.lose_replies(Loss::Cut, u64::MAX);
+        holder.advance(RENEWAL_DUE_MS * 2);
+        holder.mint_until(|_| proxy.lost_replies() > 3);
+        holder.ids.close();
+        assert_eq!(entry(server.url(), 7).holder, None);
+    }
+
+    fn a_permanent_open_that_fails_costs_short_spans_at_most(kind: Kind) {
+        let (server, proxy, url) = behind_proxy(kind);
+        assert_works(&url);
+        proxy.lose_replies(Loss::Cut, u64::MAX);
+        let ids = open(impatient().permanent(true).lazy(true), &url);
+        assert_fails(ids.next_id(), Code::StoreUnavailable, &[]);
+        until(|| proxy.lost_replies() >= 6);
+        let ends: Vec<_> = list(server.url(), "default").iter().map(reserved_until_ms).collect();
+        assert!(ends.len() > 1 && ends.iter().all(|ms| *ms <= now_ms() + SPAN_OVER_MS), "{ends:?}");
+    }
+
+    fn a_permanent_worker_that_is_not_released_is_not_said_to_expire(kind: Kind) {
+        let (_server, proxy, url) = behind_proxy(kind);
+        let ids = open(impatient().workers("977").permanent(true), &url);
+        proxy.shut();
+        ids.close();
+        let remedy = "snowmint leases release 977 --force";
+        assert!(LOG.line_with(&["ERROR", &ids.stats().leaser, remedy]).is_some());
+        assert_eq!(LOG.line_with(&["worker 977 is left to expire"]), None);
     }
 }

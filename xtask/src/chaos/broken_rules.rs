@@ -29,7 +29,7 @@ const BREAKS: &[(&str, &[Edit])] = &[
     ),
     (
         "1: a renewal or release ignores the holder",
-        &[(ALGORITHM, "record.holder.as_deref() == Some(self.holder)", "record.worker == worker")],
+        &[(ALGORITHM, "self.holders.contains(holder)", "!holder.is_empty()")],
     ),
     (
         "2: a renewal lowers reserved-until",
@@ -43,8 +43,8 @@ const BREAKS: &[(&str, &[Edit])] = &[
         "3: a write that can be read counts as durable",
         &[(
             ALGORITHM,
-            "self.claim.update(&mut self.visit, worker, Some)",
-            "self.visit.read(Name::Worker(worker)).map(|seen| seen
+            "match self.rewrite(worker)",
+            "match self.visit.read(Name::Worker(worker)).map(|seen| seen
                 .and_then(|seen| Record::decode(worker, &seen).ok())
                 .filter(|seen| seen.holder == record.holder))",
         )],
@@ -82,6 +82,21 @@ const BREAKS: &[(&str, &[Edit])] = &[
             };
             if visit.swap(Name::Worker(worker), Some(&seen), &changed.encode()?)? {",
         )],
+    ),
+    (
+        "10: a renewal keeps the holder's name",
+        &[(ALGORITHM, "Some(next_holder.to_owned())", "record.holder.clone()")],
+    ),
+    (
+        "10: a retry proposes the same name again",
+        &[
+            (
+                "lease/holder.rs",
+                "let name = new_holder()?;",
+                "let name = self.names().pop().map_or_else(new_holder, Ok)?;",
+            ),
+            (ALGORITHM, "record.holder.as_deref() == Some(next_holder)", "false"),
+        ],
     ),
     (
         "span: one tick past its end is stamped",

@@ -31,6 +31,10 @@ fn with(mut object: Value, changes: Value) -> Value {
     object
 }
 
+fn without_token(lease: &Value) -> Value {
+    with(lease.clone(), json!({ "token": null }))
+}
+
 /// The target and the whole request.
 pub fn call(name: &str, body: &Value) -> (String, String) {
     let target = format!("POST /v1/leases/{name}");
@@ -115,6 +119,27 @@ fn any_node_of_a_pool_honours_a_lease_and_the_next_span_follows_it() {
 }
 
 #[test]
+fn a_token_renews_once_and_a_client_that_names_its_holder_survives_a_lost_reply() {
+    let user = User::new();
+    let node = start(&user, "");
+    let first = node.acquire(json!({})).json(200);
+    let second = node.renew(&first, json!({})).json(200);
+    assert_eq!(node.renew(&first, json!({})).status, 204);
+    assert!(node.log().contains("another copy of 127.0.0.1"), "{}", node.log());
+
+    let [a, b, c] = ["a", "b", "c"].map(|digit| digit.repeat(32));
+    let naming = |next: &str, unconfirmed: &[&str]| {
+        with(second.clone(), json!({ "next_holder": next, "unconfirmed_holders": unconfirmed }))
+    };
+    assert_eq!(node.renew(&naming(&a, &[]), json!({})).status, 200);
+    node.renew(&naming(&a, &[&a]), json!({})).fails(503, "store_unavailable", "already");
+    assert_eq!(node.renew(&naming(&b, &[&a]), json!({})).status, 200);
+    assert_eq!(node.renew(&naming(&c, &[&a]), json!({})).status, 204);
+    node.renew(&naming("a\nb", &[]), json!({})).fails(400, "invalid_argument", "`next_holder`");
+    node.renew(&naming(&c, &[&*a; 65]), json!({})).fails(400, "invalid_argument", "up to 64");
+}
+
+#[test]
 fn spans_workers_and_namespaces_are_bounded() {
     let user = User::new();
     let node = start(&user, "--client-ttl-ms 60000 --client-namespace a:b.c --client-namespace d");
@@ -128,7 +153,8 @@ fn spans_workers_and_namespaces_are_bounded() {
     });
     let lease = node.acquire(greedy.clone()).json(200);
     assert_eq!((&lease["worker"], ms(&lease, "not_after_ms")), (&json!(9), now_ms + 60_000));
-    assert_eq!(node.renew(&lease, greedy).json(200), lease);
+    let (lease, first) = (node.renew(&lease, greedy).json(200), lease);
+    assert_eq!(without_token(&lease), without_token(&first));
     assert_eq!(node.renew(&lease, json!({ "namespace": "d" })).status, 204);
     assert_eq!(node.release(&lease, now_ms).status, 204);
     assert!(!user.run("leases list --namespace a:b.c").ok().contains("held"));
@@ -192,7 +218,9 @@ fn a_lie_about_its_own_lease_reaches_neither_an_earlier_span_nor_the_future() {
 
     let shrunk = with(liar.clone(), json!({ "not_before_ms": 0, "not_after_ms": 0 }));
     let past = json!({ "now_ms": earlier_end_ms - 5000, "until_ms": 0 });
-    assert_eq!(node.renew(&shrunk, past).json(200), liar);
+    let renewed = node.renew(&shrunk, past).json(200);
+    assert_eq!(without_token(&renewed), without_token(&liar));
+    let shrunk = with(shrunk, json!({ "token": renewed["token"] }));
     assert_eq!(node.release(&shrunk, 0).status, 204);
     assert_eq!(node.acquire(json!({ "now_ms": earlier_end_ms })).status, 204);
     let next = node.acquire(json!({ "now_ms": earlier_end_ms + 2 })).json(200);

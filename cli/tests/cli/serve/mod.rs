@@ -1,5 +1,6 @@
 //! Real nodes on loopback. Every answer that a test reads is held against the OpenAPI document.
 
+mod copies;
 mod ids;
 mod leaser;
 mod leases;

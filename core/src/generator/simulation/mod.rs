@@ -62,7 +62,7 @@ fn no_seed_repeats_an_id_or_leaves_a_process_behind() {
 
     println!(
         "{seeds} seeds, {blows:?} faults besides those of messages, {ids:?} IDs, {numbers:?} \
-         counters' numbers, and no repeat; the slowest recovery took {recovery:?} ms"
+         counters' numbers, and no repeat outside a copied span; the slowest recovery took {recovery:?} ms"
     );
     assert!(ids.into_inner() > 100 * seeds, "the faults left too few IDs for a repeat to show");
 }

@@ -14,6 +14,7 @@ use crate::error::{BoxError, Code, Error};
 use crate::generator::driver::Driver;
 use crate::generator::keeper::{Keeper, Settings};
 use crate::generator::{Poll, Source, Waiter};
+use crate::lease::holder::UnconfirmedHolders;
 use crate::lease::{Call, Lease, Step};
 use crate::store::{Counter, Series, StoreLeaser};
 
@@ -24,6 +25,8 @@ pub(super) struct Process {
     /// Whether its leaser is across the network too, as `snowmint serve` is.
     is_remote: bool,
     last_id: Cell<Option<u64>>,
+    /// The latest end that a renewal has asked for since the last one that was granted.
+    asked_until_ms: Cell<u64>,
     pub(super) paused_until: Cell<u64>,
     is_dead: Cell<bool>,
     /// Only the driver that slept last wakes up.
@@ -42,13 +45,30 @@ impl Process {
         Self::launch(Arc::clone(&self.clock), self.keeper.for_child(), self.last_id.get());
     }
 
-    fn launch(clock: Arc<HostClock>, keeper: Arc<Keeper>, last_id: Option<u64>) {
+    /// Takes a snapshot, and restores it `micros` later.
+    pub(super) fn copy(&self, micros: u64) {
+        if let Some(lease) = self.keeper.lock().renewal.lease() {
+            // A renewal that is under way is copied too.
+            let not_after_ms = lease.not_after_ms.max(self.asked_until_ms.get());
+            world().copied_spans.borrow_mut().push(Lease { not_after_ms, ..lease.clone() });
+        }
+        let keeper = self.keeper.cloned_with_process();
+        // Only the original keeps its connection.
+        keeper.reply(Err(Error::new(Code::StoreUnavailable, "the connection broke").into()));
+        let copy = Self::launch(Arc::clone(&self.clock), keeper, self.last_id.get());
+        copy.asked_until_ms.set(self.asked_until_ms.get());
+        copy.paused_until.set(now() + micros);
+        copy.spawn_driver();
+    }
+
+    fn launch(clock: Arc<HostClock>, keeper: Arc<Keeper>, last_id: Option<u64>) -> Rc<Self> {
         let process = world().admit(|number| Self {
             number,
             clock,
             keeper,
             is_remote: chance(25),
             last_id: last_id.into(),
+            asked_until_ms: 0.into(),
             paused_until: 0.into(),
             is_dead: false.into(),
             timers: 0.into(),
@@ -58,6 +78,7 @@ impl Process {
             let process = Rc::clone(&process);
             spawn(move || thread(process));
         }
+        process
     }
 
     pub(super) fn is_open(&self) -> bool {
@@ -143,9 +164,15 @@ impl Process {
             match self.keeper.step() {
                 Step::Call(call) => {
                     trace!("process {} calls {call:?}", self.number);
+                    if let Call::Renew(_, request) = &call {
+                        self.asked_until_ms.set(self.asked_until_ms.get().max(request.until_ms));
+                    }
                     let reply = self.make(call);
                     if self.lives_after(0) {
                         trace!("process {} hears {reply:?}", self.number);
+                        if matches!(reply, Ok(Some(_))) {
+                            self.asked_until_ms.set(0);
+                        }
                         self.keeper.reply(reply);
                     }
                 }
@@ -164,8 +191,16 @@ impl Process {
 
     fn make(&self, call: Call) -> Result<Option<Lease>, BoxError> {
         let layout = world().weather.layout;
-        let make = move || call.make(&StoreLeaser::new(Box::new(Client), "default", layout));
-        let reply = if self.is_remote { exchange(make)? } else { make() };
+        let leaser = move || StoreLeaser::new(Box::new(Client), "default", layout);
+        let reply = match call {
+            call if !self.is_remote => call.make(&leaser()),
+            // A node knows only the names that the request carried, however late it arrives.
+            Call::Renew(lease, request) => {
+                let (sent, next_holder) = (as_sent(&lease), lease.unconfirmed.propose()?);
+                exchange(move || Ok(leaser().renew_for(None, &sent, &next_holder, &request)?))?
+            }
+            call => exchange(move || call.make(&leaser()))?,
+        };
         if let Some(error) = reply.as_ref().err().and_then(|error| error.downcast_ref()) {
             self.failed(error);
         }
@@ -190,6 +225,10 @@ impl Process {
             }
         }
     }
+}
+
+fn as_sent(lease: &Lease) -> Lease {
+    Lease { unconfirmed: UnconfirmedHolders::new(lease.unconfirmed.names()), ..lease.clone() }
 }
 
 /// A generator whose leaser the simulation runs, and which a forked child may use.

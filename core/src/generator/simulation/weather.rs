@@ -17,14 +17,27 @@ pub(super) enum Blow {
     Crash,
     Close,
     Fork,
+    /// A snapshot of the whole process is restored while the original goes on.
+    Copy,
     StoreOutage,
     StoreCrash,
 }
 
 impl Blow {
-    pub(super) const ALL: [Self; 9] = {
+    pub(super) const ALL: [Self; 10] = {
         use Blow::*;
-        [ClockStep, ClockDrift, ClockFreeze, Pause, Crash, Close, Fork, StoreOutage, StoreCrash]
+        [
+            ClockStep,
+            ClockDrift,
+            ClockFreeze,
+            Pause,
+            Crash,
+            Close,
+            Fork,
+            Copy,
+            StoreOutage,
+            StoreCrash,
+        ]
     };
 }
 

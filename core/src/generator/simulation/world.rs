@@ -10,6 +10,7 @@ use super::executor::{self, now, pick, roll, sleep};
 use super::network::Disk;
 use super::process::Process;
 use super::weather::{Blow, MS, Mishaps, Weather};
+use crate::Lease;
 
 const STORM: u64 = 400 * MS;
 
@@ -53,6 +54,8 @@ pub(super) struct World {
     pub(super) weather: Weather,
     pub(super) disk: RefCell<Disk>,
     processes: RefCell<Vec<Rc<Process>>>,
+    /// The spans that a process was copied with, in which IDs may repeat.
+    pub(super) copied_spans: RefCell<Vec<Lease>>,
     is_calm: Cell<bool>,
     outcome: RefCell<Outcome>,
 }
@@ -63,6 +66,7 @@ pub(super) fn run(seed: u64) -> Outcome {
             weather: Weather::roll(),
             disk: RefCell::default(),
             processes: RefCell::default(),
+            copied_spans: RefCell::default(),
             is_calm: false.into(),
             outcome: RefCell::default(),
         });
@@ -98,7 +102,16 @@ impl World {
 
     pub(super) fn record_id(&self, id: u64, process: usize) {
         let earlier = self.outcome.borrow_mut().ids.insert(id, process);
+        let earlier = earlier.filter(|_| !self.is_in_copied_span(id));
         earlier.inspect(|it| self.fail(format!("duplicate: {it} and {process} minted ID {id}")));
+    }
+
+    fn is_in_copied_span(&self, id: u64) -> bool {
+        let fields = self.weather.layout.decode(id).expect("it was minted");
+        self.copied_spans.borrow().iter().any(|span| {
+            span.worker == fields.worker
+                && (span.not_before_ms..=span.not_after_ms).contains(&fields.timestamp_ms)
+        })
     }
 
     pub(super) fn record_number(&self, number: u64, process: usize) {
@@ -139,6 +152,8 @@ impl World {
                 victim.fork();
                 victim.kill();
             }
+            Blow::Copy if open < MOST_PROCESSES => victim.copy(a_while),
+            Blow::Copy => {}
             Blow::Crash => {
                 victim.kill();
                 Process::start(Arc::clone(clock));

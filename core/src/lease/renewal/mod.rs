@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::schedule::{Due, Pacing};
-use super::{Call, Lease, Now, Step, Terms};
+use super::{Call, Lease, LeaseRequest, Now, Step, Terms};
 use crate::error::{BoxError, Code, Error, Result, error};
 use crate::sequencer::{Permit, Sequencer};
 
@@ -22,6 +22,11 @@ const MAX_RENEWAL_RETRY_MS: u64 = 10_000;
 /// Long enough for an attempt without a span to have ended, and to have given a newer verdict.
 const FAILURE_IS_NEWS_MS: u64 = 30_000;
 
+/// It is logged too, and a log line has no cause to look at.
+const OWN_LEASER_FAILED: &str = "your leaser failed with an error of its own, whose text is left \
+                                 out because it may hold a secret; log it in the leaser, and check \
+                                 the leaser's store";
+
 /// What a reply meant, for the log.
 #[derive(Debug)]
 pub(crate) enum Event {
@@ -31,6 +36,7 @@ pub(crate) enum Event {
     NotReleased { worker: u64, error: Error },
 }
 
+#[cfg_attr(test, derive(Clone))]
 struct Held {
     lease: Lease,
     /// Later than every tick that the generator used under another lease.
@@ -39,8 +45,11 @@ struct Held {
     acquired_at: Duration,
     /// The clock's highest reading in a request for this lease.
     asked_ms: u64,
+    /// It is to be permanent, and the first renewal that would make it so has not been answered.
+    is_provisional: bool,
 }
 
+#[cfg_attr(test, derive(Clone))]
 pub(crate) struct Renewal {
     terms: Arc<Terms>,
     floor_tick: u64,
@@ -102,6 +111,12 @@ impl Renewal {
         self.has_held
     }
 
+    /// Whether a write that may make the lease permanent is due or under way. A caller waits for
+    /// its end: one that gave up could leave the worker reserved for good.
+    pub(crate) fn is_becoming_permanent(&self) -> bool {
+        self.held.as_ref().is_some_and(|held| held.is_provisional)
+    }
+
     /// Why a caller without a span need not wait at `now_ms`.
     pub(crate) fn failure(&self, now_ms: u64) -> Option<&Error> {
         self.failure.as_ref().filter(|(_, until_ms)| now_ms <= *until_ms).map(|(error, _)| error)
@@ -109,7 +124,7 @@ impl Renewal {
 
     /// The ticks that may be stamped, and the clock's highest reading in asking for them.
     pub(crate) fn permit(&self) -> Option<(Permit, u64)> {
-        let held = self.held.as_ref().filter(|_| !self.is_closed)?;
+        let held = self.held.as_ref().filter(|held| !self.is_closed && !held.is_provisional)?;
         // A call that hangs must not send each new tick through the lock. Its reply seals.
         let due = self.due.filter(|_| !matches!(self.in_flight, Some((Call::Renew(..), _))));
         let permit = Permit {
@@ -166,9 +181,9 @@ impl Renewal {
         let call = match self.held.as_ref().filter(|_| !self.tries_another) {
             Some(held) => {
                 let age = monotonic.saturating_sub(held.acquired_at);
-                Call::Renew(held.lease.clone(), self.terms.request(now.wall_ms, age))
+                Call::Renew(held.lease.clone(), self.terms.renewal(now.wall_ms, age))
             }
-            None => Call::Acquire(self.terms.request(now.wall_ms, Duration::ZERO)),
+            None => Call::Acquire(self.terms.acquisition(now.wall_ms)),
         };
         self.send(call, now)
     }
@@ -182,14 +197,13 @@ impl Renewal {
     ) -> Option<Event> {
         let (call, asked) = self.in_flight.take()?;
         let reply = reply.map_err(|error| {
-            let message = "the leaser failed; see the cause, and check its store";
-            Error::from_callback(error, Code::StoreUnavailable, message)
+            Error::from_callback(error, Code::StoreUnavailable, OWN_LEASER_FAILED)
         });
         let took_ms = monotonic.saturating_sub(asked.monotonic).as_millis() as u64;
         let now = Now { wall_ms: asked.wall_ms + took_ms, monotonic };
         match call {
-            Call::Acquire(_) => self.on_acquire(sequencer, reply, asked, now),
-            Call::Renew(lease, _) => self.on_renew(sequencer, lease.worker, reply, asked, now),
+            Call::Acquire(request) => self.on_acquire(sequencer, &request, reply, asked, now),
+            Call::Renew(_, request) => self.on_renew(sequencer, &request, reply, asked, now),
             Call::Release(Lease { worker, .. }, _) => {
                 reply.err().map(|error| Event::NotReleased { worker, error })
             }
@@ -202,10 +216,14 @@ impl Renewal {
         self.is_closed = true;
     }
 
-    /// After [`Self::close`]: makes no more calls, and leaves any lease to expire.
-    pub(crate) fn abandon(&mut self) {
-        (self.held, self.in_flight) = (None, None);
-        self.releases.clear();
+    /// After [`Self::close`]: makes no more calls, and gives the workers that stay leased.
+    pub(crate) fn abandon(&mut self) -> Vec<u64> {
+        let in_flight = self.in_flight.take().map(|(call, _)| call);
+        let releases = self.releases.drain(..).chain(in_flight).filter_map(|call| match call {
+            Call::Release(lease, _) => Some(lease),
+            Call::Acquire(_) | Call::Renew(..) => None,
+        });
+        releases.chain(self.held.take().map(|held| held.lease)).map(|lease| lease.worker).collect()
     }
 
     pub(crate) fn is_done(&self) -> bool {
@@ -221,6 +239,7 @@ impl Renewal {
     fn on_acquire(
         &mut self,
         sequencer: &Sequencer,
+        request: &LeaseRequest,
         reply: Result<Option<Lease>>,
         asked: Now,
         now: Now,
@@ -235,7 +254,7 @@ impl Renewal {
             Err(error) => return Some(self.fail(error, now)),
         };
         let worker = lease.worker;
-        let ticks = self.terms.usable_ticks(&lease, asked.wall_ms);
+        let ticks = self.terms.usable_ticks(&lease, request);
         if self.held.as_ref().is_some_and(|old| old.lease.worker == worker) {
             // The new span supersedes the old one, whose release might cut it short.
             self.held = None;
@@ -243,22 +262,33 @@ impl Renewal {
         self.give_up(sequencer);
         let floor_tick = self.floor_tick.max(sequencer.seal().map_or(0, |last| last + 1));
         let (acquired_at, asked_ms) = (asked.monotonic, asked.wall_ms);
-        self.held = Some(Held { lease, floor_tick, ticks: NO_TICKS, acquired_at, asked_ms });
+        let is_provisional =
+            self.terms.is_permanent() && lease.not_after_ms < self.terms.layout.end_ms();
+        self.held = Some(Held {
+            lease,
+            floor_tick,
+            ticks: NO_TICKS,
+            acquired_at,
+            asked_ms,
+            is_provisional,
+        });
         Some(self.accept(sequencer, ticks, asked, now).unwrap_or(Event::Leased { worker }))
     }
 
     fn on_renew(
         &mut self,
         sequencer: &Sequencer,
-        worker: u64,
+        request: &LeaseRequest,
         reply: Result<Option<Lease>>,
         asked: Now,
         now: Now,
     ) -> Option<Event> {
         sequencer.seal();
+        let held = self.held.as_mut()?;
+        let (worker, was_provisional) = (held.lease.worker, mem::take(&mut held.is_provisional));
         let event = match reply {
             Ok(Some(lease)) if lease.worker == worker => {
-                let ticks = self.terms.usable_ticks(&lease, asked.wall_ms);
+                let ticks = self.terms.usable_ticks(&lease, request);
                 self.held.as_mut()?.lease = lease;
                 self.accept(sequencer, ticks, asked, now)
             }
@@ -266,13 +296,19 @@ impl Renewal {
                 (self.held, self.due) = (None, Some(Due::AT_ONCE));
                 Some(Event::Lost { worker })
             }
-            Err(error) if self.span_end_after(now).is_some() => Some(self.fail(error, now)),
+            Err(error) if self.span_end_after(now).is_some() => {
+                self.has_held = true;
+                Some(self.fail(error, now))
+            }
             Err(error) => {
                 (self.tries_another, self.due) = (true, Some(Due::AT_ONCE));
                 Some(Event::Failed(error))
             }
         };
-        *if event.is_none() { &mut self.renewals } else { &mut self.renewal_failures } += 1;
+        match event {
+            None => self.renewals += u64::from(!was_provisional),
+            Some(_) => self.renewal_failures += 1,
+        }
         event
     }
 
@@ -295,8 +331,12 @@ impl Renewal {
         (held.ticks, held.asked_ms) = (ticks, held.asked_ms.max(asked.wall_ms));
         let not_after_ms = held.lease.not_after_ms;
         let is_final = not_after_ms >= self.terms.layout.end_ms();
-        self.due = (!is_final).then(|| self.pacing.renewal(asked, not_after_ms));
-        (self.has_held, self.rests, self.searching_since) = (true, true, None);
+        self.due = match held.is_provisional {
+            true => Some(Due::AT_ONCE),
+            false => (!is_final).then(|| self.pacing.renewal(asked, not_after_ms)),
+        };
+        self.has_held |= !held.is_provisional;
+        (self.rests, self.searching_since) = (true, None);
         // Once may be a pause of this process.
         let is_late = self.span_end_after(now).is_none();
         if mem::replace(&mut self.was_late, is_late) && is_late {
@@ -350,6 +390,26 @@ impl Renewal {
     fn span_end_after(&self, now: Now) -> Option<u64> {
         let end_ms = self.terms.layout.last_ms(self.held.as_ref()?.ticks.1) + 1;
         (end_ms > now.wall_ms).then_some(end_ms)
+    }
+}
+
+#[cfg(test)]
+impl Renewal {
+    /// The machine as a clone of its process has it, which shares no memory with this one.
+    pub(crate) fn cloned_with_process(&self) -> Self {
+        let mut copy = self.clone();
+        let released = copy.releases.iter_mut().filter_map(|call| match call {
+            Call::Release(lease, _) => Some(lease),
+            Call::Acquire(_) | Call::Renew(..) => None,
+        });
+        for lease in released.chain(copy.held.as_mut().map(|held| &mut held.lease)) {
+            lease.unconfirmed = super::UnconfirmedHolders::new(lease.unconfirmed.names());
+        }
+        copy
+    }
+
+    pub(crate) fn lease(&self) -> Option<&Lease> {
+        self.held.as_ref().map(|held| &held.lease)
     }
 }
 

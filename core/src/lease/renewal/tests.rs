@@ -1,6 +1,6 @@
 use super::*;
 use crate::Layout;
-use crate::lease::{LeaseRequest, WorkerSet};
+use crate::lease::{Permanence, WorkerSet};
 use crate::sequencer::Claim;
 
 const T: u64 = 1_718_150_400_000;
@@ -14,12 +14,16 @@ struct Rig {
 
 impl Rig {
     fn new(seed: u64) -> Self {
+        Self::with(Permanence::Off, seed)
+    }
+
+    fn with(permanence: Permanence, seed: u64) -> Self {
         let terms = Terms {
             layout: Layout::default(),
             namespace: "default".into(),
             workers: WorkerSet::new(vec![(0, 9)]),
             ttl_ms: 300_000,
-            permanent: false,
+            permanence,
             acquire_timeout: Duration::from_secs(30),
             max_clock_skew_ms: 0,
         };
@@ -266,7 +270,7 @@ fn a_failed_renewal_is_retried_ever_sooner_until_its_span_has_ended() {
 fn a_span_has_at_least_four_ticks() {
     let layout = "tick=10".parse().unwrap();
     let terms = Arc::into_inner(Rig::new(1).renewal.terms).unwrap();
-    assert_eq!(Terms { layout, ttl_ms: 10, ..terms }.request(T, Duration::ZERO).until_ms, T + 40);
+    assert_eq!(Terms { layout, ttl_ms: 10, ..terms }.acquisition(T).until_ms, T + 40);
 }
 
 #[test]
@@ -283,4 +287,33 @@ fn a_renewal_that_hangs_needs_the_permit_once_and_its_failure_brings_the_review_
     rig.elapsed_ms += 100;
     rig.reply(Err("no answer".into()));
     assert!(needs_permit(&rig, 0) && rig.mints());
+}
+
+#[test]
+fn a_permanent_lease_begins_short_and_is_used_once_its_renewal_is_answered() {
+    let mut rig = Rig::with(Permanence::ByRenewal, 1);
+    assert_eq!(rig.grant(3).until_ms, T + 10_000);
+    assert!(!rig.mints() && rig.renewal.is_becoming_permanent());
+    let LeaseRequest { now_ms, until_ms, .. } = rig.grant(3);
+    assert_eq!((now_ms, until_ms), (T, Layout::default().end_ms()));
+    assert!(rig.mints() && matches!(rig.step(), Step::Idle));
+    assert_eq!(rig.renewal.renewals, 0);
+}
+
+#[test]
+fn a_lease_that_may_have_become_permanent_is_used_and_asked_for_again() {
+    let mut rig = Rig::with(Permanence::ByRenewal, 1);
+    rig.grant(3);
+    rig.call();
+    rig.reply(Err("the reply was lost".into()));
+    assert!(rig.mints());
+    let Call::Renew(lease, request) = rig.call() else { panic!("it gave the worker up") };
+    assert_eq!((lease.worker, request.until_ms), (3, Layout::default().end_ms()));
+}
+
+#[test]
+fn a_user_s_leaser_is_asked_for_a_permanent_lease_at_once() {
+    let mut rig = Rig::with(Permanence::ByAcquisition, 1);
+    assert_eq!(rig.grant(3).until_ms, Layout::default().end_ms());
+    assert!(rig.mints() && matches!(rig.step(), Step::Idle));
 }

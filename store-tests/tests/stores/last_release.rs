@@ -1,0 +1,49 @@
+//! This release and the last one, side by side on one pool.
+
+use std::process::{Command, Stdio};
+
+use snowmint::{Blocks, Snowflake};
+use snowmint_store_tests::{Kind, Server, last_release};
+
+use crate::support::*;
+
+fn old(url: &str, args: &str) -> Command {
+    let mut command = Command::new(last_release().unwrap());
+    command.env_clear().env("SNOWMINT_LEASER", url).args(args.split(' ')).stdout(Stdio::piped());
+    command
+}
+
+fn printed(command: &mut Command) -> Vec<u64> {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap().lines().map(|line| line.parse().unwrap()).collect()
+}
+
+on_every_store! {
+    fn both_releases_share_workers_and_counters_whichever_starts_first(kind: Kind) {
+        let server = Server::start(kind).unwrap();
+        let url = &server.url().to_string();
+        for namespace in ["new-first", "old-first"] {
+            let old_ids = |flags: &str| old(url, &format!("new --namespace {namespace} {flags}"));
+            let mut ids = Vec::new();
+            if namespace == "old-first" {
+                ids.extend(printed(&mut old_ids("-n 5000 --workers 0")));
+            }
+            let new = open(Snowflake::builder().namespace(namespace).workers("0").lease_ttl_ms(3000), url);
+            until(|| new.stats().renewals > 0);
+            let refused = old_ids("--workers 0 --acquire-timeout-ms 0").output().unwrap();
+            assert!(String::from_utf8_lossy(&refused.stderr).contains("no_free_worker"), "{refused:?}");
+
+            let beside = printed(&mut old_ids("-n 5000 --workers 0-1"));
+            assert_eq!(decode(beside[0]).worker, 1);
+            ids.extend((0..5000).map(|_| u64::from(new.next_id().unwrap())));
+            new.close();
+            ids.extend(printed(&mut old_ids("-n 5000 --workers 0")));
+            assert!(ids.is_sorted_by(|a, b| a < b));
+
+            let tickets = Blocks::builder().namespace(namespace).open(url, "tickets").unwrap();
+            let first = tickets.next_id().unwrap();
+            assert!(printed(&mut old_ids("--type sequential --name tickets"))[0] > first);
+        }
+    }
+}
