@@ -41,8 +41,6 @@
 
 #![warn(missing_docs)]
 
-#[cfg(not(target_family = "wasm"))]
-mod blocks;
 mod clock;
 mod decode;
 #[cfg(any(feature = "http", all(feature = "__network", not(target_family = "wasm"))))]
@@ -68,12 +66,12 @@ mod uuids;
 
 pub use uuid::Uuid;
 
-#[cfg(not(target_family = "wasm"))]
-pub use self::blocks::{Blocks, BlocksBuilder};
 pub use self::clock::Clock;
 pub use self::decode::{Decoded, Fields, Id, decode};
 pub use self::error::{BoxError, Code, Error, Result};
-pub use self::generator::{Builder, IntoLeaser, Snowflake, Stats};
+#[cfg(not(target_family = "wasm"))]
+pub use self::generator::{Blocks, BlocksBuilder};
+pub use self::generator::{Builder, IntoLeaser, Pause, Poll, Snowflake, Stats, Waiter};
 pub use self::id::SnowflakeId;
 pub use self::layout::{Layout, Order};
 pub use self::lease::{Lease, LeaseRequest, Leaser};

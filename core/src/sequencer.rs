@@ -25,7 +25,7 @@ pub(crate) struct Permit {
     pub(crate) review_tick: u64,
 }
 
-/// Increasing IDs of one tick or block, claimed in one step. Never empty when it is handed out.
+/// Increasing IDs of one tick or block, taken in one step. Never empty when it is handed out.
 ///
 /// It is neither `Copy` nor `Clone`, since a copy would yield the same IDs.
 ///
@@ -83,7 +83,7 @@ impl Iterator for Run {
 impl ExactSizeIterator for Run {}
 
 #[derive(Debug)]
-pub(crate) enum Claim {
+pub(crate) enum Attempt {
     Minted(Run),
     /// The tick is full. The next one begins at `until_ms`.
     Full {
@@ -154,26 +154,31 @@ impl Sequencer {
         sync::swap_or_back_off(self.word.compare_exchange(last, word, AcqRel, Relaxed)).map(|_| run)
     }
 
-    /// Claims up to `want` IDs at `now_ms`, or in the last tick if the clock is behind that.
+    /// Mints up to `want` IDs at `now_ms`, or in the last tick if the clock is behind that.
     ///
     /// Callers that pass a permit must exclude each other and [`Self::seal`].
-    pub(crate) fn claim(&self, now_ms: u64, want: usize, permit: Option<&Permit>) -> Result<Claim> {
+    pub(crate) fn mint(
+        &self,
+        now_ms: u64,
+        want: usize,
+        permit: Option<&Permit>,
+    ) -> Result<Attempt> {
         let layout = &self.layout;
         loop {
             let word = self.word.load(Acquire);
             if word & SEALED != 0 && permit.is_none() {
-                return Ok(Claim::NeedsPermit);
+                return Ok(Attempt::NeedsPermit);
             }
             let last = self.last_id(word);
             let tick = layout.tick_at(now_ms).max(last.map_or(0, |last| layout.tick_of(last)));
             let worker = match permit {
                 Some(permit) if tick < permit.first_tick => {
-                    return Ok(Claim::Early { until_ms: layout.first_ms(permit.first_tick) });
+                    return Ok(Attempt::Early { until_ms: layout.first_ms(permit.first_tick) });
                 }
                 Some(permit) if tick <= permit.last_tick => permit.worker,
                 // Read after the word: if it is another permit's, the swap below fails.
                 None if tick <= self.review_tick.load(Acquire) => layout.worker_of(word),
-                _ => return Ok(Claim::NeedsPermit),
+                _ => return Ok(Attempt::NeedsPermit),
             };
             let continued = last.filter(|last| layout.tick_of(*last) == tick);
             let run = match continued {
@@ -181,7 +186,7 @@ impl Sequencer {
                     assert_eq!(layout.worker_of(last), worker, "a new worker needs a new tick");
                     match self.run_after(last, want) {
                         Some(run) => run,
-                        None => return Ok(Claim::Full { until_ms: layout.last_ms(tick) + 1 }),
+                        None => return Ok(Attempt::Full { until_ms: layout.last_ms(tick) + 1 }),
                     }
                 }
                 None => self.run_starting(tick, worker, last, want)?,
@@ -195,7 +200,7 @@ impl Sequencer {
                     self.bank(last, run.next);
                 }
                 self.highest_ms.fetch_max(now_ms.max(1), AcqRel);
-                return Ok(Claim::Minted(run));
+                return Ok(Attempt::Minted(run));
             }
         }
     }
@@ -274,9 +279,9 @@ mod tests {
         Sequencer::new(spec.parse().unwrap(), false)
     }
 
-    fn ids(claim: Result<Claim>) -> Vec<u64> {
-        match claim.unwrap() {
-            Claim::Minted(run) => run.collect(),
+    fn ids(attempt: Result<Attempt>) -> Vec<u64> {
+        match attempt.unwrap() {
+            Attempt::Minted(run) => run.collect(),
             other => panic!("{other:?}"),
         }
     }
@@ -285,36 +290,36 @@ mod tests {
     fn the_fast_path_goes_on_by_the_stride_until_the_tick_is_full_or_sealed() {
         let sequencer = sequencer();
         let fast = |want| sequencer.continue_tick(want).map(Vec::from_iter);
-        assert_eq!(ids(sequencer.claim(0, 1, Some(&PERMIT))), [0]);
+        assert_eq!(ids(sequencer.mint(0, 1, Some(&PERMIT))), [0]);
         assert_eq!([fast(2), fast(2), fast(1)], [Some(vec![8, 16]), Some(vec![24]), None]);
-        assert!(matches!(sequencer.claim(3, 1, None), Ok(Claim::Full { until_ms: 10 })));
+        assert!(matches!(sequencer.mint(3, 1, None), Ok(Attempt::Full { until_ms: 10 })));
 
-        assert_eq!(ids(sequencer.claim(10, 1, None)), [32]);
+        assert_eq!(ids(sequencer.mint(10, 1, None)), [32]);
         assert_eq!((sequencer.seal(), fast(1)), (Some(1), None));
     }
 
     #[test]
     fn a_permit_is_shown_again_only_after_its_review_tick() {
         let sequencer = sequencer();
-        ids(sequencer.claim(10, 1, Some(&PERMIT)));
-        assert_eq!(ids(sequencer.claim(59, 1, None)), [5 * 32]);
-        assert!(matches!(sequencer.claim(60, 1, None), Ok(Claim::NeedsPermit)));
+        ids(sequencer.mint(10, 1, Some(&PERMIT)));
+        assert_eq!(ids(sequencer.mint(59, 1, None)), [5 * 32]);
+        assert!(matches!(sequencer.mint(60, 1, None), Ok(Attempt::NeedsPermit)));
     }
 
     #[test]
     fn the_id_0_is_remembered_across_a_seal() {
         let sequencer = sequencer();
         assert_eq!(sequencer.seal(), None);
-        assert_eq!(ids(sequencer.claim(0, 1, Some(&PERMIT))), [0]);
+        assert_eq!(ids(sequencer.mint(0, 1, Some(&PERMIT))), [0]);
         assert_eq!([sequencer.seal(), sequencer.seal()], [Some(0); 2]);
-        assert_eq!(ids(sequencer.claim(0, 1, Some(&PERMIT))), [8]);
+        assert_eq!(ids(sequencer.mint(0, 1, Some(&PERMIT))), [8]);
     }
 
     #[test]
     fn a_batch_of_over_half_a_tick_gets_no_random_start() {
         for _ in 0..20 {
             let sequencer = Sequencer::new("epoch=0".parse().unwrap(), true);
-            assert_eq!(ids(sequencer.claim(0, 4000, Some(&PERMIT))), Vec::from_iter(0..4000));
+            assert_eq!(ids(sequencer.mint(0, 4000, Some(&PERMIT))), Vec::from_iter(0..4000));
         }
     }
 }

@@ -108,7 +108,6 @@ fn from_system<const N: usize>() -> Result<[u8; N], NoEntropy> {
 }
 
 /// Straight from the system, for a name that even two copies of one snapshot must not share.
-#[cfg(not(target_family = "wasm"))]
 pub(crate) fn system_u128() -> Result<u128> {
     Ok(u128::from_ne_bytes(from_system()?))
 }

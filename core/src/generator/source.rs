@@ -2,9 +2,8 @@
 //!
 //! No message quotes a leaser string, which may hold a password.
 
-use super::driver::Driver;
 use crate::error::{Error, Result, bail, error};
-use crate::lease::{Fixed, Leaser, Terms};
+use crate::lease::{Driver, Fixed, Leaser, Terms};
 #[cfg(not(target_family = "wasm"))]
 use crate::store::{FileStore, Patience, Store, StoreLeaser};
 use crate::text::{check_length, digits, nearest};
@@ -93,7 +92,7 @@ impl Source {
             Self::Custom(leaser) => return Ok(Resolved::of(leaser)),
             Self::Hosted(name) => {
                 return Ok(Resolved {
-                    driver: Driver::Hosted,
+                    driver: Driver::External,
                     name,
                     fork_hazard: Some(CUSTOM_HAZARD),
                     default_ttl_ms: DEFAULT_TTL_MS,

@@ -15,10 +15,9 @@ pub fn unsupported() -> Error {
 
 #[cfg(not(target_family = "wasm"))]
 mod native {
-    pub use crate::blocks::Waiter;
     use crate::error::{Result, bail};
     use crate::host::options::Given;
-    use crate::host::{Naming, Pause, Poll, Run, Value};
+    use crate::host::{Naming, Value};
     use crate::{Blocks, BlocksBuilder};
 
     /// Every option, in snake case.
@@ -44,7 +43,7 @@ mod native {
         Ok(())
     }
 
-    /// Checks the arguments without waiting for anything. [`poll_open`] does the rest.
+    /// Checks the arguments without waiting for anything. Polling does the rest.
     pub fn start(builder: BlocksBuilder, store: Value, name: Value) -> Result<Blocks> {
         match (store, name) {
             (Value::Text(store), Value::Text(name)) => builder.begin(store, name),
@@ -56,30 +55,5 @@ mod native {
                 r#"a counter needs a store, and {other} is not one; pass "local", "file:///dir" or a store's URL"#
             ),
         }
-    }
-
-    /// One try to finish opening. It never gives [`Poll::Drive`].
-    pub fn poll_open(blocks: &Blocks, waiter: &mut Waiter) -> Result<Poll<()>> {
-        waiter.poll_open(blocks.supply())
-    }
-
-    /// One try for 1 to `want` numbers. It never gives [`Poll::Drive`].
-    pub fn poll(blocks: &Blocks, want: usize, waiter: &mut Waiter) -> Result<Poll<Run>> {
-        waiter.poll(blocks.supply(), want)
-    }
-
-    /// Blocks for `pause`, or less if a fetch ends.
-    pub fn wait(blocks: &Blocks, pause: Pause) {
-        blocks.supply().wait(pause);
-    }
-
-    /// Closes without waiting for a fetch that is under way.
-    pub fn begin_close(blocks: &Blocks) {
-        blocks.supply().begin_close();
-    }
-
-    /// Whether [`Blocks::close`] would have nothing to wait for.
-    pub fn is_idle(blocks: &Blocks) -> bool {
-        blocks.supply().is_idle()
     }
 }

@@ -14,8 +14,8 @@ pub use self::value::{
     whole,
 };
 pub use crate::error::guard;
+pub use crate::generator::Generator;
 use crate::generator::Source;
-pub use crate::generator::{Pause, Poll, Waiter};
 pub use crate::lease::{Call, Step};
 #[cfg(not(target_family = "wasm"))]
 pub use crate::platform::{fork::PerProcess, spawn_without_signals};
@@ -23,9 +23,9 @@ pub use crate::sequencer::Run;
 #[cfg(not(target_family = "wasm"))]
 pub use crate::store::{Pool, PoolEntry, Released};
 pub use crate::uuids::{Fault, hyphenated, uuid4_bits, uuid7_bits};
-use crate::{BoxError, Builder, IntoLeaser, Lease, Result, Snowflake};
+use crate::{BoxError, Builder, IntoLeaser, Lease, Pause, Result, Snowflake, Waiter};
 
-/// Checks the options without waiting for anything. [`poll_open`] does the rest.
+/// Checks the options without waiting for anything. [`Generator::poll_open`] does the rest.
 pub fn start(builder: Builder, leaser: impl IntoLeaser) -> Result<Snowflake> {
     builder.start(leaser.into_source())
 }
@@ -35,13 +35,19 @@ pub fn start_hosted(builder: Builder) -> Result<Snowflake> {
     builder.start(Source::Hosted(crate::lease::CUSTOM.to_owned()))
 }
 
-/// One try to finish opening.
-pub fn poll_open(ids: &Snowflake, waiter: &mut Waiter) -> Result<Poll<()>> {
-    waiter.poll_open(ids.keeper())
+/// A waiter for a thread that must not wait for a store. It still waits for the next tick.
+#[inline]
+pub fn waiter_for_clock_only() -> Waiter {
+    Waiter::for_clock_only()
+}
+
+/// Whether the binding must run [`step`] before it polls again, in place of sleeping.
+pub fn is_for_leaser_call(pause: Pause) -> bool {
+    pause.is_for_leaser_call()
 }
 
 /// The next ID of a millisecond that has passed every check. It takes no lock, and runs no user's
-/// code. Where it gives nothing, [`poll`] does the rest.
+/// code. Where it gives nothing, [`Generator::poll`] does the rest.
 #[inline(always)]
 pub fn next_in_tick(ids: &Snowflake) -> Option<u64> {
     ids.next_in_tick()
@@ -53,35 +59,14 @@ pub fn run_in_tick(ids: &Snowflake, want: usize) -> Option<Run> {
     ids.run_in_tick(want)
 }
 
-/// One try for 1 to `want` IDs.
-#[inline]
-pub fn poll(ids: &Snowflake, want: usize, waiter: &mut Waiter) -> Result<Poll<Run>> {
-    ids.poll(want, waiter)
-}
-
-/// Blocks for `pause`, or less if the lease arrives.
-pub fn wait(ids: &Snowflake, pause: Pause) {
-    ids.keeper().wait(pause);
-}
-
-/// Ends minting, and starts the release without waiting for it.
-pub fn begin_close(ids: &Snowflake) {
-    ids.keeper().begin_close();
-}
-
-/// Whether [`Snowflake::close`] would have nothing to wait for.
-pub fn is_released(ids: &Snowflake) -> bool {
-    ids.keeper().is_released()
-}
-
 /// What a hosted leaser is to do next.
 pub fn step(ids: &Snowflake) -> Step {
-    ids.keeper().step()
+    ids.step()
 }
 
 /// The outcome of the last [`Step::Call`].
 pub fn reply(ids: &Snowflake, reply: Result<Option<Lease>, BoxError>) {
-    ids.keeper().reply(reply);
+    ids.reply(reply);
 }
 
 #[cfg(not(target_family = "wasm"))]

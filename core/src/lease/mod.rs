@@ -1,6 +1,7 @@
 //! Leases: who grants them, and how a generator keeps one.
 
 mod call;
+mod driver;
 mod fixed;
 #[cfg_attr(all(target_family = "wasm", not(feature = "http")), expect(dead_code))]
 pub(crate) mod holder;
@@ -13,6 +14,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use self::call::{Call, Step};
+pub(crate) use self::driver::Driver;
 pub(crate) use self::fixed::Fixed;
 use self::holder::UnconfirmedHolders;
 pub(crate) use self::renewal::{Event, Renewal};

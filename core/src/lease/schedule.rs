@@ -19,14 +19,18 @@ pub(crate) struct Now {
 pub(super) struct Due {
     pub(super) wall_ms: u64,
     monotonic: Duration,
+    /// The driver sleeps once, if only for no time. A leaser that is slower than its spans would
+    /// otherwise hold an event loop for ever.
+    pub(super) yields_first: bool,
 }
 
 impl Due {
-    pub(super) const AT_ONCE: Self = Self { wall_ms: 0, monotonic: Duration::ZERO };
+    pub(super) const AT_ONCE: Self =
+        Self { wall_ms: 0, monotonic: Duration::ZERO, yields_first: false };
 
     /// `delay` of real time after `monotonic`, or `wall_ms` if that comes first.
     pub(super) fn after(monotonic: Duration, delay: Duration, wall_ms: u64) -> Self {
-        Self { wall_ms, monotonic: monotonic + delay.max(SHORTEST_DELAY) }
+        Self { wall_ms, monotonic: monotonic + delay.max(SHORTEST_DELAY), yields_first: false }
     }
 
     /// Zero once it is reached.
@@ -38,23 +42,30 @@ impl Due {
 
 /// Delays with jitter, so that a fleet that started together does not call together.
 #[derive(Clone, Debug)]
-pub(super) struct Pacing {
+pub(super) struct Backoff {
     random: u64,
     retries: u32,
+    /// When an acquisition first found no free worker.
+    pub(super) searching_since: Option<Duration>,
 }
 
-impl Pacing {
+impl Backoff {
     pub(super) fn new(seed: u64) -> Self {
-        Self { random: seed, retries: 0 }
+        Self { random: seed, retries: 0, searching_since: None }
+    }
+
+    /// After a success.
+    pub(super) fn reset(&mut self) {
+        (self.retries, self.searching_since) = (0, None);
     }
 
     /// A quarter to a third into a span that was asked for at `asked`, which leaves most of it
     /// for riding out an outage.
     pub(super) fn renewal(&mut self, asked: Now, not_after_ms: u64) -> Due {
-        self.retries = 0;
         let span_ms = not_after_ms.saturating_sub(asked.wall_ms);
         let delay_ms = self.between(span_ms / 4, span_ms / 3).max(1);
-        Due::after(asked.monotonic, Duration::from_millis(delay_ms), asked.wall_ms + delay_ms)
+        let delay = Duration::from_millis(delay_ms);
+        Due { yields_first: true, ..Due::after(asked.monotonic, delay, asked.wall_ms + delay_ms) }
     }
 
     /// A delay that doubles with each call, up to `longest`.

@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::token::Token;
 use super::{Caller, Lessor, Limits, Route};
 use crate::host::remote::{self, NoResponse, Remote, Request, Response};
-use crate::host::{self, Call, Step, Waiter};
-use crate::{Code, Error, Lease, Snowflake, platform};
+use crate::host::{self, Call, Generator, Step};
+use crate::{Code, Error, Lease, Snowflake, Waiter, platform};
 
 const NOW_MS: u64 = 1_750_000_000_000;
 const SECRET: &str = "hunter2";
@@ -21,7 +21,7 @@ impl Client {
     fn start(leaser: &str) -> (Self, Request) {
         let builder = Snowflake::builder().clock(|| NOW_MS).token(SECRET);
         let (ids, mut remote) = remote::start(builder, leaser).unwrap();
-        host::poll_open(&ids, &mut Waiter::patient()).unwrap();
+        ids.poll_open(&mut Waiter::new()).unwrap();
         let Step::Call(call) = host::step(&ids) else { panic!("no call is due") };
         let request = remote.begin(call);
         (Self { ids, remote }, request)
@@ -33,7 +33,7 @@ impl Client {
     }
 
     fn failure(&self) -> Error {
-        host::poll_open(&self.ids, &mut Waiter::patient()).unwrap_err()
+        self.ids.poll_open(&mut Waiter::new()).unwrap_err()
     }
 }
 
@@ -60,7 +60,7 @@ fn a_call_goes_to_the_next_node_which_is_then_preferred() {
     let stats = client.ids.stats();
     assert_eq!((stats.worker, &*stats.leaser), (Some(7), "https://a:443,[::1]:8/ids"));
 
-    host::begin_close(&client.ids);
+    client.ids.begin_close();
     let Step::Call(release) = host::step(&client.ids) else { panic!("nothing is released") };
     assert_eq!(client.remote.begin(release).url, "https://[::1]:8/ids/v1/leases/release");
 }

@@ -89,7 +89,11 @@ impl StoreLeaser {
             }
             let is_same_span =
                 record.holder.is_some() && record.span_start_ms == lease.not_before_ms;
-            let is_ours = claim.holds(&record);
+            // An older node renews without a new name. If it did so, that may have been for a copy.
+            let was_renewed_since = record.holder.as_ref() == claim.holders.first()
+                && record.reserved_until_ms > lease.not_after_ms;
+            let has_ended = lease.not_after_ms < request.now_ms;
+            let is_ours = claim.holds(&record) && !(has_ended && was_renewed_since);
             if (is_ours || is_same_span) && record.reserved_until_ms < lease.not_after_ms {
                 report("the record was rolled back");
                 return Ok(None);

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use snowmint::host::{Poll, blocks};
-use snowmint::{Blocks, BlocksBuilder, Code, Snowflake};
+use snowmint::host::{self, Generator};
+use snowmint::{Blocks, BlocksBuilder, Code, Poll, Snowflake, Waiter};
 
 use crate::support::*;
 
@@ -19,7 +19,7 @@ fn take(blocks: &Blocks, count: usize) -> Vec<u64> {
 
 /// How many numbers the store has given out, once `blocks` fetches no more.
 fn taken(folder: &Folder, blocks: &Blocks) -> u64 {
-    until(|| blocks::is_idle(blocks));
+    until(|| blocks.is_finished());
     let record = fs::read_to_string(folder.file("counter-t")).unwrap();
     record.lines().find_map(|line| line.strip_prefix("taken=")).unwrap().parse().unwrap()
 }
@@ -92,7 +92,7 @@ fn try_next_and_an_event_loop_start_a_fetch_and_never_wait() {
     assert_eq!(taken(&folder, &blocks), 1);
     assert_eq!(blocks.try_next_id().unwrap(), Some(1));
 
-    let briefly = || blocks::poll(&blocks, 1, &mut blocks::Waiter::brief());
+    let briefly = || blocks.poll(1, &mut host::waiter_for_clock_only());
     assert_fails(briefly(), Code::LeaseExpired, &["asynchronous"]);
     assert_eq!(taken(&folder, &blocks), 2);
     assert!(matches!(briefly(), Ok(Poll::Ready(run)) if run.first() == 2));
@@ -102,8 +102,8 @@ fn try_next_and_an_event_loop_start_a_fetch_and_never_wait() {
 fn a_newcomer_does_not_take_the_number_that_an_earlier_call_waits_for() {
     let folder = Folder::new();
     let blocks = of_size(1).open(&folder.url(), "t").unwrap();
-    let [mut first, mut cancelled] = [(); 2].map(|()| blocks::Waiter::patient());
-    let poll = |waiter: &mut _| blocks::poll(&blocks, 1, waiter).unwrap();
+    let [mut first, mut cancelled] = [(); 2].map(|()| Waiter::new());
+    let poll = |waiter: &mut _| blocks.poll(1, waiter).unwrap();
     assert!(matches!(poll(&mut first), Poll::Wait(_)));
     assert_eq!(taken(&folder, &blocks), 1);
     assert!(matches!(poll(&mut cancelled), Poll::Wait(_)));

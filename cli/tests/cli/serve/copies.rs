@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -117,6 +117,34 @@ fn copies_that_run_on_repeat_nothing_after_their_span() {
 #[test]
 fn copies_that_are_restored_after_their_span_repeat_nothing_on_a_node_of_the_last_release() {
     assert_copies_part(last_release().unwrap().to_str().unwrap(), 60 * SPAN_MS);
+}
+
+#[test]
+fn a_restored_copy_cannot_take_a_span_that_an_older_node_renewed_for_the_original() {
+    let (user, clock, snapshot_clock) = (User::new(), present(), present());
+    let old = serve(&user, last_release().unwrap().to_str().unwrap(), "0-9");
+    let new = Node::with_token(&user, "--workers 101 --client-workers 0-9 --max-clock-skew-ms 0");
+    let acquired = Arc::new(OnceLock::new());
+    let first = Arc::clone(&acquired);
+    let to_old = proxy(&old, move |request, pass_on| match request.contains("/acquire") {
+        true => first.get_or_init(pass_on).clone(),
+        false => pass_on(),
+    });
+    let original = client(&to_old, &clock);
+    let mut replayed = acquired.get().cloned();
+    let copy = client(
+        &proxy(&new, move |_, pass_on| replayed.take().unwrap_or_else(pass_on)),
+        &snapshot_clock,
+    );
+
+    for renewals in 1..=3 {
+        clock.fetch_add(SPAN_MS / 2, SeqCst);
+        next(&original);
+        eventually("the original renews", || original.stats().renewals >= renewals);
+    }
+    snapshot_clock.store(clock.load(SeqCst), SeqCst);
+    next(&copy);
+    assert_ne!(copy.stats().worker, original.stats().worker);
 }
 
 /// With one worker in the pool, the client has no other to move to.

@@ -218,7 +218,8 @@ fn a_lie_about_its_own_lease_reaches_neither_an_earlier_span_nor_the_future() {
 
     let shrunk = with(liar.clone(), json!({ "not_before_ms": 0, "not_after_ms": 0 }));
     let past = json!({ "now_ms": earlier_end_ms - 5000, "until_ms": 0 });
-    let renewed = node.renew(&shrunk, past).json(200);
+    assert_eq!(node.renew(&shrunk, past.clone()).status, 204);
+    let renewed = node.renew(&with(liar.clone(), json!({ "not_before_ms": 0 })), past).json(200);
     assert_eq!(without_token(&renewed), without_token(&liar));
     let shrunk = with(shrunk, json!({ "token": renewed["token"] }));
     assert_eq!(node.release(&shrunk, 0).status, 204);

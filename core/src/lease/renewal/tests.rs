@@ -1,7 +1,7 @@
 use super::*;
 use crate::Layout;
 use crate::lease::{Permanence, WorkerSet};
-use crate::sequencer::Claim;
+use crate::sequencer::Attempt;
 
 const T: u64 = 1_718_150_400_000;
 
@@ -28,7 +28,7 @@ impl Rig {
             max_clock_skew_ms: 0,
         };
         let mut renewal = Renewal::new(Arc::new(terms), 0, seed);
-        renewal.want();
+        renewal.start();
         Self { renewal, sequencer: Sequencer::new(Layout::default(), false), elapsed_ms: 0 }
     }
 
@@ -75,8 +75,8 @@ impl Rig {
     fn mints(&self) -> bool {
         let permits = [None, self.renewal.permit().map(|(permit, _)| permit)];
         permits.iter().any(|permit| {
-            let claim = self.sequencer.claim(T + self.elapsed_ms, 1, permit.as_ref());
-            matches!(claim, Ok(Claim::Minted(_)))
+            let attempt = self.sequencer.mint(T + self.elapsed_ms, 1, permit.as_ref());
+            matches!(attempt, Ok(Attempt::Minted(_)))
         })
     }
 
@@ -242,7 +242,7 @@ fn a_call_is_due_only_at_its_time_and_never_beside_another() {
 #[test]
 fn a_machine_makes_no_call_before_it_is_wanted_or_after_it_is_abandoned() {
     let mut rig = Rig::new(1);
-    rig.renewal.is_wanted = false;
+    rig.renewal.state = State::Unused;
     assert!(matches!(rig.step(), Step::Idle));
     assert!(!rig.renewal.is_due(Now { wall_ms: T, monotonic: Duration::ZERO }));
 
@@ -277,8 +277,8 @@ fn a_span_has_at_least_four_ticks() {
 fn a_renewal_that_hangs_needs_the_permit_once_and_its_failure_brings_the_review_back() {
     let mut rig = Rig::holding(3);
     let needs_permit = |rig: &Rig, later_ms| {
-        let claim = rig.sequencer.claim(T + rig.elapsed_ms + later_ms, 1, None);
-        matches!(claim, Ok(Claim::NeedsPermit))
+        let attempt = rig.sequencer.mint(T + rig.elapsed_ms + later_ms, 1, None);
+        matches!(attempt, Ok(Attempt::NeedsPermit))
     };
     rig.request();
     assert!(rig.mints());
@@ -316,4 +316,13 @@ fn a_user_s_leaser_is_asked_for_a_permanent_lease_at_once() {
     let mut rig = Rig::with(Permanence::ByAcquisition, 1);
     assert_eq!(rig.grant(3).until_ms, Layout::default().end_ms());
     assert!(rig.mints() && matches!(rig.step(), Step::Idle));
+}
+
+#[test]
+fn a_lease_that_is_lost_before_it_is_permanent_is_replaced_only_after_a_pause() {
+    let mut rig = Rig::with(Permanence::ByRenewal, 1);
+    rig.grant(3);
+    rig.call();
+    rig.reply(Ok(None));
+    assert!(rig.request().now_ms >= T + 25);
 }

@@ -11,17 +11,17 @@ use super::weather::MS;
 use super::world::{trace, world};
 use crate::Snowflake;
 use crate::error::{BoxError, Code, Error};
-use crate::generator::driver::Driver;
-use crate::generator::keeper::{Keeper, Settings};
+use crate::generator::snowflake::settings::Settings;
+use crate::generator::snowflake::state::ProcessState;
 use crate::generator::{Poll, Source, Waiter};
 use crate::lease::holder::UnconfirmedHolders;
-use crate::lease::{Call, Lease, Step};
+use crate::lease::{Call, Driver, Lease, Step};
 use crate::store::{Counter, Series, StoreLeaser};
 
 pub(super) struct Process {
     pub(super) number: usize,
     pub(super) clock: Arc<HostClock>,
-    keeper: Arc<Keeper>,
+    state: Arc<ProcessState>,
     /// Whether its leaser is across the network too, as `snowmint serve` is.
     is_remote: bool,
     last_id: Cell<Option<u64>>,
@@ -37,35 +37,35 @@ pub(super) struct Process {
 
 impl Process {
     pub(super) fn start(clock: Arc<HostClock>) {
-        let keeper = open(Arc::clone(&clock));
-        Self::launch(clock, keeper, None);
+        let state = open(Arc::clone(&clock));
+        Self::launch(clock, state, None);
     }
 
     pub(super) fn fork(&self) {
-        Self::launch(Arc::clone(&self.clock), self.keeper.for_child(), self.last_id.get());
+        Self::launch(Arc::clone(&self.clock), self.state.for_child(), self.last_id.get());
     }
 
     /// Takes a snapshot, and restores it `micros` later.
     pub(super) fn copy(&self, micros: u64) {
-        if let Some(lease) = self.keeper.lock().renewal.lease() {
+        if let Some(lease) = self.state.lease.lock().renewal.lease() {
             // A renewal that is under way is copied too.
             let not_after_ms = lease.not_after_ms.max(self.asked_until_ms.get());
             world().copied_spans.borrow_mut().push(Lease { not_after_ms, ..lease.clone() });
         }
-        let keeper = self.keeper.cloned_with_process();
+        let state = self.state.cloned_with_process();
         // Only the original keeps its connection.
-        keeper.reply(Err(Error::new(Code::StoreUnavailable, "the connection broke").into()));
-        let copy = Self::launch(Arc::clone(&self.clock), keeper, self.last_id.get());
+        state.reply(Err(Error::new(Code::StoreUnavailable, "the connection broke").into()));
+        let copy = Self::launch(Arc::clone(&self.clock), state, self.last_id.get());
         copy.asked_until_ms.set(self.asked_until_ms.get());
         copy.paused_until.set(now() + micros);
         copy.spawn_driver();
     }
 
-    fn launch(clock: Arc<HostClock>, keeper: Arc<Keeper>, last_id: Option<u64>) -> Rc<Self> {
+    fn launch(clock: Arc<HostClock>, state: Arc<ProcessState>, last_id: Option<u64>) -> Rc<Self> {
         let process = world().admit(|number| Self {
             number,
             clock,
-            keeper,
+            state,
             is_remote: chance(25),
             last_id: last_id.into(),
             asked_until_ms: 0.into(),
@@ -82,7 +82,7 @@ impl Process {
     }
 
     pub(super) fn is_open(&self) -> bool {
-        !self.is_dead.get() && !self.keeper.is_closed()
+        !self.is_dead.get() && !self.state.lease.is_closed()
     }
 
     pub(super) fn kill(&self) {
@@ -90,7 +90,7 @@ impl Process {
     }
 
     pub(super) fn close(self: &Rc<Self>) {
-        self.keeper.begin_close();
+        self.state.begin_close();
         self.spawn_driver();
     }
 
@@ -105,19 +105,20 @@ impl Process {
 
     fn mint(self: Rc<Self>) {
         let tick = world().weather.layout.tick_ms() * MS;
-        let (mut waiter, mut rest) = (Waiter::patient(), 0);
+        let (mut waiter, mut rest) = (Waiter::new(), 0);
         while self.lives_after(rest) {
             rest = roll(..3 * MS + tick);
-            match waiter.poll(&self.keeper, roll(1..=3) as usize) {
+            let polled = self.state.poll(roll(1..=3) as usize, &mut waiter);
+            match waiter.note(polled) {
                 Ok(Poll::Ready(run)) => run.for_each(|id| self.minted(id)),
+                Ok(Poll::Wait(pause)) if pause.is_for_leaser_call() => self.spawn_driver(),
                 Ok(Poll::Wait(pause)) => {
                     rest = rest.min(pause.duration().as_micros() as u64).max(300)
                 }
-                Ok(Poll::Drive) => self.spawn_driver(),
                 Err(error) if error.code() == Code::Closed => return,
                 Err(error) => {
                     self.failed(&error);
-                    waiter = pick(&[Waiter::patient, Waiter::brief])();
+                    waiter = pick(&[Waiter::new, Waiter::for_clock_only])();
                     rest += 2 * MS;
                 }
             }
@@ -161,7 +162,7 @@ impl Process {
 
     fn drive(&self) {
         while self.lives_after(0) {
-            match self.keeper.step() {
+            match self.state.step() {
                 Step::Call(call) => {
                     trace!("process {} calls {call:?}", self.number);
                     if let Call::Renew(_, request) = &call {
@@ -173,7 +174,7 @@ impl Process {
                         if matches!(reply, Ok(Some(_))) {
                             self.asked_until_ms.set(0);
                         }
-                        self.keeper.reply(reply);
+                        self.state.reply(reply);
                     }
                 }
                 Step::Sleep(duration) => {
@@ -232,7 +233,7 @@ fn as_sent(lease: &Lease) -> Lease {
 }
 
 /// A generator whose leaser the simulation runs, and which a forked child may use.
-fn open(clock: Arc<HostClock>) -> Arc<Keeper> {
+fn open(clock: Arc<HostClock>) -> Arc<ProcessState> {
     let weather = &world().weather;
     let read_clock = move || {
         let (now_ms, world) = (clock.read() / MS, world());
@@ -252,14 +253,14 @@ fn open(clock: Arc<HostClock>) -> Arc<Keeper> {
         .clock(read_clock)
         .start(Source::Hosted(String::new()))
         .expect("the options are sound");
-    let opened = &ids.keeper().settings;
+    let opened = &ids.state().settings;
     let settings = Settings {
         terms: Arc::clone(&opened.terms),
         clock: opened.clock.clone(),
-        driver: Driver::Hosted,
+        driver: Driver::External,
         leaser_name: String::new(),
         fork_hazard: None,
         ..**opened
     };
-    Keeper::new(settings, 0)
+    ProcessState::new(settings, 0)
 }

@@ -1,4 +1,4 @@
-//! The real keeper and sequencer under loom, which tries the orders of their threads, and the stale
+//! The real generator under loom, which tries the orders of their threads, and the stale
 //! values that each load may see. `cargo xtask chaos threads` runs this.
 
 use std::sync::Arc;
@@ -7,7 +7,9 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use loom::thread::{self, JoinHandle};
 
-use super::{Keeper, Snowflake};
+use super::Snowflake;
+use super::state::ProcessState;
+use crate::generator::Waiter;
 use crate::lease::{Call, Lease, Step};
 use crate::platform::simulated;
 use crate::{Code, Fields, host};
@@ -42,19 +44,22 @@ fn check(model: impl Fn(Rig) + Send + Sync + 'static) {
 }
 
 impl Rig {
-    fn keeper(&self) -> &Arc<Keeper> {
-        self.ids.keeper()
+    fn state(&self) -> &Arc<ProcessState> {
+        self.ids.state()
     }
 
     /// One try, as a call makes it: the fast path if the clock allows, and else the slow one.
     fn mint(&self, want: usize) -> Vec<u64> {
-        let sequencer = &self.keeper().sequencer;
+        let sequencer = &self.state().sequencer;
         let is_same_ms = sequencer.highest_ms() == self.clock.load(SeqCst);
         if let Some(run) = is_same_ms.then(|| sequencer.continue_tick(want)).flatten() {
             return run.collect();
         }
-        match self.keeper().mint(want, false) {
-            Ok(minted) => minted.into_iter().flatten().collect(),
+        // The test makes the leaser's calls, so this waiter has none left.
+        let mut waiter = Waiter::new();
+        while waiter.begin_leaser_call() {}
+        match self.state().poll(want, &mut waiter) {
+            Ok(polled) => polled.ready().into_iter().flatten().collect(),
             Err(error) if error.code() == Code::Closed => Vec::new(),
             Err(error) => panic!("a race looked like {error}"),
         }
@@ -71,7 +76,7 @@ impl Rig {
     }
 
     fn call(&self) -> Call {
-        match self.keeper().step() {
+        match self.state().step() {
             Step::Call(call) => call,
             Step::Sleep(rest) if rest.is_zero() => self.call(),
             other => panic!("no call is due, but {other:?}"),
@@ -80,7 +85,7 @@ impl Rig {
 
     fn answer(&self, lease: Option<Lease>) -> Call {
         let call = self.call();
-        self.keeper().reply(Ok(lease));
+        self.state().reply(Ok(lease));
         call
     }
 
@@ -94,7 +99,7 @@ impl Rig {
         }
         all.sort_unstable();
         assert!(all.is_sorted_by(|a, b| a < b), "an ID repeated: {all:?}");
-        assert_eq!(self.keeper().sequencer.count(), all.len() as u64);
+        assert_eq!(self.state().sequencer.count(), all.len() as u64);
         all.into_iter().map(|id| layout.decode(id).unwrap()).collect()
     }
 }
@@ -126,7 +131,7 @@ fn minting_against_a_renewal_that_leaves_a_gap() {
         rig.clock.store(T + 1, SeqCst);
         assert!(matches!(rig.call(), Call::Renew(..)));
         let minter = rig.minter(1, &[T + 1, T + 2, T + 3, T + 5]);
-        rig.keeper().reply(Ok(Some(Lease::new(1, T + 3, T + 4))));
+        rig.state().reply(Ok(Some(Lease::new(1, T + 3, T + 4))));
         assert_all(&rig.harvest([minter]), |worker, ms| worker == 1 && ms != T + 2 && ms <= T + 4);
     });
 }
@@ -151,7 +156,7 @@ fn minting_against_a_change_of_worker() {
 fn minting_against_a_close() {
     check(|rig| {
         let minters = [rig.minter(1, &[T, T + 1]), rig.minter(2, &[T + 1])];
-        rig.keeper().begin_close();
+        rig.state().begin_close();
         let Call::Release(_, last_used_ms) = rig.answer(None) else { panic!("no release") };
         assert_all(&rig.harvest(minters), |_, ms| ms <= last_used_ms);
     });
@@ -162,9 +167,9 @@ fn a_late_renewal_against_a_close() {
     check(|rig| {
         rig.clock.store(T + 1, SeqCst);
         assert!(matches!(rig.call(), Call::Renew(..)));
-        let (minter, keeper) = (rig.minter(1, &[T + 1, T + 2]), Arc::clone(rig.keeper()));
-        let reply = thread::spawn(move || keeper.reply(Ok(Some(Lease::new(1, T, T + 9)))));
-        rig.keeper().begin_close();
+        let (minter, state) = (rig.minter(1, &[T + 1, T + 2]), Arc::clone(rig.state()));
+        let reply = thread::spawn(move || state.reply(Ok(Some(Lease::new(1, T, T + 9)))));
+        rig.state().begin_close();
         reply.join().unwrap();
         let Call::Release(_, last_used_ms) = rig.answer(None) else { panic!("no release") };
         assert_all(&rig.harvest([minter]), |_, ms| ms <= last_used_ms);

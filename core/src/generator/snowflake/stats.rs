@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::keeper::Keeper;
+use super::state::ProcessState;
 
 /// A snapshot from [`Snowflake::stats`](crate::Snowflake::stats).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,34 +33,34 @@ pub struct Stats {
 }
 
 impl Stats {
-    pub(super) fn of(keeper: &Keeper) -> Self {
-        let settings = &keeper.settings;
+    pub(super) fn of(state: &ProcessState) -> Self {
+        let settings = &state.settings;
         let layout = settings.terms.layout;
-        let highest_ms = keeper.sequencer.highest_ms();
+        let highest_ms = state.sequencer.highest_ms();
         // A user's clock is not called after the close.
-        let may_read = settings.clock.is_system() || !keeper.is_closed();
+        let may_read = settings.clock.is_system() || !state.lease.is_closed();
         let reading = may_read.then(|| settings.clock.exact_ms().ok()).flatten();
         let is_clock_sound = reading.is_some_and(|now_ms| {
             now_ms + settings.max_clock_step_ms >= highest_ms && layout.check_clock(now_ms).is_ok()
         });
         let now_ms = reading.unwrap_or(highest_ms);
 
-        let renewal = &keeper.lock().renewal;
+        let renewal = &state.lease.lock().renewal;
         let permit = renewal.permit().map(|(permit, _)| permit);
         let has_span = permit.is_some_and(|permit| {
             layout.first_ms(permit.first_tick) <= now_ms + settings.start_delay_ms()
                 && now_ms <= layout.last_ms(permit.last_tick)
         });
         let span_end_ms = permit.map_or(0, |permit| layout.last_ms(permit.last_tick));
-        let is_usable = keeper.check_usable().is_ok();
+        let is_usable = state.check_usable().is_ok();
         Self {
             leaser: settings.leaser_name.clone(),
             worker: permit.map(|permit| permit.worker),
-            healthy: is_usable && is_clock_sound && (has_span || !renewal.is_wanted()),
-            ids: keeper.sequencer.count(),
-            sequence_waits: keeper.sequence_waits.load(Relaxed),
-            clock_steps: keeper.watch.steps.load(Relaxed),
-            clock_errors: keeper.watch.errors.load(Relaxed),
+            healthy: is_usable && is_clock_sound && (has_span || !renewal.is_started()),
+            ids: state.sequencer.count(),
+            sequence_waits: state.sequence_waits.load(Relaxed),
+            clock_steps: state.clock_policy.steps.load(Relaxed),
+            clock_errors: state.clock_policy.errors.load(Relaxed),
             renewals: renewal.renewals,
             renewal_failures: renewal.renewal_failures,
             lease_remaining_ms: span_end_ms.saturating_sub(now_ms),

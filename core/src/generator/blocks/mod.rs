@@ -1,18 +1,17 @@
 //! Small dense numbers from a named counter, fetched a block at a time.
 
 mod builder;
+mod state;
 mod stock;
-mod supply;
-mod waiter;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use self::builder::BlocksBuilder;
-pub(crate) use self::supply::Supply;
-pub use self::waiter::Waiter;
+use self::state::ProcessState;
+use super::interface::{self, Generator};
+use super::wait::{Pause, Poll, Waiter};
 use crate::error::Result;
-use crate::generator::Poll;
 use crate::platform::fork::PerProcess;
 use crate::sequencer::Run;
 
@@ -28,78 +27,78 @@ use crate::sequencer::Run;
 /// # Ok::<(), snowmint::Error>(())
 /// ```
 pub struct Blocks {
-    supply: PerProcess<Arc<Supply>>,
+    state: PerProcess<Arc<ProcessState>>,
 }
 
 impl Blocks {
-    /// The counter `name` of `store`, with the default options. The store is `"local"`,
-    /// `"file:///dir"`, or the URL of one whose cargo feature is on.
-    pub fn open(store: &str, name: &str) -> Result<Self> {
-        Self::builder().open(store, name)
-    }
-
-    /// The options, to be set before [`BlocksBuilder::open`].
-    pub fn builder() -> BlocksBuilder {
-        BlocksBuilder::default()
-    }
-
     /// The next number. With none in hand it waits for one attempt to fetch a block, and while
     /// attempts keep failing it fails at once.
     pub fn next_id(&self) -> Result<u64> {
-        Ok(self.claim(1)?.first())
+        Ok(interface::next_run(self, 1)?.first())
     }
 
     /// The next number, or `None` where [`Self::next_id`] would wait. It then starts the fetch.
     pub fn try_next_id(&self) -> Result<Option<u64>> {
-        Ok(match Waiter::patient().poll(self.supply(), 1)? {
-            Poll::Ready(run) => Some(run.first()),
-            Poll::Wait(_) | Poll::Drive => None,
-        })
+        Ok(self.poll_next_id(&mut Waiter::new())?.ready())
+    }
+
+    /// The next number, or how long to sleep before the next poll, as for
+    /// [`Snowflake`](crate::Snowflake::poll_next_id). The waiter keeps the call's place in the queue.
+    pub fn poll_next_id(&self, waiter: &mut Waiter) -> Result<Poll<u64>> {
+        interface::poll_one(self, waiter)
     }
 
     /// Fills `numbers` in increasing order, with one write for all the blocks that it takes. After
     /// an error, discard them all.
-    pub fn fill(&self, mut numbers: &mut [u64]) -> Result<()> {
-        while !numbers.is_empty() {
-            numbers = self.claim(numbers.len())?.write(numbers);
-        }
-        Ok(())
+    pub fn fill(&self, numbers: &mut [u64]) -> Result<()> {
+        interface::fill(self, numbers)
     }
 
     /// Gives up the numbers in hand, which become a gap, and waits up to 5 s for a fetch that is
     /// under way. Dropping does the same without waiting. Closing again does nothing.
     pub fn close(&self) {
-        self.supply().close();
+        self.begin_close();
+        self.state().blocks.join_thread(|_| ());
     }
 
-    pub(crate) fn supply(&self) -> &Arc<Supply> {
-        self.supply.get(|inherited| inherited.for_child())
+    fn state(&self) -> &Arc<ProcessState> {
+        self.state.get(|inherited| inherited.for_child())
+    }
+}
+
+impl Generator for Blocks {
+    fn poll_open(&self, waiter: &mut Waiter) -> Result<Poll<()>> {
+        let polled = self.state().poll_open(waiter);
+        waiter.note(polled)
     }
 
-    fn claim(&self, want: usize) -> Result<Run> {
-        self.block_on(|waiter| waiter.poll(self.supply(), want))
+    fn poll(&self, want: usize, waiter: &mut Waiter) -> Result<Poll<Run>> {
+        let polled = self.state().poll(want, waiter);
+        waiter.note(polled)
     }
 
-    fn block_on<T>(&self, poll: impl Fn(&mut Waiter) -> Result<Poll<T>>) -> Result<T> {
-        let mut waiter = Waiter::patient();
-        loop {
-            match poll(&mut waiter)? {
-                Poll::Ready(value) => return Ok(value),
-                Poll::Wait(pause) => self.supply().wait(pause),
-                Poll::Drive => unreachable!("no host runs a counter's store"),
-            }
-        }
+    fn wait(&self, pause: Pause) {
+        self.state().blocks.wait(pause);
+    }
+
+    fn begin_close(&self) {
+        let blocks = &self.state().blocks;
+        blocks.close(&mut blocks.lock());
+    }
+
+    fn is_finished(&self) -> bool {
+        !self.state().blocks.lock().has_thread()
     }
 }
 
 impl Drop for Blocks {
     fn drop(&mut self) {
-        self.supply().begin_close();
+        self.begin_close();
     }
 }
 
 impl fmt::Debug for Blocks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Blocks({})", self.supply().settings.counter.describe())
+        write!(f, "Blocks({})", self.state().settings.counter.describe())
     }
 }

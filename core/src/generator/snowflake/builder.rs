@@ -5,10 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Snowflake;
-use super::keeper::{Keeper, Settings};
-use super::source::{DEFAULT_TTL_MS, IntoLeaser, Source};
+use super::settings::Settings;
+use super::state::ProcessState;
 use crate::clock::TimeSource;
 use crate::error::{Result, bail};
+use crate::generator::interface::{Generator, block_on};
+use crate::generator::options::{DEFAULT_ACQUIRE_TIMEOUT_MS, DEFAULT_NAMESPACE, check_ranges};
+use crate::generator::source::{DEFAULT_TTL_MS, IntoLeaser, Source};
 use crate::lease::{CUSTOM, Permanence, Terms, WorkerSet, check_namespace};
 use crate::platform::fork::PerProcess;
 use crate::timestamp::MAX_MS;
@@ -41,13 +44,13 @@ impl Default for Builder {
     fn default() -> Self {
         Self {
             layout: Layout::default(),
-            namespace: "default".to_owned(),
+            namespace: DEFAULT_NAMESPACE.to_owned(),
             workers: None,
             datacenter: None,
             after_id: None,
             lease_ttl_ms: None,
             permanent: false,
-            acquire_timeout_ms: 30_000,
+            acquire_timeout_ms: DEFAULT_ACQUIRE_TIMEOUT_MS,
             lazy: false,
             max_clock_step_ms: 5,
             max_clock_skew_ms: 10_000,
@@ -55,6 +58,21 @@ impl Default for Builder {
             token: None,
             clock: TimeSource::System,
         }
+    }
+}
+
+impl Snowflake {
+    /// A generator with the default options, on a worker from `leaser`: `"local"`,
+    /// `"file:///dir"`, `"fixed:7"`, the URL of a store whose cargo feature is on (`etcd`,
+    /// `postgres`, `redis`, `zookeeper`), that of a `snowmint serve` node (`http`), or your own
+    /// [`Leaser`](crate::Leaser).
+    pub fn open(leaser: impl IntoLeaser) -> Result<Self> {
+        Self::builder().open(leaser)
+    }
+
+    /// The options, to be set before [`Builder::open`].
+    pub fn builder() -> Builder {
+        Builder::default()
     }
 }
 
@@ -133,7 +151,7 @@ impl Builder {
     /// Checks the options and, unless [`Self::lazy`], waits for a lease from `leaser`.
     pub fn open(self, leaser: impl IntoLeaser) -> Result<Snowflake> {
         let ids = self.start(leaser.into_source())?;
-        ids.block_on(|waiter| waiter.poll_open(ids.keeper()))?;
+        block_on(&ids, |waiter| ids.poll_open(waiter))?;
         Ok(ids)
     }
 
@@ -162,7 +180,7 @@ impl Builder {
             max_clock_step_ms: self.max_clock_step_ms,
             random_sequence_start: self.random_sequence_start,
         };
-        Ok(Snowflake { keeper: PerProcess::new(Keeper::new(settings, floor_tick)) })
+        Ok(Snowflake { state: PerProcess::new(ProcessState::new(settings, floor_tick)) })
     }
 
     /// Checks the options. A leaser may have another default for the ttl.
@@ -185,17 +203,12 @@ impl Builder {
 
     fn check(&self) -> Result<()> {
         check_namespace(&self.namespace)?;
-        let durations = [
-            ("lease_ttl_ms", self.lease_ttl_ms.unwrap_or(MAX_MS), MIN_LEASE_TTL_MS),
-            ("acquire_timeout_ms", self.acquire_timeout_ms, 0),
-            ("max_clock_step_ms", self.max_clock_step_ms, 0),
-            ("max_clock_skew_ms", self.max_clock_skew_ms, 0),
-        ];
-        for (name, ms, least) in durations {
-            if !(least..=MAX_MS).contains(&ms) {
-                bail!(InvalidArgument, "`{name}` is {ms}; use {least} to {MAX_MS} milliseconds");
-            }
-        }
+        check_ranges([
+            ("lease_ttl_ms", self.lease_ttl_ms.unwrap_or(MAX_MS), MIN_LEASE_TTL_MS..=MAX_MS),
+            ("acquire_timeout_ms", self.acquire_timeout_ms, 0..=MAX_MS),
+            ("max_clock_step_ms", self.max_clock_step_ms, 0..=MAX_MS),
+            ("max_clock_skew_ms", self.max_clock_skew_ms, 0..=MAX_MS),
+        ])?;
         if self.random_sequence_start && self.layout.order() != Order::WorkerSequence {
             bail!(
                 InvalidArgument,

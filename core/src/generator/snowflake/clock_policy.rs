@@ -3,19 +3,19 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::keeper::Settings;
+use super::settings::Settings;
 use crate::error::{Result, bail};
 
 /// Judges readings, and counts those that went back.
 #[derive(Default)]
-pub(super) struct Watch {
+pub(super) struct ClockPolicy {
     pub(super) steps: AtomicU64,
     pub(super) errors: AtomicU64,
     /// The reading from which the last absorbed step fell, so that it is counted once.
     stepped_from_ms: AtomicU64,
 }
 
-impl Watch {
+impl ClockPolicy {
     /// Reads the clock. `highest_ms` must have been loaded before this call: a later one could be
     /// another thread's, and a race would look like a step.
     pub(super) fn read(&self, settings: &Settings, highest_ms: u64) -> Result<u64> {

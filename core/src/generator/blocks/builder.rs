@@ -3,9 +3,11 @@
 use std::time::Duration;
 
 use super::Blocks;
-use super::supply::{Settings, Supply};
-use crate::error::{Result, bail};
+use super::state::{ProcessState, Settings};
+use crate::error::Result;
+use crate::generator::interface::{Generator, block_on};
 use crate::generator::open_store;
+use crate::generator::options::{DEFAULT_ACQUIRE_TIMEOUT_MS, DEFAULT_NAMESPACE, check_ranges};
 use crate::lease::{check_name, check_namespace};
 use crate::platform::fork::PerProcess;
 use crate::store::{Counter, MAX_NUMBER, Patience, Series};
@@ -29,10 +31,23 @@ impl Default for BlocksBuilder {
             block_size: 1000,
             start: 1,
             step: 1,
-            namespace: "default".to_owned(),
-            acquire_timeout_ms: 30_000,
+            namespace: DEFAULT_NAMESPACE.to_owned(),
+            acquire_timeout_ms: DEFAULT_ACQUIRE_TIMEOUT_MS,
             lazy: false,
         }
+    }
+}
+
+impl Blocks {
+    /// The counter `name` of `store`, with the default options. The store is `"local"`,
+    /// `"file:///dir"`, or the URL of one whose cargo feature is on.
+    pub fn open(store: &str, name: &str) -> Result<Self> {
+        Self::builder().open(store, name)
+    }
+
+    /// The options, to be set before [`BlocksBuilder::open`].
+    pub fn builder() -> BlocksBuilder {
+        BlocksBuilder::default()
     }
 }
 
@@ -71,7 +86,7 @@ impl BlocksBuilder {
     /// fetches a block ahead.
     pub fn open(self, store: &str, name: &str) -> Result<Blocks> {
         let blocks = self.begin(store, name)?;
-        blocks.block_on(|waiter| waiter.poll_open(blocks.supply()))?;
+        block_on(&blocks, |waiter| blocks.poll_open(waiter))?;
         Ok(blocks)
     }
 
@@ -79,17 +94,12 @@ impl BlocksBuilder {
     pub(crate) fn begin(self, store: &str, name: &str) -> Result<Blocks> {
         check_name("counter's name", name)?;
         check_namespace(&self.namespace)?;
-        let numbers = [
-            ("block_size", self.block_size, 1, MAX_NUMBER),
-            ("start", self.start, 0, MAX_NUMBER),
-            ("step", self.step, 1, MAX_NUMBER),
-            ("acquire_timeout_ms", self.acquire_timeout_ms, 0, MAX_MS),
-        ];
-        for (option, number, least, most) in numbers {
-            if !(least..=most).contains(&number) {
-                bail!(InvalidArgument, "`{option}` is {number}; use {least} to {most}");
-            }
-        }
+        check_ranges([
+            ("block_size", self.block_size, 1..=MAX_NUMBER),
+            ("start", self.start, 0..=MAX_NUMBER),
+            ("step", self.step, 1..=MAX_NUMBER),
+            ("acquire_timeout_ms", self.acquire_timeout_ms, 0..=MAX_MS),
+        ])?;
         let acquire_timeout = Duration::from_millis(self.acquire_timeout_ms);
         let store = open_store(store, Patience { acquire_timeout, ..Patience::FULL })?;
         let series = Series { start: self.start, step: self.step };
@@ -99,6 +109,6 @@ impl BlocksBuilder {
             acquire_timeout,
             lazy: self.lazy,
         };
-        Ok(Blocks { supply: PerProcess::new(Supply::new(settings.into(), false)) })
+        Ok(Blocks { state: PerProcess::new(ProcessState::new(settings.into(), false)) })
     }
 }
