@@ -1,29 +1,43 @@
 //! The forms of an answer. A failure is a problem document (RFC 9457) with the core's code.
 
-use http_body_util::Full;
+use http_body_util::{Either, Full};
 use hyper::body::Bytes;
 use hyper::header::{CONTENT_TYPE, HeaderName, HeaderValue, RETRY_AFTER};
 use hyper::{Response, StatusCode};
 use serde_json::json;
 use snowmint::{Code, Error};
 
-pub type Answer = Response<Full<Bytes>>;
+use super::id_list::Chunks;
 
+pub type Answer = Response<Content>;
+
+/// A response's body.
+pub type Content = Either<Full<Bytes>, Box<Chunks>>;
+
+const JSON: &str = "application/json";
 const MAX_QUOTED_CHARS: usize = 80;
 
 pub fn with_body(status: StatusCode, media_type: &'static str, body: impl Into<Bytes>) -> Answer {
-    let mut answer = Response::new(Full::new(body.into()));
+    with_content(status, media_type, Content::Left(Full::new(body.into())))
+}
+
+pub fn with_ids(ids: Content) -> Answer {
+    with_content(StatusCode::CREATED, JSON, ids)
+}
+
+fn with_content(status: StatusCode, media_type: &'static str, content: Content) -> Answer {
+    let mut answer = Response::new(content);
     *answer.status_mut() = status;
     answer.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
     answer
 }
 
 pub fn json(status: StatusCode, body: impl Into<Bytes>) -> Answer {
-    with_body(status, "application/json", body)
+    with_body(status, JSON, body)
 }
 
 pub fn nothing() -> Answer {
-    let mut answer = Answer::default();
+    let mut answer = Answer::new(Content::Left(Full::default()));
     *answer.status_mut() = StatusCode::NO_CONTENT;
     answer
 }

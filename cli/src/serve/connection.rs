@@ -15,12 +15,15 @@ use tokio::net::TcpStream;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
-use super::{Node, routes};
+use super::{Node, routes, socket};
 
-/// Bounds a request's headers, and the answers that a client may leave unread.
+/// Bounds a request's headers.
 const MAX_BUFFER_BYTES: usize = 64 * 1024;
 
 const LINGER: Duration = Duration::from_secs(1);
+
+/// No event tells when the kernel has sent its last byte.
+const UNSENT_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 
 /// The other end of a connection. One timer watches it throughout, so a request sets none.
 pub struct Client {
@@ -60,18 +63,35 @@ pub async fn serve(
     mut stream: TcpStream,
     address: IpAddr,
     node: Arc<Node>,
-    mut draining: watch::Receiver<()>,
+    draining: watch::Receiver<()>,
 ) {
     let _counted = node.metrics.count_connection();
     // It fails only on a connection that has ended.
     let _ = stream.set_nodelay(true);
-    let client = &Client {
+    let client = Arc::new(Client {
         address,
         connected_at: Instant::now(),
         awaited_since_ms: 0.into(),
         was_refused: false.into(),
+    });
+    let has_stalled = tokio::select! {
+        biased;
+        () = serve_to_end(&mut stream, &client, &node, draining) => false,
+        () = client.stalled(node.stall_timeout) => true,
     };
-    let node = &*node;
+    // After an ordinary close, the kernel would keep the unsent bytes for minutes.
+    if has_stalled && socket::has_unsent_bytes(&stream) {
+        let _ = stream.set_zero_linger();
+    }
+}
+
+/// Ends when the last response has left this host.
+async fn serve_to_end(
+    stream: &mut TcpStream,
+    client: &Arc<Client>,
+    node: &Node,
+    mut draining: watch::Receiver<()>,
+) {
     let service = service_fn(move |request| async move {
         let answer = routes::answer(node, client, request).await;
         client.was_refused.store(answer.status().is_client_error(), Relaxed);
@@ -81,14 +101,12 @@ pub async fn serve(
         let mut options = http1::Builder::new();
         // A client may end its sending, as `nc` does, and still wait for the answer.
         options.max_buf_size(MAX_BUFFER_BYTES).header_read_timeout(None).half_close(true);
-        let mut http = pin!(options.serve_connection(TokioIo::new(&mut stream), service));
-        let mut stalled = pin!(client.stalled(node.stall_timeout));
+        let mut http = pin!(options.serve_connection(TokioIo::new(&mut *stream), service));
         let mut is_draining = false;
         loop {
             tokio::select! {
                 biased;
                 ended = &mut http => break ended,
-                () = &mut stalled => return,
                 _ = draining.changed(), if !is_draining => {
                     is_draining = true;
                     http.as_mut().graceful_shutdown();
@@ -96,8 +114,13 @@ pub async fn serve(
             }
         }
     };
+    // The socket stays ours until then, so that it counts as a connection and can be reset.
+    while socket::has_unsent_bytes(stream) {
+        sleep(UNSENT_CHECK_INTERVAL).await;
+    }
     // Closing with input unread resets the connection, and the client might lose our refusal.
     if client.was_refused.load(Relaxed) || ended.is_err_and(|error| error.is_parse()) {
-        let _ = timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
+        client.excuse();
+        let _ = timeout(LINGER, tokio::io::copy(stream, &mut tokio::io::sink())).await;
     }
 }

@@ -9,7 +9,7 @@ use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::{sleep, timeout};
 
-use super::{Node, connection, system};
+use super::{Node, connection, socket, system};
 use crate::report::Failure;
 
 /// The system lowers it to its own limit.
@@ -38,6 +38,7 @@ fn listen_on(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     // So that a restart need not wait. On Windows it would let two servers share the port.
     socket.set_reuseaddr(cfg!(unix))?;
+    socket::limit_buffers(&socket)?;
     socket.bind(address)?;
     socket.listen(BACKLOG)
 }

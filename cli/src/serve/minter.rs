@@ -1,20 +1,20 @@
 //! Mints what an order asks for. No wait here holds one of the runtime's threads.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hyper::StatusCode;
 use snowmint::host::{self, Poll, Run, Waiter};
-use snowmint::{Blocks, Code, Error, Snowflake, Uuid};
+use snowmint::{Blocks, Code, Error, Snowflake};
 use tokio::sync::Mutex;
 
-use super::answer::{Problem, quoted};
+use super::answer::{Content, Problem, quoted};
+use super::connection::Client;
+use super::id_list;
 use super::order::Order;
 use crate::new::Kind;
 use crate::options::GeneratorOptions;
-
-const MAX_NUMBER_BYTES: usize = 19;
-const UUID_BYTES: usize = 36;
 
 /// Sheds the load of callers who want more than the layout allows, and have given up by now.
 const LONGEST_WAIT_FOR_TICKS: Duration = Duration::from_secs(20);
@@ -59,23 +59,27 @@ impl Minter {
         Err(Error::new(Code::LeaseExpired, "the lease is only now beginning; try again"))
     }
 
-    /// The answer's JSON.
-    pub async fn mint(&self, order: &Order) -> Result<Vec<u8>, Problem> {
+    pub async fn mint(&self, order: &Order, client: &Arc<Client>) -> Result<Content, Problem> {
         let count = order.count;
-        match (order.kind, &order.name) {
-            (Kind::Sequential, Some(name)) => Ok(numbers(&self.sequential(name, count).await?)),
+        let list = match (order.kind, &order.name) {
+            (Kind::Sequential, Some(name)) => {
+                id_list::of_numbers(self.sequential(name, count).await?, client)
+            }
             (Kind::Sequential, None) => {
-                Err(Problem::bad_request("sequential IDs come from a counter; add its `name`"))
+                let detail = "sequential IDs come from a counter; add its `name`";
+                return Err(Problem::bad_request(detail));
             }
             (_, Some(_)) => {
-                Err(Problem::bad_request("`name` is a counter's; drop it, or ask for `sequential`"))
+                let detail = "`name` is a counter's; drop it, or ask for `sequential`";
+                return Err(Problem::bad_request(detail));
             }
             (Kind::Sortable, None) => {
-                Ok(numbers(&self.sortable(count).await.map_err(Problem::unavailable)?))
+                self.sortable(count).await.and_then(|runs| id_list::of_numbers(runs, client))
             }
-            (Kind::Uuid7, None) => uuids(count, snowmint::try_uuid7),
-            (Kind::Opaque, None) => uuids(count, snowmint::try_uuid4),
-        }
+            (Kind::Uuid7, None) => id_list::of_uuids(count, snowmint::try_uuid7, client),
+            (Kind::Opaque, None) => id_list::of_uuids(count, snowmint::try_uuid4, client),
+        };
+        list.map_err(Problem::unavailable)
     }
 
     async fn sortable(&self, mut left: usize) -> snowmint::Result<Vec<Run>> {
@@ -134,57 +138,5 @@ impl Minter {
             }
         }
         Ok(runs)
-    }
-}
-
-fn numbers(runs: &[Run]) -> Vec<u8> {
-    let mut document = Document::new(runs.iter().map(Run::len).sum(), MAX_NUMBER_BYTES);
-    let mut digits = itoa::Buffer::new();
-    for id in runs.iter().copied().flatten() {
-        document.add(digits.format(id).as_bytes());
-    }
-    document.finish()
-}
-
-fn uuids(count: usize, mint: impl Fn() -> snowmint::Result<Uuid>) -> Result<Vec<u8>, Problem> {
-    let mut document = Document::new(count, UUID_BYTES);
-    for _ in 0..count {
-        document.add(&host::hyphenated(mint().map_err(Problem::unavailable)?.as_u128()));
-    }
-    Ok(document.finish())
-}
-
-/// `{"ids":["…"]}`, with `"id"` too when there is one. No ID holds what JSON escapes.
-struct Document {
-    json: Vec<u8>,
-    is_single: bool,
-}
-
-impl Document {
-    const START: &[u8] = br#"{"ids":["#;
-
-    fn new(count: usize, id_bytes: usize) -> Self {
-        let mut json = Vec::with_capacity((count + 2) * (id_bytes + r#""","#.len()));
-        json.extend_from_slice(Self::START);
-        Self { json, is_single: count == 1 }
-    }
-
-    fn add(&mut self, id: &[u8]) {
-        self.json.push(b'"');
-        self.json.extend_from_slice(id);
-        self.json.extend_from_slice(b"\",");
-    }
-
-    fn finish(self) -> Vec<u8> {
-        let Self { mut json, is_single } = self;
-        json.pop();
-        let ids = Self::START.len()..json.len();
-        json.push(b']');
-        if is_single {
-            json.extend_from_slice(br#","id":"#);
-            json.extend_from_within(ids);
-        }
-        json.extend_from_slice(b"}\n");
-        json
     }
 }

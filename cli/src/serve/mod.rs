@@ -4,12 +4,14 @@ mod answer;
 mod body;
 mod connection;
 mod cors;
+mod id_list;
 mod leases;
 mod listener;
 mod metrics;
 mod minter;
 mod order;
 mod routes;
+mod socket;
 mod system;
 
 use std::io::Write;

@@ -1,5 +1,6 @@
 //! From a request to its answer. `openapi.json` describes the same routes.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use hyper::body::Incoming;
@@ -71,7 +72,7 @@ impl<'a> Route<'a> {
     }
 }
 
-pub async fn answer(node: &Node, client: &Client, request: Request<Incoming>) -> Answer {
+pub async fn answer(node: &Node, client: &Arc<Client>, request: Request<Incoming>) -> Answer {
     let began = Instant::now();
     client.await_from(began);
     let (head, body) = request.into_parts();
@@ -102,7 +103,7 @@ pub async fn answer(node: &Node, client: &Client, request: Request<Incoming>) ->
 async fn follow(
     route: Route<'_>,
     node: &Node,
-    client: &Client,
+    client: &Arc<Client>,
     head: &Parts,
     body: Incoming,
 ) -> Result<Answer, Problem> {
@@ -111,9 +112,9 @@ async fn follow(
         Route::Mint => {
             let body = body::read(body, client).await?;
             let order = Order::parse(head.uri.query().unwrap_or_default(), &body)?;
-            let ids = node.minter.mint(&order).await?;
+            let ids = node.minter.mint(&order, client).await?;
             node.metrics.count_ids(order.kind, order.count);
-            Ok(answer::json(StatusCode::CREATED, ids))
+            Ok(answer::with_ids(ids))
         }
         Route::Decode(id) => {
             let id = percent_decode_str(id).decode_utf8_lossy();

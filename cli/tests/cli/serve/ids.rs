@@ -156,3 +156,24 @@ fn only_a_listed_origin_may_read_an_answer() {
         }
     }
 }
+
+#[test]
+fn a_long_list_is_whole_at_every_length() {
+    let user = User::new();
+    let node = Node::start(&user, "--counter c --start 0 --step 7 --block-size 999");
+    let (mut connection, mut taken) = (node.connect(), 0);
+    for count in [1001, 999, 1000, 2000, 2001, 10_000] {
+        let mut ask = |fields: &str| {
+            let target = format!("{MINT}?count={count}&{fields}");
+            let answer = connection.send(&request(&target, "", "")).answer(MINT);
+            assert_eq!(answer.body, format!("{}\n", json!({ "ids": answer.ids() })));
+            answer
+        };
+        let expected: Vec<_> = (taken..taken + count).map(|n| 7 * n).collect();
+        assert_eq!(ask("type=sequential&name=c").numbers(), expected);
+        taken += count;
+        for fields in ["type=sortable", "type=opaque"] {
+            assert_eq!(BTreeSet::from_iter(ask(fields).ids()).len() as u64, count);
+        }
+    }
+}

@@ -7,3 +7,5 @@ mod life;
 mod manual;
 mod node;
 mod openapi;
+#[cfg(target_os = "linux")]
+mod slow_readers;

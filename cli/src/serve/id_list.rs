@@ -1,0 +1,186 @@
+//! The body that carries new IDs: `{"ids":["…"]}`, with `"id"` too when there is only one.
+//!
+//! A long list is written a chunk at a time, as the client reads it. So a client that stops reading
+//! holds one chunk of our memory, and takes nothing from a budget that other clients need.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+use std::time::Instant;
+
+use hyper::body::{Body, Bytes, Frame, SizeHint};
+use snowmint::host::{self, Run};
+use snowmint::{Error, Uuid};
+use tokio::sync::oneshot;
+
+use super::answer::Content;
+use super::connection::Client;
+
+/// Up to 39 kB.
+const IDS_IN_A_CHUNK: usize = 1000;
+
+const MAX_NUMBER_BYTES: usize = 19;
+const UUID_BYTES: usize = 36;
+
+const START: &[u8] = br#"{"ids":["#;
+const END: &[u8] = b"]}\n";
+/// Two quotes and a comma.
+const PUNCTUATION_BYTES: usize = 3;
+
+pub type MintUuid = fn() -> snowmint::Result<Uuid>;
+
+pub fn of_numbers(runs: Vec<Run>, client: &Arc<Client>) -> snowmint::Result<Content> {
+    let count = runs.iter().map(Run::len).sum();
+    if count <= IDS_IN_A_CHUNK {
+        return whole(count, MAX_NUMBER_BYTES, add_numbers(runs.into_iter().flatten()));
+    }
+    let runs: Vec<_> = runs.into_iter().map(repeatable).collect();
+    let digits = |id: u64| id.checked_ilog10().unwrap_or(0) as usize + 1;
+    let id_bytes = runs.iter().cloned().flatten().map(digits).sum();
+    chunked(count, id_bytes, Box::new(add_numbers(runs.into_iter().flatten())), client)
+}
+
+/// The UUIDs of a chunk are minted when it is written.
+pub fn of_uuids(count: usize, mint: MintUuid, client: &Arc<Client>) -> snowmint::Result<Content> {
+    let add_uuids = move |json: &mut Vec<u8>, count: usize| {
+        (0..count).try_for_each(|_| mint().map(|id| add(json, &host::hyphenated(id.as_u128()))))
+    };
+    if count <= IDS_IN_A_CHUNK {
+        return whole(count, UUID_BYTES, add_uuids);
+    }
+    chunked(count, count * UUID_BYTES, Box::new(add_uuids), client)
+}
+
+/// Appends the next so many IDs, each with a comma after it.
+trait AddIds: FnMut(&mut Vec<u8>, usize) -> snowmint::Result<()> + Send {}
+
+impl<F: FnMut(&mut Vec<u8>, usize) -> snowmint::Result<()> + Send> AddIds for F {}
+
+fn add_numbers(mut ids: impl Iterator<Item = u64> + Send) -> impl AddIds {
+    move |json: &mut Vec<u8>, count: usize| {
+        let mut digits = itoa::Buffer::new();
+        ids.by_ref().take(count).for_each(|id| add(json, digits.format(id).as_bytes()));
+        Ok(())
+    }
+}
+
+/// No ID holds a character that JSON escapes.
+#[inline]
+fn add(json: &mut Vec<u8>, id: &[u8]) {
+    json.push(b'"');
+    json.extend_from_slice(id);
+    json.extend_from_slice(b"\",");
+}
+
+/// A run can be read only once, and `Content-Length` needs a pass of its own.
+fn repeatable(mut run: Run) -> impl Iterator<Item = u64> + Clone {
+    let (first, count) = (run.first(), run.len() as u64);
+    let step = run.nth(1).map_or(0, |second| second - first);
+    (0..count).map(move |index| first + index * step)
+}
+
+fn whole(count: usize, max_id_bytes: usize, mut add_ids: impl AddIds) -> snowmint::Result<Content> {
+    let mut json = Vec::with_capacity((count + 2) * (max_id_bytes + PUNCTUATION_BYTES));
+    json.extend_from_slice(START);
+    add_ids(&mut json, count)?;
+    json.pop();
+    if count == 1 {
+        let id = START.len()..json.len();
+        json.extend_from_slice(br#"],"id":"#);
+        json.extend_from_within(id);
+        json.extend_from_slice(b"}\n");
+    } else {
+        json.extend_from_slice(END);
+    }
+    Ok(Content::Left(json.into()))
+}
+
+fn chunked(
+    count: usize,
+    id_bytes: usize,
+    add_ids: Box<dyn AddIds>,
+    client: &Arc<Client>,
+) -> snowmint::Result<Content> {
+    let mut list = Chunks {
+        add_ids,
+        ids_left: count,
+        // The last ID has no comma.
+        bytes_left: START.len() + id_bytes + count * PUNCTUATION_BYTES - 1 + END.len(),
+        first: None,
+        last_sent: None,
+        client: Arc::clone(client),
+    };
+    // Before the status is sent, so that a failure to mint is still a 503.
+    list.first = Some(list.write_chunk(START)?);
+    Ok(Content::Right(Box::new(list)))
+}
+
+/// A long list of IDs. Its length is known, so on the wire it is one ordinary body.
+pub struct Chunks {
+    add_ids: Box<dyn AddIds>,
+    ids_left: usize,
+    bytes_left: usize,
+    first: Option<Vec<u8>>,
+    /// Ends when the socket has taken the last chunk.
+    last_sent: Option<oneshot::Receiver<()>>,
+    client: Arc<Client>,
+}
+
+impl Chunks {
+    fn write_chunk(&mut self, start: &[u8]) -> snowmint::Result<Vec<u8>> {
+        let count = self.ids_left.min(IDS_IN_A_CHUNK);
+        let mut json = Vec::with_capacity((count + 1) * self.bytes_left.div_ceil(self.ids_left));
+        json.extend_from_slice(start);
+        (self.add_ids)(&mut json, count)?;
+        self.ids_left -= count;
+        if self.ids_left == 0 {
+            json.pop();
+            json.extend_from_slice(END);
+        }
+        Ok(json)
+    }
+}
+
+impl Body for Chunks {
+    type Data = Bytes;
+    type Error = Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<snowmint::Result<Frame<Bytes>>>> {
+        if self.is_end_stream() {
+            return Poll::Ready(None);
+        }
+        if let Some(last_sent) = &mut self.last_sent {
+            let _ = ready!(Pin::new(last_sent).poll(context));
+            // A client that reads slowly has not stalled.
+            self.client.await_from(Instant::now());
+        }
+        let json = self.first.take().map_or_else(|| self.write_chunk(b""), Ok)?;
+        self.bytes_left -= json.len();
+        let (_sent, last_sent) = oneshot::channel();
+        self.last_sent = Some(last_sent);
+        Poll::Ready(Some(Ok(Frame::data(Bytes::from_owner(Chunk { json, _sent })))))
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.bytes_left == 0
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        SizeHint::with_exact(self.bytes_left as u64)
+    }
+}
+
+/// hyper drops it once it is written, which closes the channel.
+struct Chunk {
+    json: Vec<u8>,
+    _sent: oneshot::Sender<()>,
+}
+
+impl AsRef<[u8]> for Chunk {
+    fn as_ref(&self) -> &[u8] {
+        &self.json
+    }
+}
