@@ -52,8 +52,16 @@ struct Given {
 
 impl GeneratorOptions {
     pub fn leaser(&self) -> &str {
-        let given = self.0.iter().find(|given| given.name == "leaser");
-        given.map_or(DEFAULT_LEASER, |given| &given.text)
+        self.text("leaser").unwrap_or(DEFAULT_LEASER)
+    }
+
+    /// The value of the option `name`, if a flag or a variable gave one.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.0.iter().find(|given| given.name == name).map(|given| given.text.as_str())
+    }
+
+    pub fn has_flag(&self, name: &str) -> bool {
+        self.0.iter().any(|given| given.name == name && given.by_flag)
     }
 
     pub fn builder(&self) -> snowmint::Result<Builder> {
