@@ -27,7 +27,7 @@ use self::leases::Leases;
 use self::metrics::Metrics;
 use self::minter::Minter;
 use crate::options::{GeneratorOptions, whole_number};
-use crate::report::{Failure, Outcome};
+use crate::report::{self, Failure, Outcome};
 
 #[derive(Args)]
 pub struct Serve {
@@ -92,6 +92,7 @@ impl Serve {
         let address = listener.local_addr().map_err(cannot_start)?;
         // A supervisor may have closed the output, and that is no reason not to serve.
         let _ = writeln!(out, "listening on http://{address}").and_then(|()| out.flush());
+        self.log_start(&node);
 
         // As a task, so that accepting needs no thread of its own.
         let served = runtime.block_on(tokio::spawn(listener::serve(listener, node.clone(), stop)));
@@ -101,6 +102,14 @@ impl Serve {
         runtime.shutdown_background();
         Ok(served
             .map_err(|cause| Error::new(Code::Internal, format!("{cause}; please report it")))?)
+    }
+
+    /// Comes after the address, which stays the first line even where both streams go to one pipe.
+    fn log_start(&self, node: &Node) {
+        let namespace = self.options.text("namespace").unwrap_or("default");
+        let (leaser, layout) = (node.minter.ids.stats().leaser, node.minter.ids.layout());
+        let pool = format!("namespace {namespace:?} of {leaser}, with the layout {layout}");
+        let _ = report::say("pool", pool);
     }
 
     fn node(&self) -> snowmint::Result<Node> {

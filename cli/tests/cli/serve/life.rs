@@ -159,3 +159,22 @@ fn idle_clients_cannot_take_the_descriptors_that_a_renewal_needs() {
     let before = metric("snowmint_renewals_total");
     eventually("it renews", || metric("snowmint_renewals_total") >= before + 3);
 }
+
+#[test]
+fn a_node_says_which_pool_it_uses_and_shows_no_secret() {
+    let (user, silent) = (User::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (folder, store) = (user.state.path().display(), silent.local_addr().unwrap());
+    for (flags, start, place) in [
+        (String::new(), r#"namespace "default" of file://"#, folder.to_string()),
+        (
+            format!("--lazy --namespace orders --leaser redis://app:{TOKEN}@{store}"),
+            r#"namespace "orders" of redis://"#,
+            store.to_string(),
+        ),
+    ] {
+        let node = Node::with_token(&user, &flags);
+        eventually("it names its pool", || node.log().contains("snowmint: pool: "));
+        let log = node.log();
+        assert!(log.contains(start) && log.contains(&place) && !log.contains(TOKEN), "{log}");
+    }
+}
