@@ -10,6 +10,11 @@ use crate::report::Outcome;
 
 const BATCH: usize = 4096;
 
+/// For whoever expects `after_id` to keep a counter above the numbers that are already in use.
+pub const AFTER_ID_SKIPS_COUNTERS: &str = "--after-id (SNOWMINT_AFTER_ID) applies only to sortable \
+    IDs, and has no effect on a counter; to keep a counter above the numbers in use, first run \
+    `snowmint counters advance NAME --above N` with the same --leaser and --namespace";
+
 #[derive(Args)]
 pub struct New {
     /// How many IDs
@@ -59,6 +64,13 @@ impl New {
     }
 
     fn numbers(&self, name: &str, out: &mut impl Write) -> Outcome {
+        if self.options.has_flag("after_id") {
+            return Err(Error::new(Code::InvalidArgument, AFTER_ID_SKIPS_COUNTERS).into());
+        }
+        // The variable may be there for other commands, so it is no error.
+        if self.options.text("after_id").is_some() {
+            log::warn!("{AFTER_ID_SKIPS_COUNTERS}");
+        }
         self.options.allow_only(&[&["leaser"], host::blocks::OPTIONS], "a counter")?;
         // A batch is one write anyway, and with blocks of one a run leaves no gap behind.
         let counter = self.options.counter(Blocks::builder().block_size(1), name)?;

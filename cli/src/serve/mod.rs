@@ -26,6 +26,7 @@ use self::cors::Origins;
 use self::leases::Leases;
 use self::metrics::Metrics;
 use self::minter::Minter;
+use crate::new::AFTER_ID_SKIPS_COUNTERS;
 use crate::options::{GeneratorOptions, whole_number};
 use crate::report::{self, Failure, Outcome};
 
@@ -110,6 +111,9 @@ impl Serve {
         let (leaser, layout) = (node.minter.ids.stats().leaser, node.minter.ids.layout());
         let pool = format!("namespace {namespace:?} of {leaser}, with the layout {layout}");
         let _ = report::say("pool", pool);
+        if !self.counter.is_empty() && self.options.text("after_id").is_some() {
+            log::warn!("{AFTER_ID_SKIPS_COUNTERS}");
+        }
     }
 
     fn node(&self) -> snowmint::Result<Node> {

@@ -142,3 +142,16 @@ fn a_pool_refuses_another_layout() {
     user.run("new").ok();
     user.run("new --layout twitter").fails("layout_mismatch", &[]);
 }
+
+#[test]
+fn after_id_on_a_counter_names_the_command_that_advances_it() {
+    const REMEDY: &str = "`snowmint counters advance NAME --above N`";
+    let (user, args) = (User::new(), "new --type sequential --name c");
+    user.run(&format!("{args} --after-id 2500")).fails("invalid_argument", &[REMEDY]);
+    let ran = run(user.command(args).env("SNOWMINT_AFTER_ID", "2500"));
+    assert_eq!((ran.status, ran.stdout.as_str()), (Some(0), "1\n"));
+    assert!(
+        ran.stderr.starts_with("snowmint: warning: ") && ran.stderr.contains(REMEDY),
+        "{ran:?}"
+    );
+}

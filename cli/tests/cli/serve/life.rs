@@ -178,3 +178,16 @@ fn a_node_says_which_pool_it_uses_and_shows_no_secret() {
         assert!(log.contains(start) && log.contains(&place) && !log.contains(TOKEN), "{log}");
     }
 }
+
+#[test]
+fn after_id_beside_a_counter_gets_a_warning_with_the_remedy() {
+    let user = User::new();
+    for (flags, is_warned) in
+        [("--after-id 2500 --counter c", true), ("--after-id 2500", false), ("--counter c", false)]
+    {
+        let node = Node::start(&user, flags);
+        // A node answers only after it has logged its start.
+        node.ask(MINT, "").ids();
+        assert_eq!(node.log().contains("snowmint counters advance"), is_warned, "{flags}");
+    }
+}
