@@ -47,12 +47,13 @@ fn conforms(schema: &Value, value: &Value) -> Result<(), String> {
             "required" => items(rule).all(|name| value.get(name.as_str().unwrap()).is_some()),
             "minimum" => value.is_null() || value.as_f64() >= rule.as_f64(),
             "maximum" => value.as_f64() <= rule.as_f64(),
+            "maxItems" => Some(items(value).count() as u64) <= rule.as_u64(),
             "items" => items(value).try_for_each(|item| conforms(rule, item)).map(|()| true)?,
             "properties" => {
                 entries(value).try_for_each(|(name, field)| conforms(&rule[name], field))?;
                 true
             }
-            "additionalProperties" | "default" | "description" | "format" => true,
+            "additionalProperties" | "default" | "description" | "format" | "writeOnly" => true,
             _ => false,
         };
         require(holds, format!("{value} breaks {keyword}: {rule}"))?;
