@@ -1,9 +1,6 @@
 //! What `POST /v1/ids` asks for, from its query and its body.
 
-use std::borrow::Cow;
-
 use clap::ValueEnum;
-use percent_encoding::percent_decode_str;
 use serde_json::Value as Json;
 
 use super::answer::{Problem, quoted};
@@ -27,9 +24,7 @@ struct Fields {
 impl Order {
     pub fn parse(query: &str, body: &[u8]) -> Result<Self, Problem> {
         let mut fields = Fields::default();
-        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-            let (field, value) = pair.split_once('=').unwrap_or((pair, ""));
-            let (field, value) = (unescaped(field), unescaped(value));
+        for (field, value) in form_urlencoded::parse(query.as_bytes()) {
             fields.set(&field, Some(&value), value.parse().ok())?;
         }
         if !body.trim_ascii().is_empty() {
@@ -80,12 +75,4 @@ fn object(body: &[u8]) -> Result<serde_json::Map<String, Json>, Problem> {
 /// To JSON, 2.0 is as whole as 2.
 fn whole(value: &Json) -> Option<u64> {
     value.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as u64)
-}
-
-/// In a query, + is a space.
-fn unescaped(text: &str) -> Cow<'_, str> {
-    if !text.contains('+') {
-        return percent_decode_str(text).decode_utf8_lossy();
-    }
-    percent_decode_str(&text.replace('+', " ")).decode_utf8_lossy().into_owned().into()
 }
