@@ -1,4 +1,7 @@
 //! Which web pages may read the node's answers. Without `--allow-origin`, none.
+//!
+//! tower-http's `CorsLayer` (0.6) would change the responses: it answers every `OPTIONS` with 200,
+//! whatever its origin and path. On an axum router it also adds 5,300 instructions to each request.
 
 use hyper::header::{self, HeaderMap, HeaderValue};
 use snowmint::host::remote::RETRY_AFTER_MS;

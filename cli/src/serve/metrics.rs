@@ -1,4 +1,8 @@
 //! `/metrics`, in Prometheus's text format. No label holds a client's text.
+//!
+//! The crate prometheus-client (0.26) writes only OpenMetrics text, where the counter
+//! `snowmint_ids_total` is declared as `snowmint_ids`. So either the media type and the declared
+//! names would change, or scrapers would take every counter for untyped.
 
 use std::fmt::{Display, Write};
 use std::sync::atomic::AtomicU64;
