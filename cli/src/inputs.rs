@@ -36,7 +36,7 @@ struct Printer<'a, W, A> {
 
 impl<W: Write, A: Fn(&str, &mut W) -> Outcome> Printer<'_, W, A> {
     fn answer_input(&mut self) -> Outcome {
-        let mut lines = Lines::new(io::stdin().lock()).map_err(Failure::Input)?;
+        let mut lines = Lines::new(io::stdin().lock());
         for number in 1_u64.. {
             // Answer before blocking, for a terminal or `tail -f`.
             if !lines.has_line_ready() {
