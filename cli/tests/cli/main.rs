@@ -3,6 +3,7 @@
 mod decode;
 mod layout;
 mod leases;
+mod lines;
 mod manual;
 mod new;
 mod public;
