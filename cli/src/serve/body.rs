@@ -5,8 +5,8 @@ use hyper::StatusCode;
 use hyper::body::{Body, Bytes, Incoming};
 use snowmint::Code;
 
-use super::answer::Problem;
 use super::connection::Client;
+use super::response::Problem;
 
 const MAX_BYTES: usize = 64 * 1024;
 
@@ -20,7 +20,7 @@ pub async fn read(body: Incoming, client: &Client) -> Result<Bytes, Problem> {
             Err(_) => return Err(Problem::bad_request("the body broke off; send all of it")),
         },
     };
-    client.excuse();
+    client.pause_timeout();
     Ok(bytes)
 }
 

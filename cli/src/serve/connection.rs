@@ -29,28 +29,28 @@ const UNSENT_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 pub struct Client {
     pub address: IpAddr,
     connected_at: Instant,
-    /// Since when we have waited for it, in milliseconds from `connected_at`.
-    awaited_since_ms: AtomicU64,
+    /// When the stall time-out last began to run, in milliseconds from `connected_at`.
+    timeout_started_ms: AtomicU64,
     was_refused: AtomicBool,
 }
 
-/// The client waits for us.
-const NOT_AWAITED: u64 = u64::MAX;
+/// The time-out does not run while the client waits for us.
+const PAUSED: u64 = u64::MAX;
 
 impl Client {
     /// From `now` it is the client's turn, to send or to read.
-    pub fn await_from(&self, now: Instant) {
-        self.awaited_since_ms.store((now - self.connected_at).as_millis() as u64, Relaxed);
+    pub fn restart_timeout(&self, now: Instant) {
+        self.timeout_started_ms.store((now - self.connected_at).as_millis() as u64, Relaxed);
     }
 
     /// It has sent a whole request, and it is our turn.
-    pub fn excuse(&self) {
-        self.awaited_since_ms.store(NOT_AWAITED, Relaxed);
+    pub fn pause_timeout(&self) {
+        self.timeout_started_ms.store(PAUSED, Relaxed);
     }
 
-    async fn stalled(&self, limit: Duration) {
+    async fn timed_out(&self, limit: Duration) {
         loop {
-            let since = Duration::from_millis(self.awaited_since_ms.load(Relaxed));
+            let since = Duration::from_millis(self.timeout_started_ms.load(Relaxed));
             match limit.checked_sub(self.connected_at.elapsed().saturating_sub(since)) {
                 Some(left) => sleep(left).await,
                 None => return,
@@ -65,22 +65,22 @@ pub async fn serve(
     node: Arc<Node>,
     draining: watch::Receiver<()>,
 ) {
-    let _counted = node.metrics.count_connection();
+    let _gauge_guard = node.metrics.count_connection();
     // It fails only on a connection that has ended.
     let _ = stream.set_nodelay(true);
     let client = Arc::new(Client {
         address,
         connected_at: Instant::now(),
-        awaited_since_ms: 0.into(),
+        timeout_started_ms: 0.into(),
         was_refused: false.into(),
     });
-    let has_stalled = tokio::select! {
+    let has_timed_out = tokio::select! {
         biased;
         () = serve_to_end(&mut stream, &client, &node, draining) => false,
-        () = client.stalled(node.stall_timeout) => true,
+        () = client.timed_out(node.stall_timeout) => true,
     };
     // After an ordinary close, the kernel would keep the unsent bytes for minutes.
-    if has_stalled && socket::has_unsent_bytes(&stream) {
+    if has_timed_out && socket::has_unsent_bytes(&stream) {
         let _ = stream.set_zero_linger();
     }
 }
@@ -93,13 +93,13 @@ async fn serve_to_end(
     mut draining: watch::Receiver<()>,
 ) {
     let service = service_fn(move |request| async move {
-        let answer = routes::answer(node, client, request).await;
-        client.was_refused.store(answer.status().is_client_error(), Relaxed);
-        Ok::<_, Infallible>(answer)
+        let response = routes::handle(node, client, request).await;
+        client.was_refused.store(response.status().is_client_error(), Relaxed);
+        Ok::<_, Infallible>(response)
     });
     let ended = {
         let mut options = http1::Builder::new();
-        // A client may end its sending, as `nc` does, and still wait for the answer.
+        // A client may end its sending, as `nc` does, and still wait for the response.
         options.max_buf_size(MAX_BUFFER_BYTES).header_read_timeout(None).half_close(true);
         let mut http = pin!(options.serve_connection(TokioIo::new(&mut *stream), service));
         let mut is_draining = false;
@@ -120,7 +120,7 @@ async fn serve_to_end(
     }
     // Closing with input unread resets the connection, and the client might lose our refusal.
     if client.was_refused.load(Relaxed) || ended.is_err_and(|error| error.is_parse()) {
-        client.excuse();
+        client.pause_timeout();
         let _ = timeout(LINGER, tokio::io::copy(stream, &mut tokio::io::sink())).await;
     }
 }

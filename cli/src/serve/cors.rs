@@ -6,7 +6,7 @@
 use hyper::header::{self, HeaderMap, HeaderValue};
 use snowmint::host::remote::RETRY_AFTER_MS;
 
-use super::answer::{self, Answer};
+use super::response::{self, Response};
 
 const ANY: &str = "*";
 
@@ -43,9 +43,9 @@ impl Origins {
         self.allowed.iter().any(|allowed| allowed == ANY || origin == allowed).then_some(origin)
     }
 
-    /// Lets a page of `origin`, which `find` gave, read `answer`.
-    pub fn mark(&self, origin: Option<&HeaderValue>, answer: &mut Answer) {
-        let headers = answer.headers_mut();
+    /// Lets a page of `origin`, which `find` gave, read `response`.
+    pub fn add_headers(&self, origin: Option<&HeaderValue>, response: &mut Response) {
+        let headers = response.headers_mut();
         if !self.allowed.is_empty() {
             headers.insert(header::VARY, HeaderValue::from_static("origin"));
         }
@@ -56,14 +56,16 @@ impl Origins {
     }
 }
 
-/// The answer to a browser that asks before it sends a token or JSON.
-pub fn preflight(methods: &'static str) -> Answer {
-    let mut answer = answer::nothing();
+/// The response to a browser that asks before it sends a token or JSON.
+pub fn preflight(methods: &'static str) -> Response {
+    let mut response = response::no_content();
     let headers = [
         (header::ACCESS_CONTROL_ALLOW_METHODS, methods),
         (header::ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type"),
         (header::ACCESS_CONTROL_MAX_AGE, "7200"),
     ];
-    answer.headers_mut().extend(headers.map(|(name, text)| (name, HeaderValue::from_static(text))));
-    answer
+    response
+        .headers_mut()
+        .extend(headers.map(|(name, text)| (name, HeaderValue::from_static(text))));
+    response
 }

@@ -13,8 +13,8 @@ use snowmint::host::{self, Run};
 use snowmint::{Error, Uuid};
 use tokio::sync::oneshot;
 
-use super::answer::Content;
 use super::connection::Client;
+use super::response::ResponseBody;
 
 /// Up to 39 kB.
 const IDS_IN_A_CHUNK: usize = 1000;
@@ -29,7 +29,7 @@ const PUNCTUATION_BYTES: usize = 3;
 
 pub type MintUuid = fn() -> snowmint::Result<Uuid>;
 
-pub fn of_numbers(runs: Vec<Run>, client: &Arc<Client>) -> snowmint::Result<Content> {
+pub fn of_numbers(runs: Vec<Run>, client: &Arc<Client>) -> snowmint::Result<ResponseBody> {
     let count = runs.iter().map(Run::len).sum();
     if count <= IDS_IN_A_CHUNK {
         return whole(count, MAX_NUMBER_BYTES, add_numbers(runs.into_iter().flatten()));
@@ -41,7 +41,11 @@ pub fn of_numbers(runs: Vec<Run>, client: &Arc<Client>) -> snowmint::Result<Cont
 }
 
 /// The UUIDs of a chunk are minted when it is written.
-pub fn of_uuids(count: usize, mint: MintUuid, client: &Arc<Client>) -> snowmint::Result<Content> {
+pub fn of_uuids(
+    count: usize,
+    mint: MintUuid,
+    client: &Arc<Client>,
+) -> snowmint::Result<ResponseBody> {
     let add_uuids = move |json: &mut Vec<u8>, count: usize| {
         (0..count).try_for_each(|_| mint().map(|id| add(json, &host::hyphenated(id.as_u128()))))
     };
@@ -79,7 +83,11 @@ fn repeatable(mut run: Run) -> impl Iterator<Item = u64> + Clone {
     (0..count).map(move |index| first + index * step)
 }
 
-fn whole(count: usize, max_id_bytes: usize, mut add_ids: impl AddIds) -> snowmint::Result<Content> {
+fn whole(
+    count: usize,
+    max_id_bytes: usize,
+    mut add_ids: impl AddIds,
+) -> snowmint::Result<ResponseBody> {
     let mut json = Vec::with_capacity((count + 2) * (max_id_bytes + PUNCTUATION_BYTES));
     json.extend_from_slice(START);
     add_ids(&mut json, count)?;
@@ -92,7 +100,7 @@ fn whole(count: usize, max_id_bytes: usize, mut add_ids: impl AddIds) -> snowmin
     } else {
         json.extend_from_slice(END);
     }
-    Ok(Content::Left(json.into()))
+    Ok(ResponseBody::Left(json.into()))
 }
 
 fn chunked(
@@ -100,7 +108,7 @@ fn chunked(
     id_bytes: usize,
     add_ids: Box<dyn AddIds>,
     client: &Arc<Client>,
-) -> snowmint::Result<Content> {
+) -> snowmint::Result<ResponseBody> {
     let mut list = Chunks {
         add_ids,
         ids_left: count,
@@ -112,7 +120,7 @@ fn chunked(
     };
     // Before the status is sent, so that a failure to mint is still a 503.
     list.first = Some(list.write_chunk(START)?);
-    Ok(Content::Right(Box::new(list)))
+    Ok(ResponseBody::Right(Box::new(list)))
 }
 
 /// A long list of IDs. Its length is known, so on the wire it is one ordinary body.
@@ -155,7 +163,7 @@ impl Body for Chunks {
         if let Some(last_sent) = &mut self.last_sent {
             let _ = ready!(Pin::new(last_sent).poll(context));
             // A client that reads slowly has not stalled.
-            self.client.await_from(Instant::now());
+            self.client.restart_timeout(Instant::now());
         }
         let json = self.first.take().map_or_else(|| self.write_chunk(b""), Ok)?;
         self.bytes_left -= json.len();

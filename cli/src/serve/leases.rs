@@ -10,51 +10,51 @@ use snowmint::host::remote::{self, Caller, Lessor, RETRY_AFTER_MS, Route};
 use snowmint::{Code, Error};
 use tokio::sync::Semaphore;
 
-use super::answer::{self, Answer, Problem};
 use super::body;
 use super::connection::Client;
+use super::response::{self, Problem, Response};
 
 /// Each takes a thread and a connection to the store.
-const MOST_CALLS_AT_ONCE: usize = 32;
+const MAX_CALLS_AT_ONCE: usize = 32;
 
 /// No client waits longer for one node.
-const LONGEST_QUEUEING: Duration = Duration::from_secs(5);
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Leases {
     lessor: Option<Arc<Lessor>>,
-    places: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
 }
 
 impl Leases {
     pub fn new(lessor: Option<Lessor>) -> Self {
-        Self { lessor: lessor.map(Arc::new), places: Arc::new(Semaphore::new(MOST_CALLS_AT_ONCE)) }
+        Self { lessor: lessor.map(Arc::new), permits: Arc::new(Semaphore::new(MAX_CALLS_AT_ONCE)) }
     }
 
-    pub async fn answer(
+    pub async fn handle(
         &self,
         route: Route,
         client: &Client,
         authorization: Option<&HeaderValue>,
         body: Incoming,
-    ) -> Result<Answer, Problem> {
-        let lessor = Arc::clone(self.admit(authorization)?);
+    ) -> Result<Response, Problem> {
+        let lessor = Arc::clone(self.authorize(authorization)?);
         let body = body::read(body, client).await?;
         let arrived = Instant::now();
-        let queued = tokio::time::timeout(LONGEST_QUEUEING, self.places.clone().acquire_owned());
-        let place = queued.await.map_err(|_| {
+        let queued = tokio::time::timeout(QUEUE_TIMEOUT, self.permits.clone().acquire_owned());
+        let permit = queued.await.map_err(|_| {
             let message = "too many calls wait for this node's store; check the store";
             Error::new(Code::StoreUnavailable, message)
         })?;
         let name = client.address.to_string();
         let answered = tokio::task::spawn_blocking(move || {
-            let _place = place;
+            let _permit = permit;
             lessor.answer(route, &body, &Caller { name, queued: arrived.elapsed() })
         });
         let panicked = |_| Error::new(Code::Internal, "a panic was caught; please report it");
         Ok(match answered.await.map_err(panicked)?? {
-            remote::Answer::Lease(lease) => answer::json(StatusCode::OK, lease + "\n"),
+            remote::Answer::Lease(lease) => response::json(StatusCode::OK, lease + "\n"),
             remote::Answer::Nothing { retry_after_ms } => {
-                let mut nothing = answer::nothing();
+                let mut nothing = response::no_content();
                 if let Some(ms) = retry_after_ms {
                     nothing.headers_mut().insert(RETRY_AFTER_MS, ms.into());
                 }
@@ -63,7 +63,7 @@ impl Leases {
         })
     }
 
-    fn admit(&self, authorization: Option<&HeaderValue>) -> Result<&Arc<Lessor>, Problem> {
+    fn authorize(&self, authorization: Option<&HeaderValue>) -> Result<&Arc<Lessor>, Problem> {
         let Some(lessor) = &self.lessor else {
             let detail = "this node's lease routes are off; start it on a store, with --token";
             return Err(Problem::new(StatusCode::NOT_FOUND, Code::Unsupported, detail));

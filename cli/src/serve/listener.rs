@@ -57,15 +57,15 @@ pub async fn serve(listener: TcpListener, node: Arc<Node>, stop: impl Future<Out
 
 /// Each connection holds a receiver of `draining` for as long as it lives.
 async fn accept(listener: TcpListener, node: &Arc<Node>, draining: &watch::Sender<()>) {
-    let room = Arc::new(Semaphore::new(system::room_for_connections()));
-    while let Ok(place) = room.clone().acquire_owned().await {
+    let permits = Arc::new(Semaphore::new(system::max_connections()));
+    while let Ok(permit) = permits.clone().acquire_owned().await {
         match listener.accept().await {
             Ok((stream, peer)) => {
                 let served =
                     connection::serve(stream, peer.ip(), node.clone(), draining.subscribe());
                 tokio::spawn(async move {
                     served.await;
-                    drop(place);
+                    drop(permit);
                 });
             }
             // The client has already gone.

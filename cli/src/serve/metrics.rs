@@ -24,12 +24,12 @@ const BUCKETS: [u64; 12] =
 const TYPES: [&str; 4] = ["sortable", "uuid7", "opaque", "sequential"];
 const OUTCOMES: [&str; 3] = ["2xx", "4xx", "5xx"];
 
-/// In the order of [`Group`].
-const GROUPS: [&str; 4] = ["mint", "decode", "leases", "other"];
+/// In the order of [`RouteLabel`].
+const ROUTE_LABELS: [&str; 4] = ["mint", "decode", "leases", "other"];
 
 /// Routes that are counted together.
 #[derive(Clone, Copy)]
-pub enum Group {
+pub enum RouteLabel {
     Mint,
     Decode,
     Leases,
@@ -39,7 +39,7 @@ pub enum Group {
 #[derive(Default)]
 pub struct Metrics {
     ids: [AtomicU64; TYPES.len()],
-    requests: [Requests; GROUPS.len()],
+    requests: [Requests; ROUTE_LABELS.len()],
     connections: AtomicU64,
 }
 
@@ -52,26 +52,26 @@ struct Requests {
 }
 
 /// Counts a connection until it is dropped.
-pub struct Counted<'a>(&'a AtomicU64);
+pub struct GaugeGuard<'a>(&'a AtomicU64);
 
-impl Drop for Counted<'_> {
+impl Drop for GaugeGuard<'_> {
     fn drop(&mut self) {
         self.0.fetch_sub(1, Relaxed);
     }
 }
 
 impl Metrics {
-    pub fn count_connection(&self) -> Counted<'_> {
+    pub fn count_connection(&self) -> GaugeGuard<'_> {
         self.connections.fetch_add(1, Relaxed);
-        Counted(&self.connections)
+        GaugeGuard(&self.connections)
     }
 
     pub fn count_ids(&self, kind: Kind, count: usize) {
         self.ids[kind as usize].fetch_add(count as u64, Relaxed);
     }
 
-    pub fn count_request(&self, group: Group, status: StatusCode, took: Duration) {
-        let (requests, micros) = (&self.requests[group as usize], took.as_micros() as u64);
+    pub fn count_request(&self, label: RouteLabel, status: StatusCode, took: Duration) {
+        let (requests, micros) = (&self.requests[label as usize], took.as_micros() as u64);
         let outcome =
             usize::from(status.is_client_error()) + 2 * usize::from(status.is_server_error());
         requests.by_outcome[outcome].fetch_add(1, Relaxed);
@@ -89,14 +89,14 @@ impl Metrics {
         page.begin("connections", "gauge", "Open connections.");
         page.sample("", self.connections.load(Relaxed));
         page.begin("requests_total", "counter", "Requests answered.");
-        for (route, requests) in GROUPS.iter().zip(&self.requests) {
+        for (route, requests) in ROUTE_LABELS.iter().zip(&self.requests) {
             for (status, count) in OUTCOMES.iter().zip(&requests.by_outcome) {
                 let count = count.load(Relaxed);
                 page.sample(format_args!(r#"{{route="{route}",status="{status}"}}"#), count);
             }
         }
         page.begin("request_duration_seconds", "histogram", "From a request's head to its answer.");
-        for (route, requests) in GROUPS.iter().zip(&self.requests) {
+        for (route, requests) in ROUTE_LABELS.iter().zip(&self.requests) {
             page.add_latencies(route, requests);
         }
         page.text

@@ -1,15 +1,15 @@
 //! `snowmint serve`: IDs and leases over HTTP. Nodes share a store, and never talk to each other.
 
-mod answer;
 mod body;
 mod connection;
 mod cors;
+mod generators;
 mod id_list;
 mod leases;
 mod listener;
 mod metrics;
-mod minter;
-mod order;
+mod mint_request;
+mod response;
 mod routes;
 mod socket;
 mod system;
@@ -23,9 +23,9 @@ use snowmint::host::remote::{Lessor, Limits};
 use snowmint::{Code, Error};
 
 use self::cors::Origins;
+use self::generators::Generators;
 use self::leases::Leases;
 use self::metrics::Metrics;
-use self::minter::Minter;
 use crate::new::AFTER_ID_SKIPS_COUNTERS;
 use crate::options::{GeneratorOptions, whole_number};
 use crate::report::{self, Failure, Outcome};
@@ -73,7 +73,7 @@ struct ClientLimits {
 
 /// What every connection shares.
 struct Node {
-    minter: Minter,
+    generators: Generators,
     leases: Leases,
     origins: Origins,
     metrics: Metrics,
@@ -97,7 +97,7 @@ impl Serve {
 
         // As a task, so that accepting needs no thread of its own.
         let served = runtime.block_on(tokio::spawn(listener::serve(listener, node.clone(), stop)));
-        node.minter.close();
+        node.generators.close();
         drop(context);
         // A client's call may still wait for a store that is down.
         runtime.shutdown_background();
@@ -108,7 +108,8 @@ impl Serve {
     /// Comes after the address, which stays the first line even where both streams go to one pipe.
     fn log_start(&self, node: &Node) {
         let namespace = self.options.text("namespace").unwrap_or("default");
-        let (leaser, layout) = (node.minter.ids.stats().leaser, node.minter.ids.layout());
+        let (leaser, layout) =
+            (node.generators.snowflake.stats().leaser, node.generators.snowflake.layout());
         let pool = format!("namespace {namespace:?} of {leaser}, with the layout {layout}");
         let _ = report::say("pool", pool);
         if !self.counter.is_empty() && self.options.text("after_id").is_some() {
@@ -124,7 +125,7 @@ impl Serve {
         };
         let lessor = Lessor::open(&self.options.builder()?, self.options.leaser(), &limits)?;
         Ok(Node {
-            minter: Minter::open(&self.options, &self.counter)?,
+            generators: Generators::open(&self.options, &self.counter)?,
             leases: Leases::new(lessor),
             origins: Origins::new(&self.allow_origin),
             metrics: Metrics::default(),

@@ -1,4 +1,4 @@
-//! From a request to its answer. `openapi.json` describes the same routes.
+//! From a request to its response. `openapi.json` describes the same routes.
 //!
 //! This is a `match` because axum's router is slower. In a minimal hyper server, callgrind counts
 //! 7,760 instructions for a `POST /v1/ids` with a `match`, and 10,950 with axum 0.8.
@@ -14,10 +14,10 @@ use percent_encoding::percent_decode_str;
 use snowmint::Code;
 use snowmint::host::remote;
 
-use super::answer::{self, Answer, Problem};
 use super::connection::Client;
-use super::metrics::{self, Group};
-use super::order::Order;
+use super::metrics::{self, RouteLabel};
+use super::mint_request::MintRequest;
+use super::response::{self, Problem, Response};
 use super::{Node, body, cors};
 use crate::decode::write_json;
 
@@ -65,23 +65,25 @@ impl<'a> Route<'a> {
         matches!(self, Self::Mint | Self::Lease(_))
     }
 
-    fn group(self) -> Group {
+    fn label(self) -> RouteLabel {
         match self {
-            Self::Mint => Group::Mint,
-            Self::Decode(_) => Group::Decode,
-            Self::Lease(_) => Group::Leases,
-            _ => Group::Other,
+            Self::Mint => RouteLabel::Mint,
+            Self::Decode(_) => RouteLabel::Decode,
+            Self::Lease(_) => RouteLabel::Leases,
+            _ => RouteLabel::Other,
         }
     }
 }
 
-pub async fn answer(node: &Node, client: &Arc<Client>, request: Request<Incoming>) -> Answer {
+pub async fn handle(node: &Node, client: &Arc<Client>, request: Request<Incoming>) -> Response {
     let began = Instant::now();
-    client.await_from(began);
+    client.restart_timeout(began);
     let (head, body) = request.into_parts();
     let (route, origin) = (Route::of(head.uri.path()), node.origins.find(&head.headers));
     let outcome = match route {
-        Some(route) if route.takes(&head.method) => follow(route, node, client, &head, body).await,
+        Some(route) if route.takes(&head.method) => {
+            dispatch(route, node, client, &head, body).await
+        }
         Some(route) if head.method == Method::OPTIONS && origin.is_some() => {
             Ok(cors::preflight(route.methods()))
         }
@@ -91,52 +93,52 @@ pub async fn answer(node: &Node, client: &Arc<Client>, request: Request<Incoming
             Err(Problem::new(StatusCode::NOT_FOUND, Code::InvalidArgument, detail))
         }
     };
-    let mut answer = outcome.unwrap_or_else(Problem::into_answer);
-    node.origins.mark(origin, &mut answer);
+    let mut response = outcome.unwrap_or_else(Problem::into_response);
+    node.origins.add_headers(origin, &mut response);
     let ended = Instant::now();
-    client.await_from(ended);
+    client.restart_timeout(ended);
     node.metrics.count_request(
-        route.map_or(Group::Other, Route::group),
-        answer.status(),
+        route.map_or(RouteLabel::Other, Route::label),
+        response.status(),
         ended - began,
     );
-    answer
+    response
 }
 
-async fn follow(
+async fn dispatch(
     route: Route<'_>,
     node: &Node,
     client: &Arc<Client>,
     head: &Parts,
     body: Incoming,
-) -> Result<Answer, Problem> {
-    let ok = || answer::json(StatusCode::OK, "{\"status\":\"ok\"}\n");
+) -> Result<Response, Problem> {
+    let ok = || response::json(StatusCode::OK, "{\"status\":\"ok\"}\n");
     match route {
         Route::Mint => {
             let body = body::read(body, client).await?;
-            let order = Order::parse(head.uri.query().unwrap_or_default(), &body)?;
-            let ids = node.minter.mint(&order, client).await?;
-            node.metrics.count_ids(order.kind, order.count);
-            Ok(answer::with_ids(ids))
+            let request = MintRequest::parse(head.uri.query().unwrap_or_default(), &body)?;
+            let ids = node.generators.mint(&request, client).await?;
+            node.metrics.count_ids(request.kind, request.count);
+            Ok(response::with_ids(ids))
         }
         Route::Decode(id) => {
             let id = percent_decode_str(id).decode_utf8_lossy();
             let mut fields = Vec::new();
-            write_json(&mut fields, &snowmint::decode(&id, &node.minter.ids.layout())?)
+            write_json(&mut fields, &snowmint::decode(&id, &node.generators.snowflake.layout())?)
                 .expect("memory takes every write");
-            Ok(answer::json(StatusCode::OK, fields))
+            Ok(response::json(StatusCode::OK, fields))
         }
         // Boxed, so that its state adds nothing to that of every other request.
         Route::Lease(call) => {
-            Box::pin(node.leases.answer(call, client, head.headers.get(AUTHORIZATION), body)).await
+            Box::pin(node.leases.handle(call, client, head.headers.get(AUTHORIZATION), body)).await
         }
         Route::Health => Ok(ok()),
-        Route::Readiness => node.minter.check().map(|()| ok()).map_err(Problem::unavailable),
+        Route::Readiness => node.generators.check().map(|()| ok()).map_err(Problem::unavailable),
         Route::Metrics => {
-            let text = node.metrics.report(&node.minter.ids.stats());
-            Ok(answer::with_body(StatusCode::OK, metrics::MEDIA_TYPE, text))
+            let text = node.metrics.report(&node.generators.snowflake.stats());
+            Ok(response::with_body(StatusCode::OK, metrics::MEDIA_TYPE, text))
         }
-        Route::OpenApi => Ok(answer::json(StatusCode::OK, OPENAPI)),
+        Route::OpenApi => Ok(response::json(StatusCode::OK, OPENAPI)),
     }
 }
 

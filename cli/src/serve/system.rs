@@ -3,7 +3,7 @@
 use std::io;
 
 /// More would only queue for the same few cores, at some 20 kB each.
-const MOST_CONNECTIONS: usize = 16_384;
+const MAX_CONNECTIONS: usize = 16_384;
 
 /// Ends at SIGTERM or SIGINT. Both are caught from this call on.
 #[cfg(unix)]
@@ -41,24 +41,24 @@ pub fn share_one_heap() {
 /// Raises the limit on open files as far as is needed and allowed. Some are kept back: without
 /// one the lease could not be renewed.
 #[cfg(unix)]
-pub fn room_for_connections() -> usize {
-    const KEPT_BACK: usize = 256;
+pub fn max_connections() -> usize {
+    const RESERVED_FILES: usize = 256;
 
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: both calls get a pointer to a live `rlimit`, and keep none.
     let files = unsafe {
         if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) != 0 {
-            return MOST_CONNECTIONS;
+            return MAX_CONNECTIONS;
         }
-        let wanted = limit.rlim_max.min((MOST_CONNECTIONS + KEPT_BACK) as libc::rlim_t);
+        let wanted = limit.rlim_max.min((MAX_CONNECTIONS + RESERVED_FILES) as libc::rlim_t);
         let raised = libc::rlimit { rlim_cur: wanted.max(limit.rlim_cur), ..limit };
         if libc::setrlimit(libc::RLIMIT_NOFILE, &raised) == 0 { raised } else { limit }.rlim_cur
     };
     let files = usize::try_from(files).unwrap_or(usize::MAX);
-    (files - KEPT_BACK.min(files / 2)).min(MOST_CONNECTIONS)
+    (files - RESERVED_FILES.min(files / 2)).min(MAX_CONNECTIONS)
 }
 
 #[cfg(not(unix))]
-pub fn room_for_connections() -> usize {
-    MOST_CONNECTIONS
+pub fn max_connections() -> usize {
+    MAX_CONNECTIONS
 }

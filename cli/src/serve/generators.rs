@@ -1,4 +1,4 @@
-//! Mints what an order asks for. No wait here holds one of the runtime's threads.
+//! Mints what a request asks for. No wait here holds one of the runtime's threads.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,27 +9,27 @@ use snowmint::host::{self, Poll, Run, Waiter};
 use snowmint::{Blocks, Code, Error, Snowflake};
 use tokio::sync::Mutex;
 
-use super::answer::{Content, Problem, quoted};
 use super::connection::Client;
 use super::id_list;
-use super::order::Order;
+use super::mint_request::MintRequest;
+use super::response::{Problem, ResponseBody, quoted};
 use crate::new::Kind;
 use crate::options::GeneratorOptions;
 
 /// Sheds the load of callers who want more than the layout allows, and have given up by now.
-const LONGEST_WAIT_FOR_TICKS: Duration = Duration::from_secs(20);
+const MAX_WAIT_FOR_TICKS: Duration = Duration::from_secs(20);
 
 /// The first wait for a block. Each is twice the last, up to what the core asks for.
 const FIRST_BLOCK_WAIT: Duration = Duration::from_millis(1);
 
-pub struct Minter {
-    pub ids: Snowflake,
+pub struct Generators {
+    pub snowflake: Snowflake,
     /// Requests that found the tick full take turns here, so that only one waits for the next.
     turns: Mutex<()>,
     counters: BTreeMap<String, Blocks>,
 }
 
-impl Minter {
+impl Generators {
     pub fn open(options: &GeneratorOptions, counters: &[String]) -> snowmint::Result<Self> {
         if counters.is_empty() {
             options.allow_only(&[&["leaser"], host::OPTIONS], "a node without --counter")?;
@@ -42,26 +42,30 @@ impl Minter {
         if ids.stats().worker.is_none() {
             let _ = ids.try_next_id();
         }
-        Ok(Self { ids, turns: Mutex::new(()), counters })
+        Ok(Self { snowflake: ids, turns: Mutex::new(()), counters })
     }
 
     pub fn close(&self) {
-        self.ids.close();
+        self.snowflake.close();
         self.counters.values().for_each(Blocks::close);
     }
 
     /// Why a sortable ID cannot be minted now, if it cannot.
     pub fn check(&self) -> snowmint::Result<()> {
-        if self.ids.stats().healthy {
+        if self.snowflake.stats().healthy {
             return Ok(());
         }
-        host::poll(&self.ids, 1, &mut Waiter::brief())?;
+        host::poll(&self.snowflake, 1, &mut Waiter::brief())?;
         Err(Error::new(Code::LeaseExpired, "the lease is only now beginning; try again"))
     }
 
-    pub async fn mint(&self, order: &Order, client: &Arc<Client>) -> Result<Content, Problem> {
-        let count = order.count;
-        let list = match (order.kind, &order.name) {
+    pub async fn mint(
+        &self,
+        request: &MintRequest,
+        client: &Arc<Client>,
+    ) -> Result<ResponseBody, Problem> {
+        let count = request.count;
+        let list = match (request.kind, &request.name) {
             (Kind::Sequential, Some(name)) => {
                 id_list::of_numbers(self.sequential(name, count).await?, client)
             }
@@ -86,13 +90,13 @@ impl Minter {
         let (mut runs, mut waiter, mut turn) = (Vec::new(), Waiter::brief(), None);
         let mut waiting_since = None;
         let mut is_late =
-            || waiting_since.get_or_insert_with(Instant::now).elapsed() > LONGEST_WAIT_FOR_TICKS;
+            || waiting_since.get_or_insert_with(Instant::now).elapsed() > MAX_WAIT_FOR_TICKS;
         while left > 0 {
-            match host::poll(&self.ids, left, &mut waiter)? {
+            match host::poll(&self.snowflake, left, &mut waiter)? {
                 Poll::Ready(run) => {
                     left -= run.len();
                     runs.push(run);
-                    // A turn is one tick's worth, so a great order cannot hold up a small one.
+                    // A turn is one tick's worth, so a large request cannot hold up a small one.
                     turn = None;
                 }
                 Poll::Wait(_) if is_late() => {

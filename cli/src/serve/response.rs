@@ -1,45 +1,44 @@
-//! The forms of an answer. A failure is a problem document (RFC 9457) with the core's code.
+//! The forms of a response. A failure is a problem document (RFC 9457) with the core's code.
 
 use http_body_util::{Either, Full};
+use hyper::StatusCode;
 use hyper::body::Bytes;
 use hyper::header::{CONTENT_TYPE, HeaderName, HeaderValue, RETRY_AFTER};
-use hyper::{Response, StatusCode};
 use serde_json::json;
 use snowmint::{Code, Error};
 
 use super::id_list::Chunks;
 
-pub type Answer = Response<Content>;
+pub type Response = hyper::Response<ResponseBody>;
 
-/// A response's body.
-pub type Content = Either<Full<Bytes>, Box<Chunks>>;
+pub type ResponseBody = Either<Full<Bytes>, Box<Chunks>>;
 
 const JSON: &str = "application/json";
 const MAX_QUOTED_CHARS: usize = 80;
 
-pub fn with_body(status: StatusCode, media_type: &'static str, body: impl Into<Bytes>) -> Answer {
-    with_content(status, media_type, Content::Left(Full::new(body.into())))
+pub fn with_body(status: StatusCode, media_type: &'static str, body: impl Into<Bytes>) -> Response {
+    with_media_type(status, media_type, ResponseBody::Left(Full::new(body.into())))
 }
 
-pub fn with_ids(ids: Content) -> Answer {
-    with_content(StatusCode::CREATED, JSON, ids)
+pub fn with_ids(ids: ResponseBody) -> Response {
+    with_media_type(StatusCode::CREATED, JSON, ids)
 }
 
-fn with_content(status: StatusCode, media_type: &'static str, content: Content) -> Answer {
-    let mut answer = Response::new(content);
-    *answer.status_mut() = status;
-    answer.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
-    answer
+fn with_media_type(status: StatusCode, media_type: &'static str, body: ResponseBody) -> Response {
+    let mut response = Response::new(body);
+    *response.status_mut() = status;
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+    response
 }
 
-pub fn json(status: StatusCode, body: impl Into<Bytes>) -> Answer {
+pub fn json(status: StatusCode, body: impl Into<Bytes>) -> Response {
     with_body(status, JSON, body)
 }
 
-pub fn nothing() -> Answer {
-    let mut answer = Answer::new(Content::Left(Full::default()));
-    *answer.status_mut() = StatusCode::NO_CONTENT;
-    answer
+pub fn no_content() -> Response {
+    let mut response = Response::new(ResponseBody::Left(Full::default()));
+    *response.status_mut() = StatusCode::NO_CONTENT;
+    response
 }
 
 pub struct Problem {
@@ -66,18 +65,18 @@ impl Problem {
         Self { header: Some((name, value)), ..self }
     }
 
-    pub fn into_answer(self) -> Answer {
+    pub fn into_response(self) -> Response {
         let document = json!({
             "title": self.status.canonical_reason(),
             "status": self.status.as_u16(),
             "code": self.error.code().as_str(),
             "detail": self.error.message(),
         });
-        let mut answer =
+        let mut response =
             with_body(self.status, "application/problem+json", format!("{document}\n"));
         let header = self.header.map(|(name, value)| (name, HeaderValue::from_static(value)));
-        answer.headers_mut().extend(header);
-        answer
+        response.headers_mut().extend(header);
+        response
     }
 }
 

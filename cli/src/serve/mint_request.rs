@@ -3,12 +3,12 @@
 use clap::ValueEnum;
 use serde_json::Value as Json;
 
-use super::answer::{Problem, quoted};
+use super::response::{Problem, quoted};
 use crate::new::Kind;
 
 const MAX_COUNT: u64 = 10_000;
 
-pub struct Order {
+pub struct MintRequest {
     pub kind: Kind,
     pub count: usize,
     pub name: Option<String>,
@@ -21,7 +21,7 @@ struct Fields {
     name: Option<String>,
 }
 
-impl Order {
+impl MintRequest {
     pub fn parse(query: &str, body: &[u8]) -> Result<Self, Problem> {
         let mut fields = Fields::default();
         for (field, value) in form_urlencoded::parse(query.as_bytes()) {
