@@ -31,13 +31,24 @@ pub type MintUuid = fn() -> snowmint::Result<Uuid>;
 
 pub fn of_numbers(runs: Vec<Run>, client: &Arc<Client>) -> snowmint::Result<ResponseBody> {
     let count = runs.iter().map(Run::len).sum();
+    let mut digits = itoa::Buffer::new();
+    if count == 1 {
+        return Ok(single(digits.format(runs[0].first()).as_bytes()));
+    }
     if count <= IDS_IN_A_CHUNK {
-        return whole(count, MAX_NUMBER_BYTES, add_numbers(runs.into_iter().flatten()));
+        return whole(count, MAX_NUMBER_BYTES, |json| {
+            runs.into_iter().flatten().for_each(|id| add(json, digits.format(id).as_bytes()));
+            Ok(())
+        });
     }
     let runs: Vec<_> = runs.into_iter().map(repeatable).collect();
-    let digits = |id: u64| id.checked_ilog10().unwrap_or(0) as usize + 1;
-    let id_bytes = runs.iter().cloned().flatten().map(digits).sum();
-    chunked(count, id_bytes, Box::new(add_numbers(runs.into_iter().flatten())), client)
+    let id_bytes = runs.iter().cloned().map(count_digits).sum();
+    let mut ids = runs.into_iter().flatten();
+    let add_ids = move |json: &mut Vec<u8>, count| {
+        ids.by_ref().take(count).for_each(|id| add(json, digits.format(id).as_bytes()));
+        Ok(())
+    };
+    chunked(count, id_bytes, Box::new(add_ids), client)
 }
 
 /// The UUIDs of a chunk are minted when it is written.
@@ -46,27 +57,20 @@ pub fn of_uuids(
     mint: MintUuid,
     client: &Arc<Client>,
 ) -> snowmint::Result<ResponseBody> {
+    if count == 1 {
+        return Ok(single(&host::hyphenated(mint()?.as_u128())));
+    }
     let add_uuids = move |json: &mut Vec<u8>, count: usize| {
         (0..count).try_for_each(|_| mint().map(|id| add(json, &host::hyphenated(id.as_u128()))))
     };
     if count <= IDS_IN_A_CHUNK {
-        return whole(count, UUID_BYTES, add_uuids);
+        return whole(count, UUID_BYTES, |json| add_uuids(json, count));
     }
     chunked(count, count * UUID_BYTES, Box::new(add_uuids), client)
 }
 
 /// Appends the next so many IDs, each with a comma after it.
-trait AddIds: FnMut(&mut Vec<u8>, usize) -> snowmint::Result<()> + Send {}
-
-impl<F: FnMut(&mut Vec<u8>, usize) -> snowmint::Result<()> + Send> AddIds for F {}
-
-fn add_numbers(mut ids: impl Iterator<Item = u64> + Send) -> impl AddIds {
-    move |json: &mut Vec<u8>, count: usize| {
-        let mut digits = itoa::Buffer::new();
-        ids.by_ref().take(count).for_each(|id| add(json, digits.format(id).as_bytes()));
-        Ok(())
-    }
-}
+type AddIds = Box<dyn FnMut(&mut Vec<u8>, usize) -> snowmint::Result<()> + Send>;
 
 /// No ID holds a character that JSON escapes.
 #[inline]
@@ -77,36 +81,51 @@ fn add(json: &mut Vec<u8>, id: &[u8]) {
 }
 
 /// A run can be read only once, and `Content-Length` needs a pass of its own.
-fn repeatable(mut run: Run) -> impl Iterator<Item = u64> + Clone {
-    let (first, count) = (run.first(), run.len() as u64);
+fn repeatable(mut run: Run) -> impl DoubleEndedIterator<Item = u64> + ExactSizeIterator + Clone {
+    let (first, count) = (run.first(), run.len());
     let step = run.nth(1).map_or(0, |second| second - first);
-    (0..count).map(move |index| first + index * step)
+    (0..count).map(move |index| first + index as u64 * step)
+}
+
+/// The digits of all the IDs of a run. They increase, so nearly always all are as long as the first.
+fn count_digits(run: impl DoubleEndedIterator<Item = u64> + ExactSizeIterator + Clone) -> usize {
+    let lengths = run.map(|id| id.checked_ilog10().unwrap_or(0) as usize + 1);
+    match (lengths.clone().next(), lengths.clone().next_back()) {
+        (Some(first), Some(last)) if first == last => first * lengths.len(),
+        _ => lengths.sum(),
+    }
+}
+
+fn single(id: &[u8]) -> ResponseBody {
+    const BETWEEN: &[u8] = br#""],"id":""#;
+    // A vector with no spare capacity becomes `Bytes` without a second allocation.
+    let mut json = Vec::with_capacity(START.len() + BETWEEN.len() + 2 * id.len() + 4);
+    json.extend_from_slice(START);
+    json.push(b'"');
+    json.extend_from_slice(id);
+    json.extend_from_slice(BETWEEN);
+    json.extend_from_slice(id);
+    json.extend_from_slice(b"\"}\n");
+    ResponseBody::Left(json.into())
 }
 
 fn whole(
     count: usize,
     max_id_bytes: usize,
-    mut add_ids: impl AddIds,
+    add_ids: impl FnOnce(&mut Vec<u8>) -> snowmint::Result<()>,
 ) -> snowmint::Result<ResponseBody> {
-    let mut json = Vec::with_capacity((count + 2) * (max_id_bytes + PUNCTUATION_BYTES));
+    let mut json = Vec::with_capacity((count + 1) * (max_id_bytes + PUNCTUATION_BYTES));
     json.extend_from_slice(START);
-    add_ids(&mut json, count)?;
+    add_ids(&mut json)?;
     json.pop();
-    if count == 1 {
-        let id = START.len()..json.len();
-        json.extend_from_slice(br#"],"id":"#);
-        json.extend_from_within(id);
-        json.extend_from_slice(b"}\n");
-    } else {
-        json.extend_from_slice(END);
-    }
+    json.extend_from_slice(END);
     Ok(ResponseBody::Left(json.into()))
 }
 
 fn chunked(
     count: usize,
     id_bytes: usize,
-    add_ids: Box<dyn AddIds>,
+    add_ids: AddIds,
     client: &Arc<Client>,
 ) -> snowmint::Result<ResponseBody> {
     let mut list = Chunks {
@@ -125,7 +144,7 @@ fn chunked(
 
 /// A long list of IDs. Its length is known, so on the wire it is one ordinary body.
 pub struct Chunks {
-    add_ids: Box<dyn AddIds>,
+    add_ids: AddIds,
     ids_left: usize,
     bytes_left: usize,
     first: Option<Vec<u8>>,
