@@ -9,7 +9,7 @@ use tokio::net::{TcpListener, TcpSocket};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::{sleep, timeout};
 
-use super::{Node, connection, system};
+use super::{Node, connection, socket, system};
 use crate::report::Failure;
 
 /// The system lowers it to its own limit.
@@ -38,6 +38,7 @@ fn listen_on(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     // So that a restart need not wait. On Windows it would let two servers share the port.
     socket.set_reuseaddr(cfg!(unix))?;
+    socket::limit_buffers(&socket)?;
     socket.bind(address)?;
     socket.listen(BACKLOG)
 }
@@ -56,15 +57,15 @@ pub async fn serve(listener: TcpListener, node: Arc<Node>, stop: impl Future<Out
 
 /// Each connection holds a receiver of `draining` for as long as it lives.
 async fn accept(listener: TcpListener, node: &Arc<Node>, draining: &watch::Sender<()>) {
-    let room = Arc::new(Semaphore::new(system::room_for_connections()));
-    while let Ok(place) = room.clone().acquire_owned().await {
+    let permits = Arc::new(Semaphore::new(system::max_connections()));
+    while let Ok(permit) = permits.clone().acquire_owned().await {
         match listener.accept().await {
             Ok((stream, peer)) => {
                 let served =
                     connection::serve(stream, peer.ip(), node.clone(), draining.subscribe());
                 tokio::spawn(async move {
                     served.await;
-                    drop(place);
+                    drop(permit);
                 });
             }
             // The client has already gone.

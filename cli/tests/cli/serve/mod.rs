@@ -8,3 +8,5 @@ mod life;
 mod manual;
 mod node;
 mod openapi;
+#[cfg(target_os = "linux")]
+mod slow_readers;
