@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hyper::StatusCode;
-use snowmint::host::{self, Poll, Run, Waiter};
-use snowmint::{Blocks, Code, Error, Snowflake};
+use snowmint::host::{self, Generator, Run};
+use snowmint::{Blocks, Code, Error, Poll, Snowflake, Waiter};
 use tokio::sync::Mutex;
 
 use super::connection::Client;
@@ -55,7 +55,7 @@ impl Generators {
         if self.snowflake.stats().healthy {
             return Ok(());
         }
-        host::poll(&self.snowflake, 1, &mut Waiter::brief())?;
+        self.snowflake.poll(1, &mut host::waiter_for_clock_only())?;
         Err(Error::new(Code::LeaseExpired, "the lease is only now beginning; try again"))
     }
 
@@ -87,12 +87,12 @@ impl Generators {
     }
 
     async fn sortable(&self, mut left: usize) -> snowmint::Result<Vec<Run>> {
-        let (mut runs, mut waiter, mut turn) = (Vec::new(), Waiter::brief(), None);
+        let (mut runs, mut waiter, mut turn) = (Vec::new(), host::waiter_for_clock_only(), None);
         let mut waiting_since = None;
         let mut is_late =
             || waiting_since.get_or_insert_with(Instant::now).elapsed() > MAX_WAIT_FOR_TICKS;
         while left > 0 {
-            match host::poll(&self.snowflake, left, &mut waiter)? {
+            match self.snowflake.poll(left, &mut waiter)? {
                 Poll::Ready(run) => {
                     left -= run.len();
                     runs.push(run);
@@ -110,7 +110,6 @@ impl Generators {
                         tokio::task::spawn_blocking(move || std::thread::sleep(pause.duration()))
                             .await;
                 }
-                Poll::Drive => unreachable!("the generator runs its own leaser"),
             }
         }
         Ok(runs)
@@ -126,10 +125,10 @@ impl Generators {
             Code::CounterExhausted => error.into(),
             _ => Problem::unavailable(error),
         };
-        let (mut runs, mut waiter) = (Vec::new(), host::blocks::Waiter::patient());
+        let (mut runs, mut waiter) = (Vec::new(), Waiter::new());
         let mut wait = FIRST_BLOCK_WAIT;
         while left > 0 {
-            match host::blocks::poll(counter, left, &mut waiter).map_err(failed)? {
+            match counter.poll(left, &mut waiter).map_err(failed)? {
                 Poll::Ready(run) => {
                     left -= run.len();
                     runs.push(run);
@@ -138,7 +137,6 @@ impl Generators {
                     tokio::time::sleep(wait).await;
                     wait = pause.duration().min(2 * wait);
                 }
-                Poll::Drive => unreachable!("a counter runs its own store"),
             }
         }
         Ok(runs)
