@@ -18,7 +18,7 @@ pub struct Child {
 }
 
 /// Runs `body` in a child that `fork` makes, and sends back its numbers.
-fn spawn_with(
+pub fn spawn_with(
     fork: unsafe extern "C" fn() -> libc::pid_t,
     body: impl FnOnce() -> Vec<u128>,
 ) -> Child {
@@ -35,6 +35,12 @@ fn spawn_with(
     }
     assert!(id > 0);
     Child { id, output }
+}
+
+/// Runs no fork handler.
+pub unsafe extern "C" fn raw_fork() -> libc::pid_t {
+    // SAFETY: with only a signal for its end, `clone` is a fork.
+    unsafe { libc::syscall(libc::SYS_clone, libc::SIGCHLD, 0, 0, 0, 0) as libc::pid_t }
 }
 
 pub fn spawn(body: impl FnOnce() -> Vec<u128>) -> Child {
@@ -101,10 +107,6 @@ fn forked_children_lease_their_own_workers_and_leave_the_parents_alone() {
 
 #[test]
 fn forked_children_draw_other_random_bits_even_if_no_fork_handler_ran() {
-    unsafe extern "C" fn raw_fork() -> libc::pid_t {
-        // SAFETY: with only a signal for its end, `clone` is a fork.
-        unsafe { libc::syscall(libc::SYS_clone, libc::SIGCHLD, 0, 0, 0, 0) as libc::pid_t }
-    }
     alone(|| {
         let random_bits = || {
             let of_both = |_| [snowmint::uuid7(), snowmint::uuid4()];
