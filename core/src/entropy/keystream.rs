@@ -9,7 +9,7 @@ pub(super) const BLOCKS: usize = 32;
 
 #[allow(clippy::large_enum_variant, reason = "a box would leak with its thread")]
 pub(super) enum Keystream {
-    /// A key lasts a second, which is far too few blocks to tell it from a random function.
+    /// A key lasts a millisecond, which is far too few blocks to tell it from a random function.
     #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     Aes {
         cipher: aes::Aes256Enc,

@@ -1,18 +1,19 @@
 //! Cryptographic randomness: a buffered keystream for each thread. There is no weak fallback.
+//!
+//! Nothing tells a process that it was copied, as a restored snapshot is. So a seed serves only in
+//! the millisecond in which it was drawn, and the copies part in the next.
 
 mod keystream;
+mod seed;
 
 use std::cell::{Cell, RefCell};
 use std::mem::{self, ManuallyDrop};
 
 use self::keystream::{BLOCKS, Keystream};
+use self::seed::Seeder;
 use crate::clock;
 use crate::error::Result;
-use crate::platform::{fork, random};
-
-/// How far from its own time a seed is used. Two copies of one snapshot are restored at other
-/// times than it was taken, so they reseed.
-const FRESH_MS: u64 = 999;
+use crate::platform::fork;
 
 const WORDS: usize = BLOCKS * 2;
 
@@ -27,12 +28,13 @@ pub(crate) struct NoEntropy;
 /// Made of cells, so that taking a word sets no flag and checks none.
 struct Stream {
     generation: Cell<u64>,
-    /// The first of the times at which the seed may be used. It wraps.
-    fresh_from_ms: Cell<u64>,
+    /// The system's time at the last seeding.
+    seeded_at_ms: Cell<u64>,
     /// How many words are unused. They are taken from the end.
     left: Cell<usize>,
     words: [Cell<u64>; WORDS],
     keystream: RefCell<Option<ManuallyDrop<Keystream>>>,
+    seeder: Seeder,
 }
 
 // A thread-local with a destructor would be gone when exit handlers run.
@@ -42,10 +44,11 @@ impl Stream {
     const fn unseeded() -> Self {
         Self {
             generation: Cell::new(0),
-            fresh_from_ms: Cell::new(0),
+            seeded_at_ms: Cell::new(0),
             left: Cell::new(0),
             words: [const { Cell::new(0) }; WORDS],
             keystream: RefCell::new(None),
+            seeder: Seeder::new(),
         }
     }
 
@@ -54,7 +57,7 @@ impl Stream {
         let mut index = self.left.get().wrapping_sub(1);
         if !(index < WORDS && self.is_fresh(now_ms)) {
             self.refill(now_ms)?;
-            index = WORDS - 1;
+            index = self.left.get().wrapping_sub(1) % WORDS;
         }
         self.left.set(index);
         Ok(self.words[index].get())
@@ -72,48 +75,54 @@ impl Stream {
         Ok(&self.words[start..end])
     }
 
-    /// Not after a fork, nor when the clock has moved a second either way.
+    /// Not after a fork, nor in another millisecond.
     #[inline(always)]
     fn is_fresh(&self, now_ms: u64) -> bool {
-        now_ms.wrapping_sub(self.fresh_from_ms.get()) <= 2 * FRESH_MS
-            && fork::is_current(self.generation.get())
+        now_ms == self.seeded_at_ms.get() && fork::is_current(self.generation.get())
     }
 
+    /// Asks the system once in a millisecond, and twice where a thread turns from quiet to busy.
     #[cold]
     #[inline(never)]
     fn refill(&self, now_ms: u64) -> Result<(), NoEntropy> {
         let mut slot = self.keystream.try_borrow_mut().map_err(|_| NoEntropy)?;
-        let keystream = match &mut *slot {
-            Some(keystream) if self.is_fresh(now_ms) => keystream,
-            stale => {
-                let generation = fork::generation();
-                let keystream = ManuallyDrop::new(Keystream::new(from_system()?));
-                self.generation.set(generation);
-                self.fresh_from_ms.set(now_ms.wrapping_sub(FRESH_MS));
-                stale.insert(keystream)
+        if !self.is_fresh(now_ms) {
+            let is_next_ms = now_ms.wrapping_sub(self.seeded_at_ms.replace(now_ms)) == 1;
+            let is_busy = is_next_ms && slot.is_some();
+            self.generation.set(fork::generation());
+            // Nothing old may stay, in case the system now fails.
+            self.left.set(0);
+            *slot = None;
+            if !is_busy {
+                // A seed is enough for one UUID, so a quiet thread sets up no cipher.
+                self.store(self.seeder.draw()?);
+                return Ok(());
             }
+        }
+        let keystream = match &mut *slot {
+            Some(keystream) => keystream,
+            empty => empty.insert(ManuallyDrop::new(Keystream::new(self.seeder.draw_key()?))),
         };
         let blocks = keystream.next_blocks();
-        for (word, bytes) in self.words.iter().zip(blocks.as_flattened().as_chunks().0) {
-            word.set(u64::from_ne_bytes(*bytes));
-        }
-        self.left.set(WORDS);
+        self.store(blocks.as_flattened().as_chunks().0.iter().copied().map(u64::from_ne_bytes));
         Ok(())
     }
-}
 
-fn from_system<const N: usize>() -> Result<[u8; N], NoEntropy> {
-    let mut bytes = [0; N];
-    random::fill(&mut bytes).map(|()| bytes).ok_or(NoEntropy)
+    #[inline]
+    fn store(&self, words: impl IntoIterator<Item = u64>) {
+        let stored = self.words.iter().zip(words).map(|(cell, word)| cell.set(word));
+        self.left.set(stored.count());
+    }
 }
 
 /// Straight from the system, for a name that even two copies of one snapshot must not share.
 #[cfg(not(target_family = "wasm"))]
 pub(crate) fn system_u128() -> Result<u128> {
-    Ok(u128::from_ne_bytes(from_system()?))
+    let [high, low, ..] = Seeder::new().draw()?;
+    Ok(u128::from(high) << 64 | u128::from(low))
 }
 
-/// 64 bits from this thread's stream, for a caller who has just read the clock.
+/// 64 bits from this thread's stream, for a caller who has just read the system's clock.
 #[inline(always)]
 pub(crate) fn word(now_ms: u64) -> Result<u64, NoEntropy> {
     STREAM.with(|stream| stream.take(now_ms))
@@ -179,12 +188,22 @@ mod tests {
     }
 
     #[test]
-    fn copies_of_a_snapshot_part_once_the_clock_is_a_second_away() {
+    fn copies_of_a_snapshot_part_in_any_other_millisecond() {
         for draw in DRAWS {
             let are_one = |now_ms| draw(snapshot(), now_ms) == draw(snapshot(), now_ms);
-            assert_eq!([T + 999, T - 999].map(are_one), [true; 2]);
-            assert_eq!([T + 1000, T + 2000, T - 1000].map(are_one), [false; 3]);
+            assert_eq!([T, T + 1, T + 2, T - 1].map(are_one), [true, false, false, false]);
         }
+    }
+
+    #[test]
+    fn only_a_busy_thread_sets_up_a_cipher() {
+        let stream = Stream::unseeded();
+        let has_cipher_after = |(now_ms, words)| {
+            (0..words).for_each(|_| _ = stream.take(now_ms).unwrap());
+            stream.keystream.borrow().is_some()
+        };
+        let steps = [(T, 4), (T + 1, 4), (T + 2, 5), (T + 3, 1), (T + 5, 1)];
+        assert_eq!(steps.map(has_cipher_after), [false, false, true, true, false]);
     }
 
     #[test]

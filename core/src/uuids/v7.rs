@@ -40,8 +40,17 @@ pub(super) struct Counter(AtomicU64);
 struct Stamp {
     unix_ms: u64,
     counter: u64,
-    /// What the clock read, which is less than `unix_ms` after a step back.
+    /// As in [`Reading`].
+    system_ms: u64,
+}
+
+/// The time for one claim.
+#[derive(Clone, Copy)]
+struct Reading {
+    /// By the generator's clock.
     now_ms: u64,
+    /// Randomness ages by the system's clock, since an injected one may stand still.
+    system_ms: u64,
 }
 
 impl Stamp {
@@ -54,12 +63,12 @@ impl Stamp {
 
     #[inline(always)]
     fn one(self) -> Result<u128, Fault> {
-        Ok(self.bits(0, entropy::word(self.now_ms)?))
+        Ok(self.bits(0, entropy::word(self.system_ms)?))
     }
 
     fn write(self, uuids: &mut [Uuid]) -> Result<(), Fault> {
         let uuid = |offset, random| Uuid::from_u128(self.bits(offset, random));
-        Ok(entropy::fill_with(self.now_ms, uuids, uuid)?)
+        Ok(entropy::fill_with(self.system_ms, uuids, uuid)?)
     }
 }
 
@@ -95,7 +104,7 @@ impl Counter {
             return None;
         }
         sync::swap_or_back_off(self.0.compare_exchange(last, last + 1, AcqRel, Relaxed))?;
-        Some(Stamp { unix_ms: now_ms, counter: counter + 1, now_ms })
+        Some(Stamp { unix_ms: now_ms, counter: counter + 1, system_ms: now_ms })
     }
 
     #[cold]
@@ -106,7 +115,7 @@ impl Counter {
 
     fn fill_on<E: From<Fault>>(
         &self,
-        clock: impl Fn() -> Result<u64, E>,
+        clock: impl Fn() -> Result<Reading, E>,
         uuids: &mut [Uuid],
     ) -> Result<(), E> {
         let mut chunks = uuids.chunks_mut(MAX_CLAIM);
@@ -116,15 +125,16 @@ impl Counter {
     /// Claims `count` counters of one millisecond.
     fn claim<E: From<Fault>>(
         &self,
-        clock: impl Fn() -> Result<u64, E>,
+        clock: impl Fn() -> Result<Reading, E>,
         count: u64,
     ) -> Result<Stamp, E> {
         loop {
             // The word before the clock: else a thread that paused would see a step back.
             let mut last = self.0.load(Acquire);
-            let now_ms = check_time(clock()?)?;
+            let reading = clock()?;
+            check_time(reading.now_ms)?;
             loop {
-                let stamp = stamp_after(last, now_ms, count)?;
+                let stamp = stamp_after(last, reading, count)?;
                 let word = stamp.unix_ms << COUNTER_BITS | (stamp.counter + count - 1);
                 match self.0.compare_exchange(last, word, AcqRel, Acquire) {
                     Ok(_) => return Ok(stamp),
@@ -138,24 +148,26 @@ impl Counter {
 }
 
 /// Never a cached reading: one from before a step forward would look like a step back.
-fn system_clock() -> Result<u64, Fault> {
-    Ok(platform::wall_ms())
+fn system_clock() -> Result<Reading, Fault> {
+    let now_ms = platform::wall_ms();
+    Ok(Reading { now_ms, system_ms: now_ms })
 }
 
-fn stamp_after(last: u64, now_ms: u64, count: u64) -> Result<Stamp, Fault> {
+fn stamp_after(last: u64, reading: Reading, count: u64) -> Result<Stamp, Fault> {
+    let Reading { now_ms, system_ms } = reading;
     let counter = last & MAX_COUNTER;
     let behind_ms = last.wrapping_sub(now_ms << COUNTER_BITS) as i64 >> COUNTER_BITS;
     let mut unix_ms = now_ms;
     if last != 0 && (0..=MAX_STEP_BACK_MS).contains(&behind_ms) {
         unix_ms += behind_ms as u64;
         if counter + count <= MAX_COUNTER {
-            return Ok(Stamp { unix_ms, counter: counter + 1, now_ms });
+            return Ok(Stamp { unix_ms, counter: counter + 1, system_ms });
         }
         unix_ms += 1;
     }
     // The top bit stays clear, which leaves room for 8 million in each millisecond.
-    let counter = entropy::word(now_ms)? & MAX_COUNTER >> 1;
-    Ok(Stamp { unix_ms: check_time(unix_ms)?, counter, now_ms })
+    let counter = entropy::word(system_ms)? & MAX_COUNTER >> 1;
+    Ok(Stamp { unix_ms: check_time(unix_ms)?, counter, system_ms })
 }
 
 /// Makes UUIDv7s in an order of its own, so that a test can inject the clock.
@@ -180,13 +192,19 @@ impl Uuid7Generator {
     pub fn next_uuid(&self) -> Result<Uuid> {
         Ok(Uuid::from_u128(match self.clock.is_system() {
             true => self.counter.next()?,
-            false => self.counter.claim(|| self.clock.exact_ms(), 1)?.one()?,
+            false => self.counter.claim(|| self.read_clock(), 1)?.one()?,
         }))
     }
 
     /// Fills `uuids` with increasing UUIDs.
     pub fn fill(&self, uuids: &mut [Uuid]) -> Result<()> {
-        self.counter.fill_on(|| self.clock.exact_ms(), uuids)
+        self.counter.fill_on(|| self.read_clock(), uuids)
+    }
+
+    fn read_clock(&self) -> Result<Reading> {
+        let now_ms = self.clock.exact_ms()?;
+        let system_ms = if self.clock.is_system() { now_ms } else { clock::system_ms() };
+        Ok(Reading { now_ms, system_ms })
     }
 }
 
