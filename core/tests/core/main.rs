@@ -15,6 +15,8 @@ mod process;
 mod public_ids;
 mod randomness;
 mod round_trips;
+#[cfg(target_os = "linux")]
+mod snapshots;
 mod stored_round_trips;
 mod support;
 #[cfg(target_os = "linux")]
