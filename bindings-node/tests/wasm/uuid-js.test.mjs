@@ -11,6 +11,7 @@ import { assertIncreasing, T, UUID4, UUID7 } from "../support/common.mjs";
 function scripted(entry, startMs, failuresFirst) {
   let [nowMs, byte, hasEntropy] = [startMs, 0, false];
   Date.now = () => nowMs;
+  performance.now = () => nowMs / 7;
   const getRandomValues = (array) => {
     if (!hasEntropy) throw new Error("none yet");
     for (let at = 0; at < array.length; at++) array[at] = byte++ % 251;
