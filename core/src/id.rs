@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use crate::error::{Error, Result, bail, error};
 use crate::text::{check_id_length, is_digits, quoted};
+use crate::uuids;
 
 /// A Snowflake ID. Serde writes it as a string, because JSON numbers lose digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -76,6 +77,12 @@ impl FromStr for SnowflakeId {
                 "a spreadsheet or a float has already destroyed the ID {}; \
                  fetch it again from its source, as text",
                 quoted(text)
+            );
+        }
+        if let Some(uuid) = uuids::parse(text)? {
+            bail!(
+                InvalidId,
+                "{uuid} is a UUID, which this call does not take; pass a Snowflake ID"
             );
         }
         bail!(InvalidId, "{} is not an ID; pass decimal digits, or a UUID", quoted(text))
