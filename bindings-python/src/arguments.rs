@@ -2,7 +2,7 @@
 
 use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyFloat, PyString};
+use pyo3::types::{PyBool, PyByteArray, PyBytes, PyFloat, PyMemoryView, PyString, PyType};
 use snowmint::Timestamp;
 use snowmint::host::{self, Value};
 
@@ -33,15 +33,29 @@ pub fn check<T>(
     }?)
 }
 
-/// Like [`check`], where a `uuid.UUID` may stand for its text.
-pub fn check_id<T>(
-    object: &Bound<'_, PyAny>,
+/// Like [`check`], where an ID may also be its bytes, or a `uuid.UUID`.
+pub fn check_id<'py, T>(
+    object: &Bound<'py, PyAny>,
     rule: impl FnOnce(Value<'_>) -> snowmint::Result<T>,
 ) -> Outcome<T> {
-    if has_index(object) || object.is_instance_of::<PyString>() || !is_uuid(object)? {
-        return check(object, rule);
+    let convert = |class: Bound<'py, PyType>| call(&class, (object,));
+    if has_index(object) || object.is_instance_of::<PyString>() {
+        check(object, rule)
+    } else if let Ok(bytes) = object.cast::<PyBytes>() {
+        Ok(rule(Value::Bytes(bytes.as_bytes()))?)
+    } else if holds_bytes(object)? {
+        check_id(&convert(object.py().get_type::<PyBytes>())?, rule)
+    } else if is_uuid(object)? {
+        check(&convert(object.py().get_type::<PyString>())?, rule)
+    } else {
+        check(object, rule)
     }
-    check(&call(&object.py().get_type::<PyString>(), (object,))?, rule)
+}
+
+/// Not a view of wider items, whose bytes are in the machine's order.
+fn holds_bytes(object: &Bound<'_, PyAny>) -> PyResult<bool> {
+    Ok(object.is_instance_of::<PyByteArray>()
+        || object.is_instance_of::<PyMemoryView>() && object.getattr("itemsize")?.eq(1)?)
 }
 
 /// Reads Unix milliseconds, text, a `datetime` or a `date`.

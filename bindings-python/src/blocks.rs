@@ -53,7 +53,7 @@ impl Blocks {
         boundary(py, || Ok(self.0.try_next_id()?))
     }
 
-    /// Returns a coroutine that gives the next number, and waits with `asyncio.sleep`.
+    /// Returns a coroutine that gives the next number, and waits without blocking the loop.
     fn next_async(this: Bound<'_, Self>) -> PyResult<Bound<'_, PyAny>> {
         let py = this.py();
         Pending::Blocks(this.unbind(), Self::waiter()).into_coroutine(py)

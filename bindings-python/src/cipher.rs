@@ -4,7 +4,7 @@ use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 use snowmint::{Code, Error, SnowflakeId, host};
 
-use crate::arguments::check;
+use crate::arguments::{check, check_id};
 use crate::error::{Outcome, boundary};
 
 /// Maps an ID to a public one that hides its time, and back. `key` is 32 secret bytes.
@@ -24,7 +24,7 @@ impl Cipher {
         })
     }
 
-    /// The public ID of `id`, which is an int or decimal text.
+    /// The public ID of `id`, which is an int, decimal text or 8 big-endian bytes.
     fn encrypt(&self, id: &Bound<'_, PyAny>) -> PyResult<u64> {
         map(id, |id| self.0.encrypt(id))
     }
@@ -60,7 +60,7 @@ fn map(
     id: &Bound<'_, PyAny>,
     mapping: impl FnOnce(SnowflakeId) -> snowmint::Result<SnowflakeId>,
 ) -> PyResult<u64> {
-    boundary(id.py(), || Ok(mapping(check(id, host::snowflake_id)?)?.into()))
+    boundary(id.py(), || Ok(mapping(check_id(id, host::snowflake_id)?)?.into()))
 }
 
 fn bytes(object: &Bound<'_, PyAny>) -> Outcome<Vec<u8>> {

@@ -3,11 +3,14 @@
 //! All of it is imported with the module. An import at first use could fail during shutdown, or
 //! be under way when another thread forks, and the child would wait for its lock for ever. Only
 //! `uuid` is too slow for that, and `import_uuid` guards against both.
+//!
+//! A test runner may clear `sys.modules` and import again. What the first import loaded stays, and
+//! each later one exports the same classes, so that either's `SnowmintError` catches every error.
 
 use std::sync::OnceLock;
 
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyTuple};
+use pyo3::types::{IntoPyDict, PyTuple, PyType};
 
 use crate::reentry::{call, call_with};
 
@@ -15,7 +18,7 @@ macro_rules! imports {
     ($($item:ident = $module:literal, $name:literal;)+) => {
         $(pub static $item: Import = Import(OnceLock::new());)+
 
-        pub fn load(py: Python<'_>) -> PyResult<()> {
+        fn load_all(py: Python<'_>) -> PyResult<()> {
             $(let value = py.import($module)?.getattr($name)?.unbind();
             $item.0.get_or_init(|| value);)+
             Ok(())
@@ -30,12 +33,23 @@ imports! {
     LOGS_DEBUG = "snowmint._log", "logs_debug";
     DECODED = "snowmint._records", "Decoded";
     LEASE = "snowmint._records", "Lease";
+    LEASER = "snowmint._records", "Leaser";
     LEASE_REQUEST = "snowmint._records", "LeaseRequest";
     STATS = "snowmint._records", "Stats";
     FINALIZER = "snowmint._support", "Finalizer";
     FROM_DATE = "snowmint._support", "from_date";
     IMPORT_UUID = "snowmint._support", "import_uuid";
     NEXT_ASYNC = "snowmint._support", "next_async";
+}
+
+/// Loads everything, and adds the public classes among it to `module`.
+pub fn load(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    load_all(module.py())?;
+    for class in [&DECODED, &LEASE, &LEASER, &LEASE_REQUEST, &SNOWMINT_ERROR, &STATS] {
+        let class = class.get(module.py());
+        module.add(class.cast::<PyType>()?.name()?, class)?;
+    }
+    Ok(())
 }
 
 /// A function or a class.

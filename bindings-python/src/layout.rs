@@ -94,7 +94,7 @@ fn read_layout(layout: Option<&Bound<'_, PyAny>>) -> Outcome<snowmint::Layout> {
     layout.cast::<Layout>().map_or_else(|_| check(layout, host::layout), |ours| Ok(ours.get().0))
 }
 
-/// Takes a Snowflake ID or a UUIDv7 apart. `id` is an int, text or a `uuid.UUID`.
+/// Takes a Snowflake ID or a UUIDv7 apart. `id` is an int, text, bytes or a `uuid.UUID`.
 #[pyfunction]
 #[pyo3(signature = (id, layout = None))]
 pub fn decode<'py>(

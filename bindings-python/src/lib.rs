@@ -47,7 +47,8 @@ mod _native {
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        crate::imports::load(module.py())?;
+        crate::lifecycle::check_interpreter(module.py())?;
+        crate::imports::load(module)?;
         crate::objects::load(module.py())?;
         #[cfg(not(feature = "abi3"))]
         crate::bare::install(module)?;

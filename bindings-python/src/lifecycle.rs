@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
+use pyo3::exceptions::PyImportError;
+use pyo3::ffi;
 use pyo3::prelude::*;
 use snowmint::{Snowflake, host};
 
@@ -17,6 +19,20 @@ static EXITED: AtomicBool = AtomicBool::new(false);
 /// Held only while attached and never across Python code, so `os.fork` cannot copy it locked.
 fn generators(_attached: Python<'_>) -> MutexGuard<'static, Vec<Weak<Snowflake>>> {
     GENERATORS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Our threads can call back only into the main interpreter, and the exit hook of any other would
+/// hang the process.
+pub fn check_interpreter(_attached: Python<'_>) -> PyResult<()> {
+    const MAIN: i64 = 0;
+    // SAFETY: an attached thread has an interpreter.
+    if unsafe { ffi::PyInterpreterState_GetID(ffi::PyInterpreterState_Get()) } == MAIN {
+        return Ok(());
+    }
+    Err(PyImportError::new_err(
+        "snowmint cannot run in a sub-interpreter; import it in the main interpreter (under \
+         mod_wsgi, set `WSGIApplicationGroup %{GLOBAL}`)",
+    ))
 }
 
 pub fn allows_callbacks() -> bool {

@@ -8,7 +8,7 @@ use pyo3::{PyTraverseError, PyVisit};
 use snowmint::host::{self, Naming, Pause, Poll, Run, Waiter};
 use snowmint::{Builder, Code, Error};
 
-use crate::arguments::check;
+use crate::arguments::{check, check_id};
 use crate::callback::{Callback, PythonClock};
 use crate::error::{Outcome, boundary};
 use crate::imports::{STATS, record};
@@ -71,7 +71,7 @@ impl Snowflake {
         boundary(py, || Ok(self.core.try_next_id()?.map(u64::from)))
     }
 
-    /// Returns a coroutine that mints one ID, and waits with `asyncio.sleep`.
+    /// Returns a coroutine that mints one ID, and waits without blocking the loop.
     fn next_async(this: Bound<'_, Self>) -> PyResult<Bound<'_, PyAny>> {
         let py = this.py();
         Pending::Snowflake(this.unbind(), Self::waiter()).into_coroutine(py)
@@ -193,6 +193,7 @@ fn read_options(options: Option<&Bound<'_, PyDict>>) -> Outcome<(Builder, Option
         match (&*name.to_string_lossy(), value.cast::<Layout>()) {
             (name, _) if value.is_none() && host::OPTIONS.contains(&name) => {}
             ("layout", Ok(layout)) => builder = builder.layout(layout.get().0),
+            ("after_id", _) => builder = builder.after_id(check_id(&value, host::snowflake_id)?),
             ("clock", _) => {
                 let (clock, owner) = PythonClock::new(&value)?;
                 (builder, callback) = (builder.clock(clock), Some(owner));

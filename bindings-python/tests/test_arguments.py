@@ -109,3 +109,35 @@ def test_an_interrupt_inside_a_clock_is_not_wrapped():
 def test_a_clock_in_seconds_is_refused():
     with fails("invalid_argument", "seconds"):
         snowmint.Uuid7Generator(clock=lambda: T / 1000).next()
+
+
+@pytest.mark.parametrize(
+    "kind", [bytes, bytearray, memoryview, lambda it: memoryview(it).cast("c")]
+)
+def test_an_id_may_be_its_big_endian_bytes(kind):
+    key, raw = snowmint.uuid7(), kind(bytes.fromhex("0000000000800000"))
+    assert snowmint.decode(kind(key.bytes)) == snowmint.decode(key)
+    assert snowmint.uuid7_timestamp_ms(kind(key.bytes)) == key.int >> 80
+    assert snowmint.decode(raw).timestamp_ms == 1704067200002
+    cipher = snowmint.Cipher(bytes(32))
+    for call in [snowmint.scatter, cipher.encrypt, cipher.decrypt]:
+        assert call(raw) == call(0x800000)
+    with fails("invalid_argument", "after_id"):
+        snowmint.Snowflake("fixed:7", after_id=kind((2**62).to_bytes(8)))
+
+
+def test_bytes_that_are_no_id_are_refused():
+    with fails("invalid_id", "has 18;", "string"):
+        snowmint.decode(b"175928847299117063")
+    with fails("invalid_id", "memoryview"):
+        snowmint.decode(memoryview(bytes(8)).cast("q"))
+
+
+def test_a_uuid_that_cannot_be_read_is_refused_in_plain_words():
+    class UUID:
+        pass
+
+    with fails("invalid_id", "a value of type UUID", "string"):
+        snowmint.uuid7_timestamp_ms(UUID())
+    with fails("invalid_id", "is a UUID", "Snowflake ID"):
+        snowmint.scatter(snowmint.uuid7())

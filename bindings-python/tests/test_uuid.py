@@ -119,6 +119,8 @@ def test_seconds_are_refused(seconds):
         (datetime(2024, 6, 12, 0, 0, 0, 1999, tzinfo=UTC), T + 1),
         (datetime(1970, 1, 20, tzinfo=UTC), 19 * 86_400_000),
         (date(2024, 6, 12), T),
+        (date.max, 253402214400000),
+        (datetime.max.replace(tzinfo=UTC), 253402300799999),
         ("2024-06-12T00:00:00.001Z", T + 1),
     ],
 )

@@ -1,11 +1,18 @@
 """Snowflake IDs and UUIDv7 that stay unique across forks, restarts and clock steps."""
 
-from snowmint._errors import SnowmintError
+# The native module imports these too, but tools such as PyInstaller cannot see that.
+from snowmint import _errors, _log, _records, _support  # noqa: F401
 from snowmint._native import (
     Blocks,
     Cipher,
+    Decoded,
     Layout,
+    Lease,
+    Leaser,
+    LeaseRequest,
     Snowflake,
+    SnowmintError,
+    Stats,
     Uuid7Generator,
     bounds,
     compose,
@@ -21,7 +28,6 @@ from snowmint._native import (
     uuid7_str_batch,
     uuid7_timestamp_ms,
 )
-from snowmint._records import Decoded, Lease, Leaser, LeaseRequest, Stats
 
 __all__ = [
     "Blocks",

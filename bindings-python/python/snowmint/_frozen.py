@@ -1,6 +1,9 @@
-"""Frozen keyword-only dataclasses, without `dataclasses`, which takes 15 ms to import.
+"""Frozen keyword-only dataclasses, without `dataclasses`.
 
-That module is imported only to answer its own questions, and to raise its error.
+That module and the `inspect` that it needs take several times as long to import as all of snowmint.
+Loading the records at first use would only move that cost into `decode`, `stats` and a leaser's
+thread, where an import can meet a fork or the interpreter's end. So `dataclasses` is imported only
+to answer its own questions, and to raise its error.
 """
 
 TYPE_CHECKING = False

@@ -30,11 +30,12 @@ def import_uuid() -> "ModuleType":
 
 
 def whole_uuid() -> "ModuleType":
-    module = __import__("uuid")
+    import uuid
+
     # Its last name. A signal handler that interrupts the import would not find it.
-    if not hasattr(module, "NAMESPACE_X500"):
+    if not hasattr(uuid, "NAMESPACE_X500"):
         raise ImportError("`uuid` is still being imported")
-    return module
+    return uuid
 
 
 def import_in_child() -> "ModuleType":
@@ -77,11 +78,22 @@ async def next_async(attempt: "Callable[[], int | float]") -> int:
     # Nothing wakes the loop when a lease arrives, so the first looks come early.
     patience = 0.001
     while not isinstance(progress := attempt(), int):
-        import asyncio  # Slow to load, and the running loop has already done so.
-
-        await asyncio.sleep(min(patience, progress))
+        await sleep(min(patience, progress))
         patience *= 2
     return progress
+
+
+async def sleep(seconds: float) -> None:
+    """Sleeps for real time, also in a test that has stopped the event loop's clock."""
+    import asyncio  # Slow to load, and the running loop has already done so.
+    import time
+
+    # freezegun and its like replace the built-in function, and then no timer of the loop is ever
+    # due. Only they get a thread, since waits could otherwise fill the program's own executor.
+    if isinstance(time.monotonic, type(len)):
+        await asyncio.sleep(seconds)
+    else:
+        await asyncio.to_thread(time.sleep, seconds)
 
 
 class Finalizer:

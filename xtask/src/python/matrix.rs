@@ -26,7 +26,10 @@ pub fn run(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let tools = Venv::tools(sh)?;
     let venv = tools.scratch(sh, &tools.python)?;
     venv.install_wheel(sh, package::wheel(sh, &tools)?)?;
-    venv.pytest(sh, tally, "Python, for leaks", "soak")?;
+    venv.install_groups(sh, &["pyinstaller"])?;
+    // PyInstaller packs the interpreter as a shared library, which Debian ships with its headers.
+    setup::system_program(sh, "python3-config", "python3-dev")?;
+    venv.pytest(sh, tally, "Python, for leaks and under PyInstaller", "soak")?;
 
     let sdist = package::sdist(sh, &tools)?.display().to_string();
     // Git gives the last commit, without the changes since.
