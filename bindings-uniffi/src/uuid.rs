@@ -62,6 +62,12 @@ fn uuid7_timestamp_ms(uuid: Uuid) -> Result<i64, SnowmintError> {
     boundary(|| snowmint::uuid7_timestamp_ms(uuid).map(signed))
 }
 
+/// The UUID with these 16 big-endian bytes.
+#[uniffi::export]
+fn uuid_from_bytes(bytes: Vec<u8>) -> Result<Uuid, SnowmintError> {
+    boundary(|| host::uuid(Value::Bytes(&bytes)))
+}
+
 /// The least and the greatest UUIDv7 of an instant, for range scans.
 #[uniffi::export]
 fn uuid7_bounds(time: Time) -> Result<UuidBounds, SnowmintError> {

@@ -5,11 +5,12 @@ use snowmint::{Result, SnowflakeId, Timestamp};
 
 use crate::error::{SnowmintError, boundary, panic_if_hooked};
 
-/// An ID as a number, or as text. Only text can hold one that has all 64 bits.
+/// An ID as a number, as text or as its big-endian bytes. A number cannot hold all 64 bits.
 #[derive(uniffi::Enum)]
 pub enum Id {
     Number { value: i64 },
     Text { value: String },
+    Bytes { value: Vec<u8> },
 }
 
 impl Id {
@@ -17,6 +18,7 @@ impl Id {
         match self {
             Self::Number { value } => integer(*value),
             Self::Text { value } => Value::Text(value),
+            Self::Bytes { value } => Value::Bytes(value),
         }
     }
 

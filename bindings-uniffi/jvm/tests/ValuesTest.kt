@@ -6,6 +6,7 @@ import org.junit.Assert.assertTrue
 import org.junit.Test
 import snowmint.Cipher
 import snowmint.Layout
+import snowmint.Snowflake
 import snowmint.Uuid7Generator
 import snowmint.bounds
 import snowmint.compose
@@ -17,6 +18,7 @@ import snowmint.uuid7At
 import snowmint.uuid7Batch
 import snowmint.uuid7Bounds
 import snowmint.uuid7TimestampMs
+import java.nio.ByteBuffer
 import java.time.Instant
 
 class ValuesTest : Suite() {
@@ -58,6 +60,26 @@ class ValuesTest : Suite() {
         assertEquals(T / 1000, uuid7TimestampMs(uuid7At(Instant.ofEpochMilli(T / 1000))))
         fails("invalid_argument") { uuid7At(Instant.MAX) }
         fails("invalid_argument") { uuid7At(Instant.MIN) }
+    }
+
+    @Test
+    fun `an ID may be its big-endian bytes`() {
+        val uuid = uuid7At(T)
+        val wide = ByteBuffer.allocate(16)
+        wide.putLong(uuid.mostSignificantBits).putLong(uuid.leastSignificantBits)
+        assertEquals(decode(uuid), decode(wide.array()))
+        assertEquals(T, uuid7TimestampMs(wide.array()))
+
+        val id = 0x80_0000L
+        val bytes = ByteBuffer.allocate(8).putLong(id).array()
+        val cipher = Cipher(ByteArray(32))
+        assertEquals(1_704_067_200_002, decode(bytes).timestampMs)
+        assertEquals(cipher.encrypt(id), cipher.encrypt(bytes))
+        assertEquals(cipher.decrypt(id), cipher.decrypt(bytes))
+        assertEquals(scatter(id), scatter(bytes))
+        fails("invalid_id", "16 bytes") { uuid7TimestampMs(bytes) }
+        val aboveAll = Snowflake.builder().afterId(ByteArray(8) { 0x7f })
+        fails("invalid_argument", "after_id") { aboveAll.open("fixed:7") }
     }
 
     @Test

@@ -43,6 +43,10 @@ public fun decode(id: Long, layout: Layout? = null): Decoded = decodeAny(Id.Numb
 @JvmOverloads
 public fun decode(id: String, layout: Layout? = null): Decoded = decodeAny(Id.Text(id), layout)
 
+/** Takes apart the 8 big-endian bytes of a Snowflake ID, or the 16 of a UUIDv7. */
+@JvmOverloads
+public fun decode(id: ByteArray, layout: Layout? = null): Decoded = decodeAny(Id.Bytes(id), layout)
+
 /** Takes a UUIDv7 apart. It has only its time. */
 public fun decode(id: UUID): Decoded = decode(id.toString())
 

@@ -22,11 +22,17 @@ public class Cipher @JvmOverloads constructor(key: ByteArray, tweak: ByteArray =
     /** The public form of an ID in decimal text. */
     public fun encrypt(id: String): Long = boundary { native.encrypt(Id.Text(id)) }
 
+    /** The public form of an ID in 8 big-endian bytes. */
+    public fun encrypt(id: ByteArray): Long = boundary { native.encrypt(Id.Bytes(id)) }
+
     /** The ID whose public form is [publicId]. */
     public fun decrypt(publicId: Long): Long = boundary { native.decrypt(Id.Number(publicId)) }
 
     /** The ID whose public form, in decimal text, is [publicId]. */
     public fun decrypt(publicId: String): Long = boundary { native.decrypt(Id.Text(publicId)) }
+
+    /** The ID whose public form, in 8 big-endian bytes, is [publicId]. */
+    public fun decrypt(publicId: ByteArray): Long = boundary { native.decrypt(Id.Bytes(publicId)) }
 }
 
 /**
@@ -35,5 +41,8 @@ public class Cipher @JvmOverloads constructor(key: ByteArray, tweak: ByteArray =
  */
 public fun scatter(id: Long): Long = boundary { snowmint.internal.scatter(Id.Number(id)) }
 
-/** As the other [scatter], for an ID in decimal text. */
+/** As the first [scatter], for an ID in decimal text. */
 public fun scatter(id: String): Long = boundary { snowmint.internal.scatter(Id.Text(id)) }
+
+/** As the first [scatter], for an ID in 8 big-endian bytes. */
+public fun scatter(id: ByteArray): Long = boundary { snowmint.internal.scatter(Id.Bytes(id)) }

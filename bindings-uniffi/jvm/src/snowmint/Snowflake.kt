@@ -71,6 +71,10 @@ public class Snowflake private constructor(
         /** The greatest existing ID. Opening fails unless new IDs are above it. */
         public fun afterId(id: Long): Builder = set(options.copy(afterId = Id.Number(id)))
 
+        /** The greatest existing ID, in 8 big-endian bytes. */
+        public fun afterId(id: ByteArray): Builder =
+            set(options.copy(afterId = Id.Bytes(id.copyOf())))
+
         /** The longest span to ask for: by default 3 s of files, and 5 minutes of other leasers. */
         public fun leaseTtlMs(ms: Long): Builder = set(options.copy(leaseTtlMs = ms))
 

@@ -33,6 +33,10 @@ public fun uuid7At(time: String): UUID = stampedAt(time(time))
 /** The Unix milliseconds that a UUIDv7 carries. */
 public fun uuid7TimestampMs(id: UUID): Long = boundary { snowmint.internal.uuid7TimestampMs(id) }
 
+/** The Unix milliseconds in the 16 big-endian bytes of a UUIDv7. */
+public fun uuid7TimestampMs(id: ByteArray): Long =
+    uuid7TimestampMs(boundary { snowmint.internal.uuidFromBytes(id) })
+
 /** The least and the greatest UUIDv7 of an instant, in the order of their bytes. */
 public fun uuid7Bounds(unixMs: Long): Bounds<UUID> = uuidBoundsAt(time(unixMs))
 
