@@ -1,14 +1,15 @@
 //! The `Blocks` class.
 
+use std::sync::Arc;
+
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
-use snowmint::host::blocks::{self, Waiter};
-use snowmint::host::{Naming, Pause, Poll, Run};
+use snowmint::host::{Generator, Naming, blocks};
 use snowmint::{BlocksBuilder, Code, Error};
 
 use crate::arguments::check;
 use crate::error::{Outcome, boundary};
-use crate::minting::{Minting, Pending};
+use crate::minting::{self, Minting};
 use crate::{lifecycle, logging};
 
 /// Small dense numbers from the counter `name` in `store`, fetched a block at a time.
@@ -16,7 +17,7 @@ use crate::{lifecycle, logging};
 /// They may have gaps, and never repeat. Threads may share one, and a forked child fetches blocks
 /// of its own.
 #[pyclass(frozen, weakref, module = "snowmint")]
-pub struct Blocks(snowmint::Blocks);
+pub struct Blocks(Arc<snowmint::Blocks>);
 
 #[pymethods]
 impl Blocks {
@@ -37,15 +38,15 @@ impl Blocks {
             lifecycle::prepare(py)?;
             let start =
                 check(&store, |store| Ok(check(&name, |name| blocks::start(builder, store, name))));
-            let this = Self(start??);
-            this.block_on(py, |waiter| blocks::poll_open(&this.0, waiter))?;
+            let this = Self(Arc::new(start??));
+            this.0.block_on(py, |waiter| this.0.poll_open(waiter))?;
             Ok(this)
         })
     }
 
     /// The next number. Waits, without the GIL, if no block is in hand.
     fn next(&self, py: Python<'_>) -> PyResult<u64> {
-        boundary(py, || self.mint(py))
+        boundary(py, || self.0.mint(py))
     }
 
     /// The next number, or None where `next` would wait.
@@ -55,18 +56,18 @@ impl Blocks {
 
     /// Returns a coroutine that gives the next number, and waits without blocking the loop.
     fn next_async(this: Bound<'_, Self>) -> PyResult<Bound<'_, PyAny>> {
-        let py = this.py();
-        Pending::Blocks(this.unbind(), Self::waiter()).into_coroutine(py)
+        let core = Arc::clone(&this.get().0);
+        minting::coroutine(this.into_any(), core)
     }
 
     /// The next `count` numbers, at most 10,000,000.
     fn batch<'py>(&self, count: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
-        boundary(count.py(), || self.mint_list(count))
+        boundary(count.py(), || self.0.mint_list(count))
     }
 
     /// Overwrites a buffer of 64-bit integers, such as `array.array("q")`, with new numbers.
     fn fill(&self, buffer: &Bound<'_, PyAny>) -> PyResult<()> {
-        boundary(buffer.py(), || self.mint_into(buffer))
+        boundary(buffer.py(), || self.0.mint_into(buffer))
     }
 
     /// Gives up the numbers in hand, which become a gap. Closing again does nothing.
@@ -99,22 +100,6 @@ impl Blocks {
         let message = "Blocks cannot be pickled or copied, because a copy would repeat its \
                        numbers; open the counter in each process";
         boundary(py, || Err(Error::new(Code::Unsupported, message).into()))
-    }
-}
-
-impl Minting for Blocks {
-    type Waiter = Waiter;
-
-    fn waiter() -> Waiter {
-        Waiter::patient()
-    }
-
-    fn poll(&self, want: usize, waiter: &mut Waiter) -> snowmint::Result<Poll<Run>> {
-        blocks::poll(&self.0, want, waiter)
-    }
-
-    fn sleep(&self, pause: Pause) {
-        blocks::wait(&self.0, pause);
     }
 }
 

@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use pyo3::exceptions::PyImportError;
 use pyo3::ffi;
 use pyo3::prelude::*;
-use snowmint::{Snowflake, host};
+use snowmint::Snowflake;
+use snowmint::host::Generator;
 
 use crate::error::boundary;
 use crate::imports::{FINALIZER, REGISTER_AT_EXIT};
@@ -70,7 +71,7 @@ fn exit_hook(py: Python<'_>) -> PyResult<()> {
     boundary(py, || {
         let open: Vec<_> = generators(py).iter().filter_map(Weak::upgrade).collect();
         py.detach(move || {
-            open.iter().for_each(|generator| host::begin_close(generator));
+            open.iter().for_each(|generator| generator.begin_close());
             open.iter().for_each(|generator| generator.close());
         });
         logging::flush(py);

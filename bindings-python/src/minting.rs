@@ -1,29 +1,22 @@
 //! The calls that `Snowflake` and `Blocks` share, and how they wait.
 
+use std::sync::Arc;
+
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use pyo3::{PyTraverseError, PyVisit};
-use snowmint::host::{self, Pause, Poll, Run};
+use snowmint::host::{self, Generator, Run};
+use snowmint::{Pause, Poll, Waiter};
 
 use crate::arguments::check;
-use crate::blocks::Blocks;
 use crate::buffer::IdBuffer;
 use crate::error::{Outcome, boundary};
 use crate::imports::NEXT_ASYNC;
 use crate::objects::{self, Filling};
-use crate::snowflake::Snowflake;
 
-pub trait Minting: Sync {
-    /// The state of one call between its polls.
-    type Waiter;
+impl<G: Generator> Minting for G {}
 
-    fn waiter() -> Self::Waiter;
-
-    fn poll(&self, want: usize, waiter: &mut Self::Waiter) -> snowmint::Result<Poll<Run>>;
-
-    /// Blocks, so it is called without the GIL.
-    fn sleep(&self, pause: Pause);
-
+pub trait Minting: Generator {
     #[inline(never)]
     fn mint(&self, py: Python<'_>) -> Outcome<u64> {
         self.block_on(py, |waiter| self.poll(1, waiter)).map(|run| run.first())
@@ -50,7 +43,7 @@ pub trait Minting: Sync {
         mut count: usize,
         mut take: impl FnMut(Run) -> PyResult<()>,
     ) -> Outcome<()> {
-        let mut waiter = Self::waiter();
+        let mut waiter = Waiter::new();
         while count > 0 {
             match self.poll(count, &mut waiter)? {
                 Poll::Ready(run) => {
@@ -58,8 +51,7 @@ pub trait Minting: Sync {
                     take(run)?;
                     py.check_signals()?;
                 }
-                Poll::Wait(pause) => self.wait(py, pause)?,
-                Poll::Drive => never_hosted(),
+                Poll::Wait(pause) => self.wait_without_gil(py, pause)?,
             }
         }
         Ok(())
@@ -69,45 +61,42 @@ pub trait Minting: Sync {
     fn block_on<T>(
         &self,
         py: Python<'_>,
-        poll: impl Fn(&mut Self::Waiter) -> snowmint::Result<Poll<T>>,
+        poll: impl Fn(&mut Waiter) -> snowmint::Result<Poll<T>>,
     ) -> Outcome<T> {
-        let mut waiter = Self::waiter();
+        let mut waiter = Waiter::new();
         loop {
             match poll(&mut waiter)? {
                 Poll::Ready(value) => return Ok(value),
-                Poll::Wait(pause) => self.wait(py, pause)?,
-                Poll::Drive => never_hosted(),
+                Poll::Wait(pause) => self.wait_without_gil(py, pause)?,
             }
         }
     }
 
     #[cold]
-    fn wait(&self, py: Python<'_>, pause: Pause) -> PyResult<()> {
-        py.detach(|| self.sleep(pause));
+    fn wait_without_gil(&self, py: Python<'_>, pause: Pause) -> PyResult<()> {
+        py.detach(|| self.wait(pause));
         py.check_signals()
     }
 }
 
-#[cold]
-fn never_hosted() -> ! {
-    unreachable!("Python's generators reach their store on the core's own thread")
-}
-
-/// One `next_async`, between its polls.
-pub enum Pending {
-    Snowflake(Py<Snowflake>, host::Waiter),
-    Blocks(Py<Blocks>, host::blocks::Waiter),
-}
-
-impl Pending {
-    pub fn into_coroutine(self, py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-        boundary(py, || Ok(NEXT_ASYNC.call(py, (Attempt(self),))?))
-    }
+/// The coroutine of `next_async`. `owner` is the Python object that holds `generator`.
+pub fn coroutine<'py>(
+    owner: Bound<'py, PyAny>,
+    generator: Arc<dyn Generator>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let py = owner.py();
+    let attempt = Attempt { generator, waiter: Waiter::new(), owner: owner.unbind() };
+    boundary(py, || Ok(NEXT_ASYNC.call(py, (attempt,))?))
 }
 
 /// Each call gives the ID, or the seconds to sleep first.
 #[pyclass(module = "snowmint._native")]
-struct Attempt(Pending);
+struct Attempt {
+    generator: Arc<dyn Generator>,
+    waiter: Waiter,
+    /// Dropping the owner would close the generator.
+    owner: Py<PyAny>,
+}
 
 #[derive(IntoPyObject)]
 enum Progress {
@@ -119,22 +108,14 @@ enum Progress {
 impl Attempt {
     fn __call__(&mut self, py: Python<'_>) -> PyResult<Progress> {
         boundary(py, || {
-            let poll = match &mut self.0 {
-                Pending::Snowflake(ids, waiter) => ids.get().poll(1, waiter),
-                Pending::Blocks(blocks, waiter) => blocks.get().poll(1, waiter),
-            };
-            match poll? {
-                Poll::Ready(run) => Ok(Progress::Id(run.first())),
-                Poll::Wait(pause) => Ok(Progress::Sleep(pause.duration().as_secs_f64())),
-                Poll::Drive => never_hosted(),
-            }
+            Ok(match self.generator.poll(1, &mut self.waiter)? {
+                Poll::Ready(run) => Progress::Id(run.first()),
+                Poll::Wait(pause) => Progress::Sleep(pause.duration().as_secs_f64()),
+            })
         })
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
-        match &self.0 {
-            Pending::Snowflake(ids, _) => visit.call(ids),
-            Pending::Blocks(blocks, _) => visit.call(blocks),
-        }
+        visit.call(&self.owner)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
-use snowmint::host::{self, Naming, Pause, Poll, Run, Waiter};
+use snowmint::host::{self, Generator, Naming};
 use snowmint::{Builder, Code, Error};
 
 use crate::arguments::{check, check_id};
@@ -14,7 +14,7 @@ use crate::error::{Outcome, boundary};
 use crate::imports::{STATS, record};
 use crate::layout::Layout;
 use crate::leaser::{LeaserOwner, PythonLeaser};
-use crate::minting::{Minting, Pending};
+use crate::minting::{self, Minting};
 use crate::{lifecycle, logging, objects};
 
 /// A generator of strictly increasing 64-bit IDs, on a worker number from `leaser`.
@@ -50,7 +50,7 @@ impl Snowflake {
                 ids.finalizer = Some(lifecycle::finalizer(py, &ids.core)?);
             }
             // A boundary of its own, because a leaser's exception goes with the generator.
-            boundary(py, || ids.block_on(py, |waiter| host::poll_open(&ids.core, waiter)))?;
+            boundary(py, || ids.core.block_on(py, |waiter| ids.core.poll_open(waiter)))?;
             Ok(ids)
         })
     }
@@ -73,18 +73,18 @@ impl Snowflake {
 
     /// Returns a coroutine that mints one ID, and waits without blocking the loop.
     fn next_async(this: Bound<'_, Self>) -> PyResult<Bound<'_, PyAny>> {
-        let py = this.py();
-        Pending::Snowflake(this.unbind(), Self::waiter()).into_coroutine(py)
+        let core = Arc::clone(&this.get().core);
+        minting::coroutine(this.into_any(), core)
     }
 
     /// Mints `count` IDs, at most 10,000,000.
     fn batch<'py>(&self, count: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
-        boundary(count.py(), || self.mint_list(count))
+        boundary(count.py(), || self.core.mint_list(count))
     }
 
     /// Overwrites a buffer of 64-bit integers, such as `array.array("q")`, with new IDs.
     fn fill(&self, buffer: &Bound<'_, PyAny>) -> PyResult<()> {
-        boundary(buffer.py(), || self.mint_into(buffer))
+        boundary(buffer.py(), || self.core.mint_into(buffer))
     }
 
     /// The layout of this generator's IDs.
@@ -155,25 +155,7 @@ impl Snowflake {
 impl Snowflake {
     #[inline(always)]
     fn next_id(&self, py: Python<'_>) -> Outcome<u64> {
-        host::next_in_tick(&self.core).map_or_else(|| self.mint(py), Ok)
-    }
-}
-
-impl Minting for Snowflake {
-    type Waiter = Waiter;
-
-    #[inline(always)]
-    fn waiter() -> Waiter {
-        Waiter::patient()
-    }
-
-    #[inline(always)]
-    fn poll(&self, want: usize, waiter: &mut Waiter) -> snowmint::Result<Poll<Run>> {
-        host::poll(&self.core, want, waiter)
-    }
-
-    fn sleep(&self, pause: Pause) {
-        host::wait(&self.core, pause);
+        host::next_in_tick(&self.core).map_or_else(|| self.core.mint(py), Ok)
     }
 }
 

@@ -42,7 +42,7 @@ fn set_hook() {
         IS_EXITING.store(true, Relaxed);
         let _ = host::guard(|| {
             let open: Vec<_> = generators().iter().filter_map(Weak::upgrade).collect();
-            open.iter().for_each(|generator| host::begin_close(generator));
+            open.iter().for_each(|generator| host::Generator::begin_close(&**generator));
             open.iter().for_each(|generator| generator.close());
             Ok(())
         });

@@ -1,6 +1,6 @@
 """Frozen keyword-only dataclasses, without `dataclasses`.
 
-That module and the `inspect` that it needs take several times as long to import as all of snowmint.
+That module and the `inspect` that it needs take about twice as long to import as all of snowmint.
 Loading the records at first use would only move that cost into `decode`, `stats` and a leaser's
 thread, where an import can meet a fork or the interpreter's end. So `dataclasses` is imported only
 to answer its own questions, and to raise its error.
