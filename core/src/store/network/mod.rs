@@ -10,12 +10,14 @@
     allow(unused)
 )]
 
+mod allowance;
 #[cfg(feature = "etcd")]
 mod etcd;
 mod fault;
 #[cfg(any(feature = "etcd", feature = "http"))]
 mod http;
 mod open;
+mod password;
 #[cfg(feature = "postgres")]
 mod postgres;
 #[cfg(feature = "redis")]
