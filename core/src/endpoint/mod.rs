@@ -1,10 +1,12 @@
 //! Where a server is, and how long it gets. Does no I/O, so wasm has it too.
 
+mod options;
 mod url;
 
 use std::fmt;
 use std::time::Duration;
 
+pub(crate) use self::options::Options;
 pub(crate) use self::url::Url;
 
 /// The limits of the time that one host gets for one call, connecting included.

@@ -1,15 +1,16 @@
 //! `scheme://user:password@host:port,host:port/path?key=value`, as libpq reads it. The `url`
 //! crate knows no list of hosts.
 //!
-//! No message quotes any part of it: a password with an unescaped character can end up anywhere.
+//! A password with an unescaped character can end up almost anywhere, so no message quotes any part
+//! of it but the name of an option that cannot be the remainder of one.
 
 use std::net::Ipv6Addr;
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use super::Address;
+use super::{Address, Options};
 use crate::error::{Result, bail, error};
-use crate::text::{digits, nearest};
+use crate::text::{digits, is_digits};
 
 const MAX_HOSTS: usize = 64;
 
@@ -20,15 +21,16 @@ pub(crate) struct Url {
     pub(crate) scheme: String,
     pub(crate) user: Option<String>,
     pub(crate) password: Option<String>,
+    /// Whether `user` comes from `word@host`, with no colon to show that it is no password.
+    #[allow(dead_code, reason = "only Redis reads it")]
+    pub(crate) has_lone_word: bool,
     pub(crate) hosts: Vec<Address>,
     /// Decoded, and without the slashes at its ends.
     #[allow(dead_code, reason = "only the stores read it, and a build may have none")]
     pub(crate) path: String,
     /// What follows the hosts in the store's description.
     pub(crate) shown_tail: String,
-    options: Vec<(String, String)>,
-    /// The keys that the back end has asked for.
-    known: Vec<&'static str>,
+    pub(crate) options: Options,
 }
 
 impl Url {
@@ -42,7 +44,11 @@ impl Url {
             );
         };
         let (authority, tail) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-        if tail.contains('@') {
+        let (path, query) = tail.split_once('?').unwrap_or((tail, ""));
+        // JDBC has these two only as options, and Azure's user names hold an @.
+        let is_login = |pair: &str| pair.starts_with("user=") || pair.starts_with("password=");
+        if path.contains('@') || query.split('&').any(|pair| pair.contains('@') && !is_login(pair))
+        {
             bail!(
                 InvalidArgument,
                 "the leaser has an @ after a / or ?; percent-encode the password, and write any \
@@ -51,56 +57,28 @@ impl Url {
         }
         let (credentials, hosts) = authority.rsplit_once('@').unwrap_or(("", authority));
         let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
-        let (path, query) = tail.split_once('?').unwrap_or((tail, ""));
         if path.contains('=') {
             bail!(InvalidArgument, "the leaser has an = in its path; begin the options with a ?");
         }
-        let option = |pair: &str| {
-            let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-            Ok((key.to_ascii_lowercase(), decode(value)?))
-        };
         let given = |text| decode(text).map(|text| Some(text).filter(|text| !text.is_empty()));
-        let mut url = Self {
+        let mut options = Options::parse(query)?;
+        let hosts = addresses(hosts, options.take("host")?, options.take("port")?, default_port)?;
+        let user_option = options.take_any("user", &["username"])?;
+        Ok(Self {
             scheme: scheme.to_owned(),
-            user: given(user)?,
-            password: given(password)?,
-            hosts: Vec::new(),
+            has_lone_word: user_option.is_none() && !credentials.contains(':'),
+            user: user_option.or(given(user)?),
+            password: options.take("password")?.or(given(password)?),
+            hosts,
             path: decode(path.trim_matches('/'))?,
             shown_tail: utf8_percent_encode(path.trim_end_matches('/'), ESCAPED_IN_TAIL).collect(),
-            options: query
-                .split('&')
-                .filter(|pair| !pair.is_empty())
-                .map(option)
-                .collect::<Result<_>>()?,
-            known: Vec::new(),
-        };
-        url.hosts = addresses(hosts, url.take("host")?, url.take("port")?, default_port)?;
-        url.user = url.take("user")?.or(url.user);
-        url.password = url.take("password")?.or(url.password);
-        Ok(url)
-    }
-
-    /// The value of an option that the back end knows.
-    pub(crate) fn take(&mut self, key: &'static str) -> Result<Option<String>> {
-        self.known.push(key);
-        let mut values = self.options.extract_if(.., |(given, _)| given == key);
-        match (values.next(), values.next()) {
-            (first, None) => Ok(first.map(|(_, value)| value)),
-            _ => bail!(InvalidArgument, "the leaser sets `{key}` twice; keep one"),
-        }
+            options,
+        })
     }
 
     /// Refuses what no back end took, and gives the store's description and its hosts.
     pub(crate) fn finish(self) -> Result<(String, Vec<Address>)> {
-        if let Some((key, _)) = self.options.first() {
-            bail!(
-                InvalidArgument,
-                "the leaser has an unknown option, and the nearest is `{}`; {}:// takes {}",
-                nearest(key, self.known.iter().copied()),
-                self.scheme,
-                self.known.join(", ")
-            );
-        }
+        self.options.finish(&self.scheme)?;
         if self.hosts.len() > MAX_HOSTS {
             bail!(
                 InvalidArgument,
@@ -113,7 +91,7 @@ impl Url {
     }
 }
 
-fn decode(text: &str) -> Result<String> {
+pub(super) fn decode(text: &str) -> Result<String> {
     let decoded = percent_decode_str(text).decode_utf8().ok().filter(|text| !text.contains('\0'));
     decoded.map(String::from).ok_or_else(|| {
         error!(InvalidArgument, "the leaser has an escape that is not text; write a % as %25")
@@ -136,9 +114,11 @@ fn addresses(
     port_option: Option<String>,
     default_port: u16,
 ) -> Result<Vec<Address>> {
-    let has_port = |host: &str| host.rsplit(']').next().is_some_and(|end| end.contains(':'));
-    let listed_port =
-        listed.split(',').find(|host| has_port(host)).and_then(|host| host.rsplit(':').next());
+    let is_folder = |host: &str| host.get(..3).is_some_and(|it| it.eq_ignore_ascii_case("%2F"));
+    let listed_port = listed.split(',').find_map(|host| match is_folder(host) {
+        true => folder_and_port(host).1,
+        false => Some(host.rsplit(']').next()?.rsplit_once(':')?.1),
+    });
     let default_port = match (port_option.as_deref(), listed_port) {
         (Some(_), Some(_)) => {
             bail!(InvalidArgument, "the leaser has host:port and `port`; keep one")
@@ -158,8 +138,18 @@ fn addresses(
     }
 }
 
+/// Cloud SQL's folders have colons in their names, so only a number after the last is a port.
+fn folder_and_port(text: &str) -> (&str, Option<&str>) {
+    let split = text.rsplit_once(':').filter(|(_, port)| is_digits(port));
+    split.map_or((text, None), |(folder, port)| (folder, Some(port)))
+}
+
 fn address(text: &str, default_port: u16) -> Result<Address> {
     let text = text.trim();
+    if text.starts_with('/') {
+        let (folder, given) = folder_and_port(text);
+        return checked(folder, given.map_or(Ok(default_port), port)?);
+    }
     let end =
         if text.starts_with('[') { text.find(']').map(|end| end + 1) } else { text.find(':') };
     let (host, suffix) = text.split_at(end.unwrap_or(text.len()));
@@ -204,6 +194,15 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
+    fn only_a_number_ends_the_name_of_a_folder() {
+        assert_eq!(describe("//%2Fs%2Fa:b:c/d").unwrap(), "x:///s/a:b:c:7/d");
+        assert_eq!(describe("//%2Fs%2Fa:b:c:8/d").unwrap(), "x:///s/a:b:c:8/d");
+        assert_eq!(describe("//%2fs%2fa:b:c/d?port=8").unwrap(), "x:///s/a:b:c:8/d");
+        assert_eq!(describe("//%2Fs%3A8/d").unwrap(), "x:///s:8/d");
+    }
+
+    #[test]
     fn the_description_does_not_end_in_a_space() {
         assert_eq!(describe("//a/d%41 \u{a0}/").unwrap(), "x://a:7/d%41%20%C2%A0");
     }
@@ -230,6 +229,10 @@ mod tests {
             "//u:secret@a\r\nb",
             "//u:secret@a%0Ab",
             "//a?password=1&secret",
+            "//a?password=1&secret=2",
+            "//a?PassWord=1&port=2&secret=3",
+            "//a?secret",
+            "//u:12?secret=1@a",
             "//a?password=secret&password=secret",
             "u:secret@a",
             "//a/db&password=secret",

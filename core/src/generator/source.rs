@@ -12,11 +12,12 @@ use crate::text::{check_length, digits, nearest};
 pub(crate) const LEASER_FORMS: &str = r#""local", "file:///dir", "fixed:7", a store's URL"#;
 
 /// Each scheme of a leaser on the network, and the cargo feature that adds it.
-const NETWORK_SCHEMES: [(&str, &str); 10] = [
+const NETWORK_SCHEMES: [(&str, &str); 11] = [
     ("etcd", "etcd"),
     ("etcds", "etcd"),
     ("http", "http"),
     ("https", "http"),
+    ("jdbc:postgresql", "postgres"),
     ("postgres", "postgres"),
     ("postgresql", "postgres"),
     ("redis", "redis"),
@@ -132,12 +133,24 @@ impl Resolved {
     }
 }
 
-/// The scheme in lower case, and what follows its colon.
+/// The scheme in lower case and by its usual name, and what follows its colon.
 pub(crate) fn split(text: &str) -> Result<(String, Option<&str>)> {
     check_length("the leaser", text)?;
     let text = text.trim();
     let (scheme, rest) = text.split_once(':').unzip();
-    Ok((scheme.unwrap_or(text).to_ascii_lowercase(), rest))
+    let scheme = scheme.unwrap_or(text).to_ascii_lowercase();
+    let usual = match (scheme.as_str(), rest.and_then(|rest| rest.split_once(':'))) {
+        ("jdbc", Some((driver, rest))) if driver.eq_ignore_ascii_case("postgresql") => {
+            return Ok(("jdbc:postgresql".to_owned(), Some(rest)));
+        }
+        ("pgsql" | "postgis", _) => "postgres",
+        // SQLAlchemy names its driver after a plus.
+        (name, _) if name.starts_with("postgresql+") || name.starts_with("postgres+") => "postgres",
+        ("valkey", _) => "redis",
+        ("valkeys", _) => "rediss",
+        (name, _) => name,
+    };
+    Ok((usual.to_owned(), rest))
 }
 
 fn fixed_worker(number: &str, terms: &Terms) -> Result<u64> {

@@ -2,12 +2,14 @@
 
 use std::io::BufReader;
 
+use super::allowance::Allowance;
 use super::fault::{Fault, Outcome};
-use super::socket::{self, MAX_REPLY_BYTES, Stream};
+use super::socket::{self, Stream};
 use crate::endpoint::Address;
 
 const MAX_HEADERS: usize = 100;
 const NO_CONTENT: u16 = 204;
+const FIRST_ERROR_STATUS: u16 = 400;
 
 pub(super) struct Http {
     stream: BufReader<Box<dyn Stream>>,
@@ -38,6 +40,7 @@ impl Http {
         target: &str,
         authorization: Option<&str>,
         json: &str,
+        mut allowance: Allowance,
     ) -> Outcome<Response> {
         let authorization =
             authorization.map(|value| format!("Authorization: {value}\r\n")).unwrap_or_default();
@@ -63,11 +66,13 @@ impl Http {
         let response = Response { status, headers, body: Vec::new() };
         let length = response.header("Content-Length").map(str::parse);
         let body = match (response.header("Transfer-Encoding"), length) {
-            _ if status == NO_CONTENT => Vec::new(),
-            (Some(_), _) => self.chunks()?,
-            (None, Some(Ok(length))) => socket::receive(&mut self.stream, length)?,
+            _ if status == NO_CONTENT => Ok(Vec::new()),
+            (Some(_), _) => self.chunks(&mut allowance),
+            (None, Some(Ok(length))) => allowance.receive(&mut self.stream, length),
             _ => return Err(Fault::garbled()),
         };
+        // A proxy's error page may be long, and its status says more than that would.
+        let body = if status < FIRST_ERROR_STATUS { body? } else { body.unwrap_or_default() };
         Ok(Response { body, ..response })
     }
 
@@ -83,18 +88,21 @@ impl Http {
         Err(Fault::garbled())
     }
 
-    fn chunks(&mut self) -> Outcome<Vec<u8>> {
+    fn chunks(&mut self, allowance: &mut Allowance) -> Outcome<Vec<u8>> {
         let mut body = Vec::new();
-        while body.len() <= MAX_REPLY_BYTES {
-            let size = httparse::parse_chunk_size(&socket::receive_line(&mut self.stream)?);
-            let Ok(httparse::Status::Complete((_, size))) = size else { break };
+        loop {
+            let size = httparse::parse_chunk_size(&allowance.receive_line(&mut self.stream)?);
+            let Ok(httparse::Status::Complete((_, size))) = size else {
+                return Err(Fault::garbled());
+            };
             if size == 0 {
                 // The gateway sends trailers.
                 return self.lines_to_an_empty_one().map(|_| body);
             }
-            body.extend(socket::receive(&mut self.stream, size.try_into().unwrap_or(usize::MAX))?);
-            socket::receive_line(&mut self.stream)?;
+            body.extend(
+                allowance.receive(&mut self.stream, size.try_into().unwrap_or(usize::MAX))?,
+            );
+            allowance.receive_line(&mut self.stream)?;
         }
-        Err(Fault::garbled())
     }
 }

@@ -12,13 +12,15 @@ pub(crate) fn open(scheme: &str, rest: &str, patience: Patience) -> Option<Resul
         #[cfg(feature = "etcd")]
         "etcd" | "etcds" => (2379, super::etcd::backend),
         #[cfg(feature = "postgres")]
-        "postgres" | "postgresql" => (5432, super::postgres::backend),
+        "postgres" | "postgresql" | "jdbc:postgresql" => (5432, super::postgres::backend),
         #[cfg(feature = "redis")]
         "redis" | "rediss" => (6379, super::redis::backend),
         #[cfg(feature = "zookeeper")]
         "zookeeper" | "zookeepers" => (2181, super::zookeeper::backend),
         _ => return None,
     };
+    // JDBC decodes its URL as a form, where a plus is a space.
+    let rest = if scheme.starts_with("jdbc:") { &rest.replace('+', "%20") } else { rest };
     Some(Url::parse(scheme, rest, default_port).and_then(|mut url| {
         let backend = build(&mut url)?;
         let (name, hosts) = url.finish()?;

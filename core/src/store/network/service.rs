@@ -1,5 +1,6 @@
 //! The `http(s)://` leaser on blocking sockets. It only carries what `remote` writes and judges.
 
+use super::allowance::Allowance;
 use super::fault::Outcome;
 use super::http::{self, Http};
 use super::socket::Deadline;
@@ -49,7 +50,12 @@ impl ServiceLeaser {
         deadline.set(self.nodes.timeout);
         let mut http = Http::new(Tls::connect(self.tls.as_ref(), address, &deadline)?, address);
         let target = format!("POST {}", exchange.path);
-        http.call(&target, self.nodes.authorization().as_deref(), &exchange.body)
+        http.call(
+            &target,
+            self.nodes.authorization().as_deref(),
+            &exchange.body,
+            Allowance::for_lease(),
+        )
     }
 }
 

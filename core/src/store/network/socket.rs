@@ -10,9 +10,6 @@ use std::time::Duration;
 use crate::endpoint::Address;
 use crate::platform;
 
-/// Far above the listing of a full pool. A longer reply is another protocol, misread.
-pub(super) const MAX_REPLY_BYTES: usize = 256 << 20;
-
 /// A socket, with or without TLS.
 pub(super) trait Stream: Read + Write {}
 
@@ -146,9 +143,6 @@ pub(super) fn send(stream: &mut dyn Stream, bytes: &[u8]) -> io::Result<()> {
 
 /// Exactly `length` bytes. Memory grows with what arrives, not with what the server announced.
 pub(super) fn receive(stream: &mut impl Read, length: usize) -> io::Result<Vec<u8>> {
-    if length > MAX_REPLY_BYTES {
-        return Err(ErrorKind::InvalidData.into());
-    }
     let mut bytes = Vec::new();
     match stream.take(length as u64).read_to_end(&mut bytes)? {
         count if count == length => Ok(bytes),

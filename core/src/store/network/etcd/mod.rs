@@ -1,6 +1,8 @@
 //! etcd v3, through its JSON gateway. No key gets an etcd lease: its expiry would delete the
 //! record, and the restart guard with it.
 
+mod answer;
+
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
@@ -8,18 +10,21 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::fmt::rfc2822::DateTimeParser;
 use serde_json::{Value as Json, json};
 
+use self::answer::{Answer, Pair};
+use super::allowance::Allowance;
 use super::fault::{Fault, Outcome, said};
 use super::http::Http;
+use super::password::{self, Password};
 use super::socket::Deadline;
 use super::tls::Tls;
 use super::{Backend, Connection};
 use crate::endpoint::{Address, Url};
-use crate::error::{Code, Result, bail};
+use crate::error::{Code, Result};
 use crate::store::{Key, escaped};
 
 struct Etcd {
     tls: Option<Tls>,
-    credentials: Option<Json>,
+    credentials: Option<(String, Password)>,
     prefix: String,
     /// Kept between sessions, since signing in costs the server a bcrypt. It is only ever
     /// tried, never waited for, as a forked child may inherit it locked.
@@ -27,13 +32,9 @@ struct Etcd {
 }
 
 pub(super) fn backend(url: &mut Url) -> Result<Box<dyn Backend>> {
-    let credentials = match (url.user.take(), url.password.take()) {
-        (None, Some(_)) => bail!(InvalidArgument, "the password has no user; write user:password@"),
-        (name, password) => name.map(|name| json!({ "name": name, "password": password })),
-    };
     Ok(Box::new(Etcd {
         tls: Tls::under_scheme(url, "etcds")?,
-        credentials,
+        credentials: password::credentials(url)?,
         prefix: if url.path.is_empty() { "snowmint".to_owned() } else { url.path.clone() },
         token: Mutex::default(),
     }))
@@ -62,24 +63,29 @@ struct Client<'a> {
 }
 
 impl Client<'_> {
-    fn ask(&mut self, method: &str, request: &Json) -> Outcome<Json> {
-        let mut answer = self.post(method, request)?;
-        if let (Err(refusal), Some(credentials)) = (&answer, &self.etcd.credentials)
+    fn ask(
+        &mut self,
+        method: &str,
+        request: &Json,
+        allowance: fn() -> Allowance,
+    ) -> Outcome<Answer> {
+        let mut answer = self.post(method, request, allowance())?;
+        if let (Err(refusal), Some((user, password))) = (&answer, &self.etcd.credentials)
             && wants_new_token(refusal)
         {
-            self.sign_in(credentials)?;
-            answer = self.post(method, request)?;
+            self.sign_in(&json!({ "name": user, "password": password.read()? }))?;
+            answer = self.post(method, request, allowance())?;
         }
         answer.map_err(|refusal| fault_of(&refusal))
     }
 
     fn sign_in(&mut self, credentials: &Json) -> Outcome<()> {
         self.token = None;
-        self.token = match self.post("auth/authenticate", credentials)? {
+        self.token = match self.post("auth/authenticate", credentials, Allowance::for_record())? {
             Ok(answer) => {
                 // It goes into a header.
-                let is_plain = |token: &&str| token.bytes().all(|byte| byte.is_ascii_graphic());
-                Some(answer["token"].as_str().filter(is_plain).ok_or_else(Fault::garbled)?.into())
+                let is_plain = |token: &String| token.bytes().all(|byte| byte.is_ascii_graphic());
+                Some(answer.token.filter(is_plain).ok_or_else(Fault::garbled)?)
             }
             Err(refusal) if refusal.contains("not enabled") => None,
             Err(refusal) => return Err(fault_of(&refusal)),
@@ -89,21 +95,29 @@ impl Client<'_> {
     }
 
     /// The inner error is the server's refusal.
-    fn post(&mut self, method: &str, request: &Json) -> Outcome<Result<Json, String>> {
+    fn post(
+        &mut self,
+        method: &str,
+        request: &Json,
+        allowance: Allowance,
+    ) -> Outcome<Result<Answer, String>> {
         let target = format!("POST /v3/{method}");
         // etcd takes the bare token, without `Bearer`.
-        let response = self.http.call(&target, self.token.as_deref(), &request.to_string());
+        let response =
+            self.http.call(&target, self.token.as_deref(), &request.to_string(), allowance);
         // A restored etcd does not refuse a token from before, but waits for ever on it.
         let response = response.inspect_err(|_| self.etcd.keep(None))?;
-        let answer: Json = serde_json::from_slice(&response.body).unwrap_or_default();
-        match (response.status, answer["message"].as_str()) {
+        let mut answer: Answer = serde_json::from_slice(&response.body).unwrap_or_default();
+        match (response.status, answer.message.take()) {
             // Without this, any web server's `{}` would pass for an empty pool.
-            (200, _) if answer["header"].is_object() => Ok(Ok(answer)),
+            (200, _) if answer.header.is_some() => Ok(Ok(answer)),
             (200, _) => Err(Fault::garbled()),
-            (_, Some(refusal)) => Ok(Err(refusal.to_owned())),
-            _ if response.body.starts_with(b"CommonName") => Err(Fault::denied(
+            (_, Some(refusal)) => Ok(Err(refusal)),
+            _ if response.body.starts_with(b"CommonName") => Err(Fault::new(
+                Code::StoreDenied,
                 "has authentication on, and then its gateway refuses a client certificate with a \
                  common name",
+                "use a certificate without one, and sign in with a user and a password",
             )),
             (status, None) => Err(Fault::new(
                 Code::StoreUnavailable,
@@ -121,10 +135,14 @@ impl Client<'_> {
         encode(format!("{}/{}", self.folder(key.namespace), key.name))
     }
 
-    fn range(&mut self, request: &Json) -> Outcome<Vec<(Vec<u8>, Vec<u8>)>> {
-        let answer = self.ask("kv/range", request)?;
-        let pairs = answer["kvs"].as_array().into_iter().flatten();
-        pairs.map(|pair| Ok((decode(&pair["key"])?, decode(&pair["value"])?))).collect()
+    fn range(
+        &mut self,
+        request: &Json,
+        allowance: fn() -> Allowance,
+    ) -> Outcome<Vec<(Vec<u8>, Vec<u8>)>> {
+        let pairs = self.ask("kv/range", request, allowance)?.kvs;
+        allowance().spend(2 * pairs.len(), 0)?;
+        pairs.into_iter().map(|Pair { key, value }| Ok((decode(&key)?, decode(&value)?))).collect()
     }
 }
 
@@ -132,9 +150,8 @@ fn encode(bytes: impl AsRef<[u8]>) -> String {
     BASE64_STANDARD.encode(bytes)
 }
 
-/// The gateway leaves out what is empty, zero or false.
-fn decode(text: &Json) -> Outcome<Vec<u8>> {
-    BASE64_STANDARD.decode(text.as_str().unwrap_or_default()).map_err(|_| Fault::garbled())
+fn decode(text: &str) -> Outcome<Vec<u8>> {
+    BASE64_STANDARD.decode(text).map_err(|_| Fault::garbled())
 }
 
 fn wants_new_token(refusal: &str) -> bool {
@@ -152,14 +169,20 @@ fn fault_of(refusal: &str) -> Fault {
 
 impl Connection for Client<'_> {
     fn read(&mut self, key: Key<'_>) -> Outcome<Option<Vec<u8>>> {
-        Ok(self.range(&json!({ "key": self.key(key) }))?.pop().map(|(_, value)| value))
+        Ok(self
+            .range(&json!({ "key": self.key(key) }), Allowance::for_record)?
+            .pop()
+            .map(|(_, value)| value))
     }
 
     fn list(&mut self, namespace: &str) -> Outcome<Vec<(String, Vec<u8>)>> {
         let folder = self.folder(namespace);
         // `0` is the byte after `/`.
         let (start, end) = (format!("{folder}/"), format!("{folder}0"));
-        let pairs = self.range(&json!({ "key": encode(&start), "range_end": encode(end) }))?;
+        let pairs = self.range(
+            &json!({ "key": encode(&start), "range_end": encode(end) }),
+            Allowance::for_listing,
+        )?;
         let named = |(key, value): (Vec<u8>, _)| {
             Some((str::from_utf8(&key).ok()?.strip_prefix(&start)?.to_owned(), value))
         };
@@ -178,13 +201,13 @@ impl Connection for Client<'_> {
             }
         };
         let put = json!({ "request_put": { "key": key, "value": encode(new) } });
-        let answer = self.ask("kv/txn", &json!({ "compare": [condition], "success": [put] }))?;
-        Ok(answer["succeeded"] == true)
+        let request = json!({ "compare": [condition], "success": [put] });
+        Ok(self.ask("kv/txn", &request, Allowance::for_record)?.succeeded)
     }
 
     /// The `Date` header, to a second.
     fn clock_ms(&mut self) -> Outcome<RangeInclusive<u64>> {
-        let response = self.http.call("GET /version", None, "")?;
+        let response = self.http.call("GET /version", None, "", Allowance::for_record())?;
         let date = response.header("Date").ok_or_else(Fault::garbled)?;
         let time = DateTimeParser::new().parse_timestamp(date).map_err(|_| Fault::garbled())?;
         let second_ms = time.as_millisecond().max(0) as u64;

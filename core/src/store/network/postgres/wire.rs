@@ -7,10 +7,14 @@ use bytes::BytesMut;
 use fallible_iterator::FallibleIterator;
 use postgres_protocol::IsNull;
 use postgres_protocol::authentication::md5_hash;
-use postgres_protocol::authentication::sasl::{ChannelBinding, SCRAM_SHA_256, ScramSha256};
+use postgres_protocol::authentication::sasl::{
+    ChannelBinding, SCRAM_SHA_256, SCRAM_SHA_256_PLUS, ScramSha256,
+};
 use postgres_protocol::message::backend::{DataRowBody, ErrorFields, Message};
 use postgres_protocol::message::frontend;
 
+use crate::Code;
+use crate::store::network::allowance::Allowance;
 use crate::store::network::fault::{Fault, Outcome, said};
 use crate::store::network::socket::{self, Stream};
 
@@ -72,8 +76,24 @@ pub(super) fn offers_tls(stream: &mut Box<dyn Stream>) -> Outcome<bool> {
     }
 }
 
+pub(super) struct Login<'a> {
+    pub(super) user: &'a str,
+    pub(super) password: Option<&'a str>,
+    /// The hash of the server's certificate, if the sign-in must be bound to it.
+    pub(super) end_point: Option<Vec<u8>>,
+}
+
+/// A server that cannot meet `channel_binding=require`.
+pub(super) fn unbound(cause: &str) -> Fault {
+    let remedy = "`channel_binding=require` needs TLS and a scram-sha-256 password: set the server \
+                  up for both, or use sslmode=verify-full in its place";
+    Fault::new(Code::StoreDenied, cause, remedy)
+}
+
 pub(super) struct Wire {
     stream: BufReader<Box<dyn Stream>>,
+    /// For all that answers the sign-in, or the present transaction.
+    allowance: Allowance,
     outbox: BytesMut,
     is_signed_in: bool,
 }
@@ -81,18 +101,31 @@ pub(super) struct Wire {
 impl Wire {
     pub(super) fn sign_in(
         stream: Box<dyn Stream>,
-        user: &str,
-        password: Option<&str>,
+        Login { user, password, mut end_point }: Login<'_>,
         settings: &[(&str, String)],
     ) -> Outcome<Self> {
-        let mut wire =
-            Self { stream: BufReader::new(stream), outbox: BytesMut::new(), is_signed_in: false };
+        let mut wire = Self {
+            stream: BufReader::new(stream),
+            allowance: Allowance::for_record(),
+            outbox: BytesMut::new(),
+            is_signed_in: false,
+        };
         let settings = settings.iter().map(|(name, value)| (*name, value.as_str()));
         frontend::startup_message(settings.chain([("user", user)]), &mut wire.outbox)?;
         let password =
             || password.map(str::as_bytes).ok_or_else(|| Fault::denied("wants a password"));
         loop {
             match wire.exchange()?? {
+                Message::AuthenticationSasl(offer) => {
+                    let can_bind = offer.mechanisms().any(|name| Ok(name == SCRAM_SHA_256_PLUS))?;
+                    if end_point.is_some() && !can_bind {
+                        return Err(unbound("does not offer channel binding"));
+                    }
+                    wire.scram(password()?, end_point.take())?;
+                }
+                Message::NoticeResponse(_) => {}
+                // An impostor would ask for the password itself, or for none.
+                _ if end_point.is_some() => return Err(unbound("does not sign us in by SCRAM")),
                 Message::AuthenticationCleartextPassword => {
                     frontend::password_message(password()?, &mut wire.outbox)?;
                 }
@@ -100,19 +133,22 @@ impl Wire {
                     let hash = md5_hash(user.as_bytes(), password()?, challenge.salt());
                     frontend::password_message(hash.as_bytes(), &mut wire.outbox)?;
                 }
-                Message::AuthenticationSasl(_) => wire.scram(password()?)?,
                 Message::AuthenticationOk => wire.is_signed_in = true,
                 Message::ReadyForQuery(_) => return Ok(wire),
-                Message::BackendKeyData(_) | Message::NoticeResponse(_) => {}
+                Message::BackendKeyData(_) => {}
                 _ => return Err(Fault::denied("wants neither a password nor a certificate")),
             }
         }
     }
 
-    fn scram(&mut self, password: &[u8]) -> Outcome<()> {
+    fn scram(&mut self, password: &[u8], end_point: Option<Vec<u8>>) -> Outcome<()> {
         let unproven = |_| Fault::denied("did not prove that it knows the password");
-        let mut scram = ScramSha256::new(password, ChannelBinding::unsupported());
-        frontend::sasl_initial_response(SCRAM_SHA_256, scram.message(), &mut self.outbox)?;
+        let (mechanism, binding) = match end_point {
+            Some(hash) => (SCRAM_SHA_256_PLUS, ChannelBinding::tls_server_end_point(hash)),
+            None => (SCRAM_SHA_256, ChannelBinding::unsupported()),
+        };
+        let mut scram = ScramSha256::new(password, binding);
+        frontend::sasl_initial_response(mechanism, scram.message(), &mut self.outbox)?;
         let Message::AuthenticationSaslContinue(challenge) = self.exchange()?? else {
             return Err(Fault::garbled());
         };
@@ -127,6 +163,23 @@ impl Wire {
     /// Runs the statements as one transaction, in one round trip. Gives the rows of the last,
     /// and only once the transaction is committed.
     pub(super) fn run(&mut self, statements: &[Statement<'_>]) -> Outcome<Result<Rows, Refusal>> {
+        self.run_within(Allowance::for_listing(), statements)
+    }
+
+    /// As [`Self::run`], for statements that cannot need the room of a whole listing.
+    pub(super) fn run_short(
+        &mut self,
+        statements: &[Statement<'_>],
+    ) -> Outcome<Result<Rows, Refusal>> {
+        self.run_within(Allowance::for_record(), statements)
+    }
+
+    fn run_within(
+        &mut self,
+        allowance: Allowance,
+        statements: &[Statement<'_>],
+    ) -> Outcome<Result<Rows, Refusal>> {
+        self.allowance = allowance;
         for (sql, values) in statements {
             let as_text = |value: &&[u8], out: &mut BytesMut| {
                 out.extend_from_slice(value);
@@ -142,7 +195,10 @@ impl Wire {
         loop {
             match self.exchange()? {
                 Ok(Message::BindComplete) => rows.clear(),
-                Ok(Message::DataRow(row)) => rows.push(columns(&row)?),
+                Ok(Message::DataRow(row)) => {
+                    self.allowance.spend(1 + row.ranges().count()?, 0)?;
+                    rows.push(columns(&row)?);
+                }
                 Ok(Message::CommandComplete(_)) => running = running.saturating_sub(1),
                 // A commit whose wait for the standby was cancelled only warns, and then succeeds.
                 Ok(Message::NoticeResponse(notice)) if running == 0 => {
@@ -166,9 +222,11 @@ impl Wire {
     fn exchange(&mut self) -> Outcome<Result<Message, Refusal>> {
         socket::send(self.stream.get_mut(), &self.outbox.split())?;
         loop {
-            let mut frame = BytesMut::from(&socket::receive(&mut self.stream, 5)?[..]);
+            let mut frame = BytesMut::from(&self.allowance.receive(&mut self.stream, 5)?[..]);
             let length = u32::from_be_bytes([frame[1], frame[2], frame[3], frame[4]]) as usize;
-            frame.extend(socket::receive(&mut self.stream, length.wrapping_sub(4))?);
+            frame.extend_from_slice(
+                &self.allowance.receive(&mut self.stream, length.wrapping_sub(4))?,
+            );
             match Message::parse(&mut frame)?.ok_or_else(Fault::garbled)? {
                 Message::ParameterStatus(_) => {}
                 Message::ErrorResponse(body) => return Ok(Err(Refusal::parse(|| body.fields())?)),

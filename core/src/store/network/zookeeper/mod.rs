@@ -5,7 +5,9 @@ mod wire;
 use std::ops::RangeInclusive;
 
 use self::wire::{ANY_VERSION, Miss, Request, Wire};
+use super::allowance::Allowance;
 use super::fault::{Fault, Outcome};
+use super::password::{self, Password};
 use super::socket::Deadline;
 use super::tls::Tls;
 use super::{Backend, Connection};
@@ -18,7 +20,7 @@ const READS_AT_ONCE: usize = 512;
 
 struct ZooKeeper {
     tls: Option<Tls>,
-    credentials: Option<String>,
+    credentials: Option<(String, Password)>,
     root: String,
 }
 
@@ -34,19 +36,21 @@ pub(super) fn backend(url: &mut Url) -> Result<Box<dyn Backend>> {
         );
     }
     let root = format!("/{path}");
-    let credentials = match (url.user.take(), url.password.take()) {
-        (None, Some(_)) => bail!(InvalidArgument, "the password has no user; write user:password@"),
-        (user, password) => user.map(|user| format!("{user}:{}", password.unwrap_or_default())),
-    };
+    let credentials = password::credentials(url)?;
     Ok(Box::new(ZooKeeper { tls: Tls::under_scheme(url, "zookeepers")?, credentials, root }))
 }
 
 impl Backend for ZooKeeper {
     fn connect(&self, address: &Address, deadline: &Deadline) -> Outcome<Box<dyn Connection + '_>> {
         let mut wire = Wire::open(Tls::connect(self.tls.as_ref(), address, deadline)?)?;
-        let digest = self.credentials.as_deref().map(|credentials| Request::Digest { credentials });
+        let credentials = match &self.credentials {
+            Some((user, password)) => Some(format!("{user}:{}", password.read()?)),
+            None => None,
+        };
+        let digest = credentials.as_deref().map(|credentials| Request::Digest { credentials });
         // A follower's old copy of a record would look like a rollback.
-        wire.ask_all(&digest.into_iter().chain([Request::Sync]).collect::<Vec<_>>())?;
+        let requests: Vec<_> = digest.into_iter().chain([Request::Sync]).collect();
+        wire.ask_all(&requests, &mut Allowance::for_record())?;
         Ok(Box::new(Client { wire, store: self }))
     }
 }
@@ -91,13 +95,14 @@ impl Connection for Client<'_> {
 
     fn list(&mut self, namespace: &str) -> Outcome<Vec<(String, Vec<u8>)>> {
         let folder = self.folder(namespace);
-        let children = self.wire.ask(Request::GetChildren { path: &folder })?;
-        let names = children.map_or(Ok(Vec::new()), |mut children| children.names())?;
+        let allowance = &mut Allowance::for_listing();
+        let children = self.wire.ask_within(Request::GetChildren { path: &folder }, allowance)?;
+        let names = children.map_or(Ok(Vec::new()), |mut children| children.names(allowance))?;
         let mut listed = Vec::new();
         for names in names.chunks(READS_AT_ONCE) {
             let paths: Vec<_> = names.iter().map(|name| format!("{folder}/{name}")).collect();
             let reads: Vec<_> = paths.iter().map(|path| Request::GetData { path }).collect();
-            for (name, reply) in names.iter().zip(self.wire.ask_all(&reads)?) {
+            for (name, reply) in names.iter().zip(self.wire.ask_all(&reads, allowance)?) {
                 if let Ok(mut reply) = reply {
                     listed.push((name.clone(), reply.bytes()?));
                 }

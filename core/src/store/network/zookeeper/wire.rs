@@ -5,6 +5,7 @@ use std::io::BufReader;
 
 use bytes::{Buf, BufMut, Bytes, TryGetError};
 
+use crate::store::network::allowance::Allowance;
 use crate::store::network::fault::{Fault, Outcome};
 use crate::store::network::socket::{self, Stream};
 
@@ -119,8 +120,9 @@ impl Reply {
         Ok(socket::receive(&mut (&mut self.0).reader(), length)?)
     }
 
-    pub(super) fn names(&mut self) -> Outcome<Vec<String>> {
-        let count = self.0.try_get_i32()?;
+    pub(super) fn names(&mut self, allowance: &mut Allowance) -> Outcome<Vec<String>> {
+        let count = self.0.try_get_i32()?.max(0) as usize;
+        allowance.spend(count, 0)?;
         (0..count).map(|_| Ok(String::from_utf8_lossy(&self.bytes()?).into_owned())).collect()
     }
 
@@ -145,7 +147,7 @@ impl Wire {
         // A read-only server will not do.
         hello.put_u8(0);
         send(&mut stream, [hello])?;
-        let mut welcome = receive(&mut stream)?;
+        let mut welcome = receive(&mut stream, &mut Allowance::for_record())?;
         match (welcome.try_get_i32()?, welcome.try_get_i32()?) {
             (0, 1..) => Ok(Self(stream)),
             _ => Err(Fault::garbled()),
@@ -153,21 +155,30 @@ impl Wire {
     }
 
     pub(super) fn ask(&mut self, request: Request<'_>) -> Outcome<Result<Reply, Miss>> {
+        self.ask_within(request, &mut Allowance::for_record())
+    }
+
+    pub(super) fn ask_within(
+        &mut self,
+        request: Request<'_>,
+        allowance: &mut Allowance,
+    ) -> Outcome<Result<Reply, Miss>> {
         send(&mut self.0, [request.encode()])?;
-        self.reply()
+        self.reply(allowance)
     }
 
     /// Sends every request before it reads a reply, so they cost one round trip.
     pub(super) fn ask_all(
         &mut self,
         requests: &[Request<'_>],
+        allowance: &mut Allowance,
     ) -> Outcome<Vec<Result<Reply, Miss>>> {
         send(&mut self.0, requests.iter().map(Request::encode))?;
-        requests.iter().map(|_| self.reply()).collect()
+        requests.iter().map(|_| self.reply(allowance)).collect()
     }
 
-    fn reply(&mut self) -> Outcome<Result<Reply, Miss>> {
-        let mut frame = receive(&mut self.0)?;
+    fn reply(&mut self, allowance: &mut Allowance) -> Outcome<Result<Reply, Miss>> {
+        let mut frame = receive(&mut self.0, allowance)?;
         let (_xid, _zxid) = (frame.try_get_i32()?, frame.try_get_i64()?);
         match frame.try_get_i32()? {
             0 => Ok(Ok(Reply(frame))),
@@ -197,7 +208,7 @@ fn send(
     Ok(socket::send(stream.get_mut(), &frames)?)
 }
 
-fn receive(stream: &mut BufReader<Box<dyn Stream>>) -> Outcome<Bytes> {
+fn receive(stream: &mut BufReader<Box<dyn Stream>>, allowance: &mut Allowance) -> Outcome<Bytes> {
     let length = socket::receive(stream, 4)?.as_slice().try_get_u32()?;
-    Ok(socket::receive(stream, length as usize)?.into())
+    Ok(allowance.receive(stream, length as usize)?.into())
 }

@@ -1,20 +1,23 @@
 //! TLS for every store, under libpq's option names. The files are read for each connection, so a
 //! certificate can be rotated without a restart.
 
+#[cfg(feature = "postgres")]
+mod binding;
+mod verifier;
+
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{self, WebPkiSupportedAlgorithms};
+use rustls::client::danger::ServerCertVerifier;
+use rustls::client::{WantsClientCert, WebPkiServerVerifier};
+use rustls::crypto::{self, CryptoProvider};
 use rustls::pki_types::pem::{self, PemObject};
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{ClientConfig, ClientConnection, DigitallySignedStruct, RootCertStore};
-use rustls::{SignatureScheme, StreamOwned};
+use rustls::{ClientConfig, ClientConnection, ConfigBuilder, RootCertStore, StreamOwned};
 
+use self::verifier::{AnyIssuer, OwnRoots};
 use super::fault::{Fault, Outcome};
 use super::socket::Stream;
 use crate::endpoint::{Address, Url};
@@ -22,9 +25,11 @@ use crate::error::{Code, Result, bail, error};
 
 /// How much of the server's certificate is checked. Only PostgreSQL's modes ask for less than all.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(not(feature = "postgres"), allow(dead_code))]
 pub(super) enum Check {
     Nothing,
-    #[cfg(feature = "postgres")]
+    /// Only that the server has the certificate's key, on which channel binding rests.
+    Key,
     Issuer,
     IssuerAndName,
 }
@@ -34,33 +39,33 @@ pub(super) struct Tls {
     /// `None` for the system's roots.
     pub(super) authority: Option<PathBuf>,
     identity: Option<(PathBuf, PathBuf)>,
-    /// Whether the URL sets `sslrootcert`.
+    /// Whether any roots were named, if only the system's.
     pub(super) has_root: bool,
 }
 
 impl Tls {
     pub(super) fn from_url(url: &mut Url) -> Result<Self> {
-        let (root, cert, key) =
-            (url.take("sslrootcert")?, url.take("sslcert")?, url.take("sslkey")?);
+        // The other names are redis-py's.
+        let root = url.options.take_any("sslrootcert", &["ssl_ca_certs"])?;
+        let cert = url.options.take_any("sslcert", &["ssl_certfile"])?;
+        let key = url.options.take_any("sslkey", &["ssl_keyfile"])?;
         if key.is_some() && cert.is_none() {
             bail!(InvalidArgument, "the leaser sets `sslkey` alone; set `sslcert` too");
         }
-        if [&root, &cert, &key].into_iter().flatten().any(|path| path.contains("-----BEGIN")) {
-            bail!(InvalidArgument, "a TLS option holds PEM text; put it in a file, and name that");
-        }
-        // Absolute, because a daemon changes its folder.
-        let absolute = |path: &String| {
-            std::path::absolute(path)
-                .map_err(|_| error!(InvalidArgument, "a TLS option is empty; name a PEM file"))
-        };
         let identity =
-            |cert| -> Result<_> { Ok((absolute(cert)?, absolute(key.as_ref().unwrap_or(cert))?)) };
-        Ok(Self {
-            check: Check::IssuerAndName,
-            authority: root.as_ref().filter(|root| *root != "system").map(absolute).transpose()?,
-            identity: cert.as_ref().map(identity).transpose()?,
-            has_root: root.is_some(),
-        })
+            |cert: &String| -> Result<_> { Ok((file(cert)?, file(key.as_ref().unwrap_or(cert))?)) };
+        let identity = cert.as_ref().map(identity).transpose()?;
+        let mut tls =
+            Self { check: Check::IssuerAndName, authority: None, identity, has_root: false };
+        root.map_or(Ok(()), |root| tls.trust(&root))?;
+        Ok(tls)
+    }
+
+    /// `root` is a file, or `system`.
+    pub(super) fn trust(&mut self, root: &str) -> Result<()> {
+        self.authority = (root != "system").then(|| file(root)).transpose()?;
+        self.has_root = true;
+        Ok(())
     }
 
     pub(super) fn is_configured(&self) -> bool {
@@ -96,12 +101,12 @@ impl Tls {
     ) -> Outcome<Box<dyn Stream>> {
         let stream = super::socket::connect(address, deadline)?;
         match tls {
-            Some(tls) => tls.wrap(stream, address),
+            Some(tls) => Ok(tls.wrap(stream, address)?),
             None => Ok(stream),
         }
     }
 
-    pub(super) fn wrap(&self, stream: Box<dyn Stream>, to: &Address) -> Outcome<Box<dyn Stream>> {
+    pub(super) fn wrap(&self, stream: Box<dyn Stream>, to: &Address) -> Outcome<Box<Secured>> {
         let name = ServerName::try_from(to.host.clone());
         let name =
             name.map_err(|_| Fault::unavailable("is no name that a certificate can hold"))?;
@@ -120,37 +125,64 @@ impl Tls {
             reason = "ring lacks only post-quantum key exchange, and builds anywhere"
         )]
         let provider = Arc::new(crypto::ring::default_provider());
-        let own = self.authority.as_deref().map(certificates).transpose()?.unwrap_or_default();
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(own.iter().cloned());
-        if own.is_empty() && self.check != Check::Nothing {
-            roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-        }
-        let algorithms = provider.signature_verification_algorithms;
-        let builder = ClientConfig::builder_with_provider(Arc::clone(&provider))
-            .with_safe_default_protocol_versions()
-            .map_err(broken)?
-            .dangerous()
-            .with_custom_certificate_verifier(Arc::new(Verifier {
-                check: self.check,
-                own,
-                roots,
-                algorithms,
-            }));
+        let builder = self.verifying(&provider)?;
         let Some((cert, key)) = &self.identity else { return Ok(builder.with_no_client_auth()) };
-        let secret = PrivateKeyDer::from_pem_file(key).map_err(|error| unreadable(key, &error))?;
+        let secret = PrivateKeyDer::from_pem_file(key).map_err(|error| {
+            let mut fault = unreadable(key, &error);
+            if key == cert && matches!(error, pem::Error::NoItemsFound) {
+                fault.remedy = "set `sslkey` to the client's key; if the file is the server's CA, \
+                                as in Prisma's URLs, write `sslrootcert` for `sslcert`";
+            }
+            fault
+        })?;
         let secret = provider.key_provider.load_private_key(secret);
         let secret = secret.map_err(|_| unreadable(key, &pem::Error::NoItemsFound))?;
         // The server judges the certificate. rustls would refuse the version 1 that openssl makes.
         let identity = SingleCertAndKey::from(CertifiedKey::new(certificates(cert)?, secret));
         Ok(builder.with_client_cert_resolver(Arc::new(identity)))
     }
+
+    fn verifying(
+        &self,
+        provider: &Arc<CryptoProvider>,
+    ) -> Outcome<ConfigBuilder<ClientConfig, WantsClientCert>> {
+        let builder = ClientConfig::builder_with_provider(Arc::clone(provider))
+            .with_safe_default_protocol_versions()
+            .map_err(broken)?;
+        let mut store = RootCertStore::empty();
+        let verifier: Arc<dyn ServerCertVerifier> = match (self.check, &self.authority) {
+            (Check::Nothing | Check::Key, _) => Arc::new(AnyIssuer {
+                algorithms: provider.signature_verification_algorithms,
+                checks_key: self.check == Check::Key,
+            }),
+            (_, None) => {
+                store.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+                return Ok(builder.with_root_certificates(store));
+            }
+            (check, Some(path)) => {
+                let roots = certificates(path)?;
+                store.add_parsable_certificates(roots.iter().cloned());
+                let standard =
+                    WebPkiServerVerifier::builder_with_provider(store.into(), Arc::clone(provider))
+                        .build()
+                        .map_err(|_| unreadable(path, &pem::Error::NoItemsFound))?;
+                Arc::new(OwnRoots { standard, roots, checks_name: check == Check::IssuerAndName })
+            }
+        };
+        Ok(builder.dangerous().with_custom_certificate_verifier(verifier))
+    }
 }
 
 /// A stream whose failures name the server's alert, if it sent one.
-struct Secured(StreamOwned<ClientConnection, Box<dyn Stream>>);
+pub(super) struct Secured(StreamOwned<ClientConnection, Box<dyn Stream>>);
 
 impl Secured {
+    /// What binds a sign-in to this connection, if the server's certificate allows that.
+    #[cfg(feature = "postgres")]
+    pub(super) fn server_end_point(&self) -> Option<Vec<u8>> {
+        binding::server_end_point(self.0.conn.peer_certificates()?.first()?)
+    }
+
     /// A server that refuses our certificate says so and hangs up, maybe while we still write.
     fn explain(&mut self, error: io::Error) -> io::Error {
         let StreamOwned { conn, sock } = &mut self.0;
@@ -181,6 +213,15 @@ impl Write for Secured {
     }
 }
 
+/// Absolute, because a daemon changes its folder.
+fn file(path: &str) -> Result<PathBuf> {
+    if path.contains("-----BEGIN") {
+        bail!(InvalidArgument, "a TLS option holds PEM text; put it in a file, and name that");
+    }
+    std::path::absolute(path)
+        .map_err(|_| error!(InvalidArgument, "a TLS option is empty; name a PEM file"))
+}
+
 fn certificates(path: &Path) -> Outcome<Vec<CertificateDer<'static>>> {
     let all = CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
     all.and_then(|all| if all.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(all) })
@@ -203,83 +244,4 @@ fn unreadable(path: &Path, error: &pem::Error) -> Fault {
 
 fn broken(error: rustls::Error) -> Fault {
     io::Error::other(error).into()
-}
-
-/// rustls's own checks, chosen by [`Check`].
-#[derive(Debug)]
-struct Verifier {
-    check: Check,
-    /// The certificates of `sslrootcert`.
-    own: Vec<CertificateDer<'static>>,
-    roots: RootCertStore,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        server: &CertificateDer<'_>,
-        chain: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        _ocsp: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        if self.check != Check::Nothing {
-            let (parsed, algorithms) = (ParsedCertificate::try_from(server)?, self.algorithms.all);
-            let issued = verify_server_cert_signed_by_trust_anchor(
-                &parsed,
-                &self.roots,
-                chain,
-                now,
-                algorithms,
-            );
-            // openssl marks a self-signed certificate as a CA, which rustls refuses in a server, but
-            // only after it has checked the dates.
-            let is_authority = |error: &_| format!("{error:?}").contains("CaUsedAsEndEntity");
-            issued.or_else(|error| match self.own.contains(server) && is_authority(&error) {
-                true => Ok(()),
-                false => Err(error),
-            })?;
-            if self.check == Check::IssuerAndName {
-                verify_server_name(&parsed, name)?;
-            }
-        }
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        server: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls12_signature(message, server, signature, &self.algorithms)
-            .or_else(|error| self.excuse(error))
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        server: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls13_signature(message, server, signature, &self.algorithms)
-            .or_else(|error| self.excuse(error))
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
-    }
-}
-
-impl Verifier {
-    /// A signature proves nothing about a certificate that is not checked, and rustls cannot
-    /// parse every one that libpq accepts.
-    fn excuse(&self, error: rustls::Error) -> Result<HandshakeSignatureValid, rustls::Error> {
-        if self.check == Check::Nothing {
-            Ok(HandshakeSignatureValid::assertion())
-        } else {
-            Err(error)
-        }
-    }
 }
