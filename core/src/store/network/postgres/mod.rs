@@ -49,7 +49,8 @@ impl Backend for Postgres {
     fn connect(&self, address: &Address, deadline: &Deadline) -> Outcome<Box<dyn Connection + '_>> {
         let mut wire = self.config.sign_in(address, deadline)?;
         // A standby's old copy of a record would look like a rollback.
-        let read_only = wire.run(&[("SELECT current_setting('transaction_read_only')", &[])])??;
+        let read_only =
+            wire.run_short(&[("SELECT current_setting('transaction_read_only')", &[])])??;
         if single(read_only).is_none_or(|setting| setting != b"off") {
             return Err(Fault::unavailable("is a standby or read-only, and we need the primary"));
         }
@@ -126,7 +127,7 @@ impl Connection for Client<'_> {
         let (namespace, name) = (escaped(key.namespace), key.name.to_string());
         let mut values = vec![namespace.as_bytes(), name.as_bytes(), new];
         values.extend(old);
-        match self.wire.run(&[DURABLY, (&sql, &values)])? {
+        match self.wire.run_short(&[DURABLY, (&sql, &values)])? {
             // The caller tries again.
             Err(refusal) if refusal.state == UNDEFINED_TABLE && key.name.may_found_namespace() => {
                 self.create_table().map(|()| false)
@@ -138,7 +139,7 @@ impl Connection for Client<'_> {
 
     fn clock_ms(&mut self) -> Outcome<RangeInclusive<u64>> {
         let sql = "SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint";
-        let text = single(self.wire.run(&[(sql, &[])])??).unwrap_or_default();
+        let text = single(self.wire.run_short(&[(sql, &[])])??).unwrap_or_default();
         let now_ms = str::from_utf8(&text).ok().and_then(digits).ok_or_else(Fault::garbled)?;
         Ok(now_ms..=now_ms)
     }
