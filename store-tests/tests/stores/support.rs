@@ -37,6 +37,11 @@ pub static LOG: Log = Log(Mutex::new(Vec::new()));
 pub struct Log(Mutex<Vec<String>>);
 
 impl Log {
+    pub fn count(&self, parts: &[&str]) -> usize {
+        let lines = self.0.lock().unwrap();
+        lines.iter().filter(|line| parts.iter().all(|part| line.contains(part))).count()
+    }
+
     pub fn line_with(&self, parts: &[&str]) -> Option<String> {
         let lines = self.0.lock().unwrap();
         lines.iter().find(|line| parts.iter().all(|part| line.contains(part))).cloned()
