@@ -50,6 +50,16 @@ impl Certificates {
         format!("{}/{name}.key", self.0.display())
     }
 
+    /// Makes the server's certificate a self-signed one, by these arguments of `openssl req`.
+    pub fn sign_server_anew(&self, arguments: &str) -> Result<()> {
+        let mut openssl = Program::OPENSSL.command()?;
+        openssl.current_dir(&self.0).args(["req", "-config", "openssl.cnf", "-x509", "-nodes"]);
+        openssl.args(["-subj", "/CN=root", "-out", "server.pem", "-keyout", "server.key"]);
+        openssl.args(["-addext", "subjectAltName=IP:127.0.0.1"]);
+        openssl.args(["-addext", "basicConstraints=critical,CA:TRUE"]);
+        run(openssl.args(arguments.split(' ')), "").map(drop)
+    }
+
     /// Signs it again to end this very second, and waits that out.
     fn expire(&self, name: &str) -> Result<()> {
         let mut openssl = Program::OPENSSL.command()?;

@@ -1,11 +1,13 @@
 //! Real servers for tests: each gets its own loopback port and temporary folder, and ends when it
 //! is dropped. Nothing here knows how snowmint talks to them.
 
+mod canned;
 mod certificates;
 mod cluster;
 mod kinds;
 mod last_release;
 mod manual;
+mod pasted;
 mod pgbouncer;
 mod port;
 mod process;
@@ -15,11 +17,13 @@ mod server;
 mod site;
 mod url;
 
+pub use self::canned::CannedServer;
 pub use self::certificates::Certificates;
 pub use self::cluster::EtcdCluster;
 pub use self::kinds::Kind;
 pub use self::last_release::last_release;
 pub use self::manual::manual_sql;
+pub use self::pasted::manual_urls;
 pub use self::pgbouncer::PgBouncer;
 pub use self::port::{Port, has_ipv6};
 pub use self::process::Process;

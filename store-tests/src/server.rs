@@ -4,9 +4,9 @@ use std::fs;
 use std::net::SocketAddr;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
-use crate::kinds::{Instance, psql, redis_cli};
+use crate::kinds::{Instance, etcd, psql, redis_cli, zookeeper};
 use crate::site::Site;
 use crate::{Certificates, Kind, PASSWORD, Setup, Tls, USER, Url};
 
@@ -106,10 +106,29 @@ impl Server {
         psql(&self.site, statements)
     }
 
+    /// Gives [`USER`] a new password, by the server's own client. It needs no quoting.
+    pub fn change_password(&self, new: &str) -> Result<()> {
+        match self.kind {
+            Kind::Etcd => etcd::change_password(&self.site, new),
+            Kind::Postgres => self.sql(&format!("ALTER ROLE {USER} PASSWORD '{new}';")).map(drop),
+            Kind::Redis => {
+                let change = ["ACL", "SETUSER", USER, "resetpass", &format!(">{new}")];
+                self.redis(&[&["-a", PASSWORD], &change[..]].concat()).map(drop)
+            }
+            Kind::ZooKeeper => zookeeper::change_password(&self.site, new),
+            Kind::Files => bail!("a folder has no password"),
+        }
+    }
+
+    /// Runs `redis-cli` with these arguments, and gives what it printed.
+    pub fn redis(&self, arguments: &[&str]) -> Result<String> {
+        ensure!(self.kind == Kind::Redis, "{} is no Redis", self.kind);
+        redis_cli(&self.site, arguments)
+    }
+
     /// Changes a setting of a running Redis.
     pub fn configure(&self, name: &str, value: &str) -> Result<()> {
-        ensure!(self.kind == Kind::Redis, "{} has no CONFIG SET", self.kind);
-        let answer = redis_cli(&self.site, &["CONFIG", "SET", name, value])?;
+        let answer = self.redis(&["CONFIG", "SET", name, value])?;
         ensure!(answer == "OK", "CONFIG SET {name} answered {answer}");
         Ok(())
     }

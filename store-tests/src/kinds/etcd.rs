@@ -11,6 +11,8 @@ use crate::{PASSWORD, Program, Tls, USER, Url, manual};
 
 pub(crate) const READY: &str = "ready to serve client requests";
 
+const ROOT_PASSWORD: &str = "of-root";
+
 pub(super) struct Etcd;
 
 impl Product for Etcd {
@@ -28,7 +30,7 @@ impl Product for Etcd {
             }
             etcdctl(site, &["user", "add", USER, "--new-user-password", PASSWORD])?;
             etcdctl(site, &["user", "grant-role", USER, "snowmint"])?;
-            etcdctl(site, &["user", "add", "root", "--no-password"])?;
+            etcdctl(site, &["user", "add", "root", "--new-user-password", ROOT_PASSWORD])?;
             etcdctl(site, &["user", "grant-role", "root", "root"])?;
             etcdctl(site, &["auth", "enable"])?;
         }
@@ -41,7 +43,7 @@ impl Product for Etcd {
 
     fn put(&self, site: &Site, namespace: &str, documents: &[(&str, &str)]) -> Result<()> {
         for (name, text) in documents {
-            etcdctl(site, &["put", &key(namespace, name), text])?;
+            run(client(site)?.args(["put", &key(namespace, name)]), text)?;
         }
         Ok(())
     }
@@ -97,14 +99,24 @@ fn status(site: &Site) -> Result<String> {
     etcdctl(site, &["endpoint", "status", "--write-out=fields"])
 }
 
+pub(crate) fn change_password(site: &Site, new: &str) -> Result<()> {
+    let change = ["user", "passwd", USER, "--interactive=false"];
+    run(client(site)?.args(["--user", "root", "--password", ROOT_PASSWORD]).args(change), new)
+        .map(drop)
+}
+
 fn etcdctl(site: &Site, arguments: &[&str]) -> Result<String> {
+    run(client(site)?.args(arguments), "")
+}
+
+fn client(site: &Site) -> Result<Command> {
     let mut etcdctl = Program::ETCDCTL.command()?;
     etcdctl.args(["--endpoints", &endpoint(site), "--dial-timeout=60s", "--command-timeout=60s"]);
     if let Some(files) = &site.certificates {
         etcdctl.args(["--cacert", &files.certificate("authority")]);
         etcdctl.args(["--cert", &files.certificate("client"), "--key", &files.key("client")]);
     }
-    run(etcdctl.args(arguments), "")
+    Ok(etcdctl)
 }
 
 fn endpoint(site: &Site) -> String {

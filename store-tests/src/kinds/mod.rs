@@ -4,7 +4,7 @@ pub(crate) mod etcd;
 mod files;
 mod postgres;
 mod redis;
-mod zookeeper;
+pub(crate) mod zookeeper;
 
 use std::fmt;
 use std::process::Command;

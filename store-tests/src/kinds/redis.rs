@@ -1,5 +1,7 @@
 //! Redis, with `redis-cli` as its client.
 
+use std::process::Command;
+
 use anyhow::{Result, ensure};
 
 use super::{Instance, Product, field, printed_value, serve};
@@ -41,14 +43,17 @@ impl Product for Redis {
     }
 
     fn put(&self, site: &Site, namespace: &str, documents: &[(&str, &str)]) -> Result<()> {
-        let fields: Vec<_> = documents.iter().flat_map(|(name, text)| [*name, *text]).collect();
-        let added = on_hash(site, "HSET", namespace, &fields)?;
-        ensure!(added.parse::<u32>().is_ok(), "HSET answered {added}");
+        for (name, text) in documents {
+            // From its input, since an argument cannot be as long.
+            let hash = format!("snowmint:ns-{namespace}");
+            let added = run(client(site)?.args(["-x", "HSET", &hash, name]), text)?;
+            ensure!(added.trim().parse::<u32>().is_ok(), "HSET answered {added}");
+        }
         Ok(())
     }
 
     fn get(&self, site: &Site, namespace: &str, name: &str) -> Result<String> {
-        on_hash(site, "HGET", namespace, &[name])
+        redis_cli(site, &["HGET", &format!("snowmint:ns-{namespace}"), name])
     }
 
     fn writes(&self, site: &Site) -> Result<u64> {
@@ -56,12 +61,13 @@ impl Product for Redis {
     }
 }
 
-fn on_hash(site: &Site, command: &str, namespace: &str, arguments: &[&str]) -> Result<String> {
-    redis_cli(site, &[&[command, &format!("snowmint:ns-{namespace}")], arguments].concat())
+pub(crate) fn redis_cli(site: &Site, arguments: &[&str]) -> Result<String> {
+    run(client(site)?.args(arguments), "").map(printed_value)
 }
 
-pub(crate) fn redis_cli(site: &Site, arguments: &[&str]) -> Result<String> {
+fn client(site: &Site) -> Result<Command> {
     let mut client = Program::REDIS_CLI.command()?;
     client.args(["-h", &site.address().ip().to_string(), "-p", &site.port.number().to_string()]);
-    run(client.arg("--raw").args(arguments), "").map(printed_value)
+    client.arg("--raw");
+    Ok(client)
 }

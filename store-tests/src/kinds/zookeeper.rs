@@ -15,6 +15,8 @@ use crate::{PASSWORD, Program, Tls, USER, Url};
 /// The last part to start says this.
 const READY: &str = "Using checkIntervalMs";
 
+const DIGEST: &str = "org.apache.zookeeper.server.auth.DigestAuthenticationProvider";
+
 const QUICK_START: [&str; 4] =
     ["-Xmx128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"];
 
@@ -67,11 +69,18 @@ impl Product for ZooKeeper {
 
     /// Only for names that are new.
     fn put(&self, site: &Site, namespace: &str, documents: &[(&str, &str)]) -> Result<()> {
+        let (of_lines, of_a_word): (Vec<_>, Vec<_>) = documents
+            .iter()
+            .partition(|(_, text)| text.is_empty() || text.contains(char::is_whitespace));
+        let create =
+            |(name, text): &(&str, &str)| format!("create {} {text}\n", node(namespace, name));
+        let nodes: String = of_a_word.iter().map(create).collect();
         // A script goes on past a parent that exists, and ends with its last command's status.
-        let parents = format!("create /snowmint\ncreate /snowmint/ns-{namespace}\nls /\nquit\n");
-        run(&mut client(site)?, &parents)?;
+        let script =
+            format!("create /snowmint\ncreate /snowmint/ns-{namespace}\n{nodes}ls /\nquit\n");
+        run(&mut client(site)?, &script)?;
         // One run for each, because a script cannot hold a line end.
-        for (name, text) in documents {
+        for (name, text) in of_lines {
             run(client(site)?.args(["create", &node(namespace, name), text]), "")?;
         }
         Ok(())
@@ -89,6 +98,16 @@ impl Product for ZooKeeper {
         server.write_all(b"srvr")?;
         Ok(u64::from_str_radix(field(&io::read_to_string(server)?, "Zxid: 0x")?, 16)?)
     }
+}
+
+/// A password is part of an identity here, so the nodes pass to the new one.
+pub(crate) fn change_password(site: &Site, new: &str) -> Result<()> {
+    let login = |password| format!("addauth digest \"{USER}:{password}\"");
+    let digest = run(java(DIGEST, "error")?.arg(format!("{USER}:{new}")), "")?;
+    let (old, new) = (login(PASSWORD), login(new));
+    let (_, identity) = digest.trim().split_once("->").context("it printed no digest")?;
+    let script = format!("{old}\n{new}\nsetAcl -R /snowmint digest:{identity}:cdrwa\nquit\n");
+    run(&mut client(site)?, &script).map(drop)
 }
 
 fn node(namespace: &str, name: &str) -> String {

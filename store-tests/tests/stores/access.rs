@@ -9,11 +9,11 @@ use snowmint_store_tests::{Identity, Kind, Program, Proxy, Server, Setup, Tls, a
 use crate::support::*;
 
 #[track_caller]
-fn assert_denied(url: impl Display, mentions: &[&str]) {
+pub fn assert_denied(url: impl Display, mentions: &[&str]) {
     assert_refused(Snowflake::builder(), url, Code::StoreDenied, mentions);
 }
 
-fn with_tls(kind: Kind, setup: Setup) -> Option<Server> {
+pub fn with_tls(kind: Kind, setup: Setup) -> Option<Server> {
     are_installed(&[Program::OPENSSL]).then(|| Server::start_with(kind, setup).unwrap())
 }
 
