@@ -6,7 +6,6 @@ mod url;
 use std::fmt;
 use std::time::Duration;
 
-pub(crate) use self::options::Options;
 pub(crate) use self::url::Url;
 
 /// The limits of the time that one host gets for one call, connecting included.

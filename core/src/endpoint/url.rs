@@ -8,7 +8,8 @@ use std::net::Ipv6Addr;
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
-use super::{Address, Options};
+use super::Address;
+use super::options::Options;
 use crate::error::{Result, bail, error};
 use crate::text::{digits, is_digits};
 

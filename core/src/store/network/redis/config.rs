@@ -49,7 +49,7 @@ pub(super) fn parse(url: &mut Url) -> Result<Config> {
 }
 
 fn database(url: &mut Url) -> Result<u64> {
-    if let Some(option) = url.options.take("db")? {
+    if let Some(option) = url.options.take("db")?.filter(|option| !option.is_empty()) {
         if !url.path.is_empty() && url.path != option {
             bail!(InvalidArgument, "the leaser's path and `db` name two databases; keep one");
         }

@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use super::variable;
-use crate::endpoint::{Options, Url};
+use crate::endpoint::Url;
 use crate::error::{Result, bail};
 use crate::store::network::tls::{Check, Tls};
 
@@ -49,11 +49,11 @@ impl Mode {
 }
 
 pub(super) fn parse(url: &mut Url, is_jdbc: bool) -> Result<Security> {
-    refuse_unsupported(&mut url.options)?;
-    let needs_binding = needs_binding(&mut url.options)?;
+    refuse_unsupported(url)?;
+    let needs_binding = needs_binding(url)?;
     let mut tls = Tls::from_url(url)?;
     let root = variable("PGSSLROOTCERT").filter(|_| !tls.has_root);
-    let mode = match mode_of(&mut url.options, is_jdbc)? {
+    let mode = match mode_of(url, is_jdbc)? {
         Some(mode) => mode,
         None => {
             let asked = variable("PGSSLMODE").map(|mode| Mode::parse("PGSSLMODE", &mode));
@@ -87,10 +87,11 @@ pub(super) fn parse(url: &mut Url, is_jdbc: bool) -> Result<Security> {
 }
 
 /// The strongest mode that any of the drivers' options asks for.
-fn mode_of(options: &mut Options, is_jdbc: bool) -> Result<Option<Mode>> {
-    let mode = options.take("sslmode")?.map(|mode| Mode::parse("sslmode", &mode)).transpose()?;
+fn mode_of(url: &mut Url, is_jdbc: bool) -> Result<Option<Mode>> {
+    let mode =
+        url.options.take("sslmode")?.map(|mode| Mode::parse("sslmode", &mode)).transpose()?;
     // JDBC checks the certificate unless told otherwise, and libpq does not.
-    let is_checked = match options.take("sslfactory")?.as_deref() {
+    let is_checked = match url.options.take("sslfactory")?.as_deref() {
         None
         | Some("org.postgresql.ssl.DefaultJavaSSLFactory" | "org.postgresql.ssl.LibPQFactory") => {
             is_jdbc && mode.is_none()
@@ -98,14 +99,14 @@ fn mode_of(options: &mut Options, is_jdbc: bool) -> Result<Option<Mode>> {
         Some("org.postgresql.ssl.NonValidatingFactory") => false,
         Some(_) => bail!(Unsupported, "`sslfactory` names a Java class; use `sslrootcert` instead"),
     };
-    let ssl = match options.take("ssl")?.map(|ssl| ssl.to_ascii_lowercase()).as_deref() {
+    let ssl = match url.options.take("ssl")?.map(|ssl| ssl.to_ascii_lowercase()).as_deref() {
         None | Some("false" | "0") => None,
         Some("true" | "1" | "") if is_checked => Some(Mode::VerifyFull),
         Some("true" | "1" | "") => Some(Mode::Require),
         // asyncpg's name for `sslmode`.
         Some(mode) => Some(Mode::parse("ssl", mode)?),
     };
-    let prisma = match options.take("sslaccept")?.as_deref() {
+    let prisma = match url.options.take("sslaccept")?.as_deref() {
         None | Some("accept_invalid_certs") => None,
         Some("strict") => Some(Mode::VerifyFull),
         Some(_) => bail!(InvalidArgument, "`sslaccept` is unknown; write sslaccept=strict"),
@@ -115,8 +116,8 @@ fn mode_of(options: &mut Options, is_jdbc: bool) -> Result<Option<Mode>> {
 
 /// `prefer` binds nothing: whoever could intercept the connection could also decline to bind, and
 /// an honest proxy that ends TLS would fail the sign-in.
-fn needs_binding(options: &mut Options) -> Result<bool> {
-    let demand = options.take("channel_binding")?.or_else(|| variable("PGCHANNELBINDING"));
+fn needs_binding(url: &mut Url) -> Result<bool> {
+    let demand = url.options.take("channel_binding")?.or_else(|| variable("PGCHANNELBINDING"));
     match demand.unwrap_or_default().to_ascii_lowercase().as_str() {
         "require" => Ok(true),
         "" | "disable" | "prefer" => Ok(false),
@@ -127,11 +128,12 @@ fn needs_binding(options: &mut Options) -> Result<bool> {
     }
 }
 
-fn refuse_unsupported(options: &mut Options) -> Result<()> {
-    let needs_gss = options.take("gssencmode")?.is_some_and(|mode| mode == "require");
-    let least_version = options.take("ssl_min_protocol_version")?;
+fn refuse_unsupported(url: &mut Url) -> Result<()> {
+    let needs_gss = url.options.take("gssencmode")?.is_some_and(|mode| mode == "require");
+    let least_version = url.options.take("ssl_min_protocol_version")?;
     let needs_tls13 = least_version.is_some_and(|version| version.eq_ignore_ascii_case("TLSv1.3"));
-    let unsupported = options
+    let unsupported = url
+        .options
         .discard(UNSUPPORTED)
         .or(needs_gss.then_some("gssencmode=require"))
         .or(needs_tls13.then_some("ssl_min_protocol_version=TLSv1.3"));
