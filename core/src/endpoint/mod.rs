@@ -1,5 +1,6 @@
 //! Where a server is, and how long it gets. Does no I/O, so wasm has it too.
 
+mod options;
 mod url;
 
 use std::fmt;
