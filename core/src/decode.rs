@@ -66,19 +66,23 @@ impl Decoded {
         let (id, worker, sequence) = (Id::Snowflake(id), Some(worker), Some(sequence));
         Ok(Self { id, timestamp_ms, worker, sequence, datacenter, machine })
     }
+
+    pub(crate) fn of_uuid(uuid: Uuid) -> Result<Self> {
+        Ok(Self {
+            id: Id::Uuid(uuid),
+            timestamp_ms: uuids::uuid7_timestamp_ms(uuid)?,
+            worker: None,
+            sequence: None,
+            datacenter: None,
+            machine: None,
+        })
+    }
 }
 
 /// Decodes a Snowflake ID of `layout`, or a UUIDv7 in any usual spelling.
 pub fn decode(text: &str, layout: &Layout) -> Result<Decoded> {
-    let Some(uuid) = uuids::parse(text)? else {
-        return Decoded::of_snowflake(text.parse()?, layout);
-    };
-    Ok(Decoded {
-        id: Id::Uuid(uuid),
-        timestamp_ms: uuids::uuid7_timestamp_ms(uuid)?,
-        worker: None,
-        sequence: None,
-        datacenter: None,
-        machine: None,
-    })
+    match uuids::parse(text)? {
+        Some(uuid) => Decoded::of_uuid(uuid),
+        None => Decoded::of_snowflake(text.parse()?, layout),
+    }
 }

@@ -3,7 +3,11 @@
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use jiff::SignedDuration;
+use jiff::civil::{self, DateTime};
+use jiff::fmt::temporal::Pieces;
 
 use crate::error::{Error, Result, bail, error};
 use crate::text::{check_length, is_digits, quoted};
@@ -13,6 +17,10 @@ pub(crate) const MAX_MS: u64 = (1 << 53) - 1;
 
 /// As milliseconds these are weeks of early 1970; as seconds, the years 2001 to 2286.
 pub(crate) const PROBABLY_SECONDS: RangeInclusive<u64> = 1_000_000_000..=10_000_000_000;
+
+/// Times are counted from here on the calendar, because `jiff::Timestamp` ends a day short of
+/// 9999-12-31, which many tables hold for "never".
+const START_OF_1970: DateTime = civil::datetime(1970, 1, 1, 0, 0, 0, 0);
 
 /// An instant, in whole Unix milliseconds. It parses from RFC 3339, a date or Unix
 /// milliseconds, and displays as RFC 3339 in UTC.
@@ -75,15 +83,14 @@ impl FromStr for Timestamp {
             return Err(fraction_error());
         }
         let is_date = text.len() == "2025-01-01".len();
-        let instant = if is_date { format!("{text}T00:00:00Z").parse() } else { text.parse() };
-        match instant.map(jiff::Timestamp::as_nanosecond) {
-            Ok(unix_ns) => Self::from_instant(unix_ns.div_euclid(1_000_000)),
-            Err(_) if text.parse::<jiff::civil::DateTime>().is_ok() => bail!(
+        match if is_date { unix_ns(&format!("{text}T00:00:00Z")) } else { unix_ns(text) } {
+            Some(unix_ns) => Self::from_instant(unix_ns.div_euclid(1_000_000)),
+            None if text.parse::<DateTime>().is_ok() => bail!(
                 InvalidArgument,
                 "the time {} has no zone; end it with Z or an offset such as +02:00",
                 quoted(text)
             ),
-            Err(_) => bail!(
+            None => bail!(
                 InvalidArgument,
                 "{} is not a time; pass 2025-01-01T00:00:00Z, 2025-01-01 or Unix milliseconds",
                 quoted(text)
@@ -92,13 +99,20 @@ impl FromStr for Timestamp {
     }
 }
 
+/// Reads a date with a time and an offset.
+fn unix_ns(text: &str) -> Option<i128> {
+    let pieces = Pieces::parse(text).ok()?;
+    let local = pieces.date().to_datetime(pieces.time()?).duration_since(START_OF_1970);
+    let offset = SignedDuration::from_secs(pieces.to_numeric_offset()?.seconds().into());
+    Some((local - offset).as_nanos())
+}
+
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let instant = i64::try_from(self.0).ok().map(jiff::Timestamp::from_millisecond);
-        match instant {
-            Some(Ok(instant)) => f.pad(&format!("{instant:.3}")),
+        match START_OF_1970.checked_add(Duration::from_millis(self.0)) {
+            Ok(utc) => f.pad(&format!("{utc:.3}Z")),
             // RFC 3339 ends with the year 9999.
-            _ => self.0.fmt(f),
+            Err(_) => self.0.fmt(f),
         }
     }
 }

@@ -22,6 +22,8 @@ pub enum Value<'a> {
     Number(f64),
     /// A string.
     Text(&'a str),
+    /// Raw bytes, as a `BINARY` column gives them.
+    Bytes(&'a [u8]),
     /// The name of any other type.
     Other(&'a str),
 }
@@ -34,6 +36,7 @@ impl fmt::Display for Value<'_> {
             Self::Integer(_) => f.write_str("an integer"),
             Self::Number(_) => f.write_str("a number"),
             Self::Text(_) => f.write_str("a string"),
+            Self::Bytes(_) => f.write_str("a byte string"),
             Self::Other(name) => f.write_str(quoted(name).trim_matches('"')),
         }
     }
@@ -101,36 +104,73 @@ pub fn layout(value: Value<'_>) -> Result<Layout> {
 pub fn decode(value: Value<'_>, layout: &Layout) -> Result<Decoded> {
     match value {
         Value::Text(text) => crate::decode(text, layout),
+        Value::Bytes(bytes) => match bytes.len() {
+            8 => Decoded::of_snowflake(snowflake_id(value)?, layout),
+            16 => Decoded::of_uuid(uuid(value)?),
+            _ => Err(wrong_length("a Snowflake ID has 8 bytes and a UUID has 16", bytes)),
+        },
         other => Decoded::of_snowflake(snowflake_id(other)?, layout),
     }
 }
 
-/// A Snowflake ID or a public one, as an exact integer or as text.
+/// A Snowflake ID or a public one, as an exact integer, as text or as its 8 big-endian bytes.
 pub fn snowflake_id(value: Value<'_>) -> Result<SnowflakeId> {
     match value {
         Value::Integer(id) => SnowflakeId::from_integer(id),
         Value::Text(text) => text.parse(),
+        Value::Bytes(bytes) => match bytes.try_into() {
+            Ok(bytes) => Ok(u64::from_be_bytes(bytes).into()),
+            Err(_) => Err(wrong_length("a Snowflake ID has 8 bytes", bytes)),
+        },
         Value::Number(_) => bail!(
             InvalidId,
             "a floating-point number may already have lost digits of the ID; pass a string or \
              bigint (in Python, an int)"
         ),
-        other => {
-            bail!(InvalidId, "{other} is not an ID; pass a string or bigint (in Python, an int)")
-        }
+        other => bail!(
+            InvalidId,
+            "{} is not an ID that this call can read; pass a string or bigint (in Python, an int)",
+            described(other)
+        ),
     }
 }
 
-/// A UUID as people paste it.
+/// A UUID as people paste it, or as its 16 big-endian bytes.
 pub fn uuid(value: Value<'_>) -> Result<Uuid> {
-    let found = match value {
-        Value::Text(text) => match uuids::parse(text)? {
-            Some(uuid) => return Ok(uuid),
-            None => quoted(text),
-        },
-        other => other.to_string(),
-    };
-    bail!(InvalidId, "{found} is not a UUID; pass its 32 hex digits, with or without hyphens")
+    match value {
+        Value::Text(text) => uuids::parse(text)?.ok_or_else(|| {
+            let found = quoted(text);
+            error!(
+                InvalidId,
+                "{found} is not a UUID; pass its 32 hex digits, with or without hyphens"
+            )
+        }),
+        Value::Bytes(bytes) => {
+            Uuid::from_slice(bytes).map_err(|_| wrong_length("a UUID has 16 bytes", bytes))
+        }
+        other => bail!(
+            InvalidId,
+            "this call cannot read {}; pass the UUID as a string of 32 hex digits, or as its 16 \
+             bytes",
+            described(other)
+        ),
+    }
+}
+
+/// Another library's type may itself be named `UUID` or `ID`, so a bare name would be a riddle.
+fn described(value: Value<'_>) -> String {
+    match value {
+        Value::Other(_) => format!("a value of type {value}"),
+        _ => value.to_string(),
+    }
+}
+
+fn wrong_length(expected: &str, bytes: &[u8]) -> Error {
+    error!(
+        InvalidId,
+        "{expected}, but this value has {}; if the bytes hold text, pass them as a string",
+        bytes.len()
+    )
 }
 
 /// The error for a first argument that is neither a string nor a leaser.

@@ -8,7 +8,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use snowmint::{Cipher, Code, Id, Layout, SnowflakeId, Timestamp, host};
+use snowmint::host::{self, Value};
+use snowmint::{Cipher, Code, Id, Layout, SnowflakeId, Timestamp};
 
 use crate::support::*;
 
@@ -194,6 +195,23 @@ proptest! {
             let decoded = snowmint::decode(text, &Layout::default()).unwrap();
             assert_eq!((decoded.id, decoded.timestamp_ms), (Id::Uuid(uuid), ms));
         }
+    }
+
+    #[test]
+    fn an_id_is_read_from_its_big_endian_bytes(id in within(0..=u64::MAX)) {
+        let (bytes, layout) = (id.to_be_bytes(), "discord".parse().unwrap());
+        assert_eq!(host::snowflake_id(Value::Bytes(&bytes)).unwrap(), id.into());
+        let from_text = snowmint::decode(&id.to_string(), &layout).unwrap();
+        assert_eq!(host::decode(Value::Bytes(&bytes), &layout).unwrap(), from_text);
+    }
+
+    #[test]
+    fn a_uuid7_is_read_from_its_big_endian_bytes(ms in within(0..=(1 << 48) - 1)) {
+        let uuid = snowmint::uuid7_at(instant(ms)).unwrap();
+        let bytes = uuid.as_u128().to_be_bytes();
+        assert_eq!(host::uuid(Value::Bytes(&bytes)).unwrap(), uuid);
+        let decoded = host::decode(Value::Bytes(&bytes), &Layout::default()).unwrap();
+        assert_eq!((decoded.id, decoded.timestamp_ms), (Id::Uuid(uuid), ms));
     }
 
     #[test]

@@ -1,6 +1,10 @@
 use std::thread;
 
-use snowmint::{Uuid, Uuid7Generator, uuid4, uuid7, uuid7_at, uuid7_fill, uuid7_timestamp_ms};
+use snowmint::host::{self, Value};
+use snowmint::{
+    Code, Layout, Timestamp, Uuid, Uuid7Generator, uuid4, uuid7, uuid7_at, uuid7_bounds,
+    uuid7_fill, uuid7_timestamp_ms,
+};
 
 use crate::support::*;
 
@@ -74,4 +78,45 @@ fn each_kind_has_its_version_and_the_variant_of_the_rfc() {
             [uuid4(), uuid7()].map(|uuid| (uuid.get_version_num(), uuid.as_bytes()[8] >> 6));
         assert_eq!(kinds, [(4, 2), (7, 2)]);
     }
+}
+
+#[test]
+fn the_last_day_of_9999_has_bounds_in_every_spelling() {
+    const MIDNIGHT: u64 = 253_402_214_400_000;
+    const LAST: u64 = MIDNIGHT + 86_399_999;
+    for (text, ms) in [
+        ("9999-12-31", MIDNIGHT),
+        ("9999-12-31T23:59:59Z", LAST - 999),
+        ("9999-12-31 23:59:59.999999+00", LAST),
+        ("99991231T235959.999999999z", LAST),
+        ("9999-12-31T00:00:00+02:00", MIDNIGHT - 7_200_000),
+        ("9999-12-31T23:59:59.999-08:00", LAST + 28_800_000),
+        ("253402300799999", LAST),
+    ] {
+        let bounds: [Uuid; 2] = uuid7_bounds(text).unwrap().into();
+        assert_eq!(bounds.map(time_of), [ms; 2], "{text}");
+    }
+    let shown = |ms| Timestamp::from_ms(ms).unwrap().to_string();
+    assert_eq!([LAST, LAST + 1].map(shown), ["9999-12-31T23:59:59.999Z", "253402300800000"]);
+    assert_fails(uuid7_bounds("9999-12-31T23:59:59"), Code::InvalidArgument, &["no zone"]);
+    assert_fails(uuid7_bounds(T * 1000), Code::InvalidArgument, &["milliseconds"]);
+}
+
+#[test]
+fn bytes_of_another_length_are_refused_with_that_length() {
+    let bytes = |length| Value::Bytes(&[b'1'; 36][..length]);
+    for length in [0, 7, 9, 15, 17, 36] {
+        let has = format!("this value has {length};");
+        assert_fails(host::decode(bytes(length), &Layout::default()), Code::InvalidId, &[&has]);
+    }
+    assert_fails(host::uuid(bytes(8)), Code::InvalidId, &["16 bytes", "has 8;"]);
+    assert_fails(host::snowflake_id(bytes(16)), Code::InvalidId, &["8 bytes", "has 16;"]);
+}
+
+#[test]
+fn another_librarys_uuid_is_refused_as_a_type() {
+    let foreign = Value::Other("UUID");
+    assert_fails(host::uuid(foreign), Code::InvalidId, &["a value of type UUID", "16 bytes"]);
+    let decoded = host::decode(foreign, &Layout::default());
+    assert_fails(decoded, Code::InvalidId, &["a value of type UUID", "pass a string"]);
 }
