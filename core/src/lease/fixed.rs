@@ -7,7 +7,7 @@ use std::{iter, ptr};
 
 use super::{Lease, LeaseRequest, Leaser};
 use crate::Layout;
-use crate::error::{BoxError, error};
+use crate::error::{BoxError, Error, error};
 use crate::platform::fork;
 
 const NOBODY: u64 = 0;
@@ -58,17 +58,21 @@ impl Fixed {
     }
 }
 
+pub(crate) fn already_open(worker: u64) -> Error {
+    error!(
+        InvalidArgument,
+        "fixed:{worker} is already open in this process, and two would repeat IDs; share that \
+         generator, or close it first. A module that is loaded twice opens its generator twice"
+    )
+}
+
 impl Leaser for Fixed {
     fn acquire(&self, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
         let Self { layout, worker, .. } = *self;
         let (seat, generation) = (self.seat(), fork::generation());
         match seat.holder.compare_exchange(NOBODY, generation, AcqRel, Acquire) {
             Ok(_) => {}
-            Err(holder) if holder == generation => Err(error!(
-                InvalidArgument,
-                "fixed:{worker} is already open in this process, and two would repeat IDs; share \
-                 that generator, or close it first"
-            ))?,
+            Err(holder) if holder == generation => Err(already_open(worker))?,
             Err(_) => Err(error!(
                 Forked,
                 "the parent process had fixed:{worker} open at the fork; give each child its own \
