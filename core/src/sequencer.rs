@@ -190,6 +190,13 @@ impl Sequencer {
         self.last_id(self.word.fetch_or(SEALED, AcqRel)).map(|last| self.layout.tick_of(last))
     }
 
+    /// Takes `id` for the last one minted, without counting it. Only before the first claim.
+    pub(crate) fn continue_after(&self, id: u64) {
+        let last = self.word.fetch_max(SEALED | id, AcqRel).max(SEALED | id) & !SEALED;
+        self.highest_ms.fetch_max(1, AcqRel);
+        self.banked.store(self.in_tick(Some(last)).wrapping_neg(), Release);
+    }
+
     pub(crate) fn last_tick(&self) -> Option<u64> {
         self.last_id(self.word.load(Acquire)).map(|last| self.layout.tick_of(last))
     }

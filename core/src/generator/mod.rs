@@ -2,6 +2,7 @@
 
 mod builder;
 mod driver;
+mod hosted;
 #[cfg(all(test, loom))]
 mod interleavings;
 mod keeper;

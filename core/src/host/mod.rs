@@ -3,6 +3,7 @@
 //! **Not for other programs**: anything here may change in any release.
 
 pub mod blocks;
+pub mod instances;
 mod options;
 #[cfg(feature = "http")]
 pub mod remote;

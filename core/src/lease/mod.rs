@@ -11,7 +11,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use self::call::{Call, Step};
-pub(crate) use self::fixed::Fixed;
+pub(crate) use self::fixed::{Fixed, already_open};
 pub(crate) use self::renewal::{Event, Renewal};
 pub(crate) use self::schedule::Now;
 #[cfg(not(target_family = "wasm"))]

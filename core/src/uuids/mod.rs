@@ -5,6 +5,8 @@ mod hex;
 mod piece;
 mod v7;
 
+use std::sync::atomic::AtomicU64;
+
 use uuid::{Builder, Uuid, Variant};
 
 pub use self::fault::Fault;
@@ -40,6 +42,12 @@ pub fn try_uuid7() -> Result<Uuid> {
 #[inline(always)]
 pub fn uuid7_bits() -> Result<u128, Fault> {
     PROCESS_WIDE.next()
+}
+
+/// The word that holds all of the order of `generator`, or else of [`uuid7`].
+#[inline]
+pub fn uuid7_order(generator: Option<&Uuid7Generator>) -> &AtomicU64 {
+    &generator.map_or(&PROCESS_WIDE, |generator| &generator.counter).0
 }
 
 /// Fills `uuids` as [`uuid7`] would, but claims many at each step.

@@ -33,7 +33,7 @@ const MAX_CLAIM: usize = 4096;
 /// The last timestamp's low 40 bits and the last counter, in one word. The clock supplies the
 /// timestamp's high bits, which change every 34 years. 0 means unused.
 #[repr(align(128))]
-pub(super) struct Counter(AtomicU64);
+pub(super) struct Counter(pub(super) AtomicU64);
 
 /// The first of the counters that a call has claimed.
 #[derive(Clone, Copy)]
@@ -161,7 +161,7 @@ fn stamp_after(last: u64, now_ms: u64, count: u64) -> Result<Stamp, Fault> {
 /// Makes UUIDv7s in an order of its own, so that a test can inject the clock.
 /// Otherwise use [`uuid7`](crate::uuid7), whose order covers the whole process.
 pub struct Uuid7Generator {
-    counter: Box<Counter>,
+    pub(super) counter: Box<Counter>,
     clock: TimeSource,
 }
 
