@@ -9,8 +9,7 @@ import type { BlocksOptions } from "./types.js";
  * Small dense numbers from a named counter in a store. There may be gaps, but never a repeat. Its
  * methods also work detached.
  *
- * The synchronous ones never wait for the store: with no number in hand they start a fetch and
- * throw `lease_expired`. The asynchronous ones wait for it.
+ * With no number in hand, a call waits for one fetch, and a synchronous call blocks meanwhile.
  */
 export class Blocks {
   readonly next: () => bigint;

@@ -3,7 +3,10 @@
 import { current } from "./engine.js";
 import { type ErrorCode, SnowmintError } from "./error.js";
 import type { Outcome, Post } from "./exchange.js";
+import type { Created } from "./handle.js";
 import type { Decoded, LayoutFields } from "./layout.js";
+import type { Lease } from "./leaser.js";
+import type { LogLevel } from "./logger.js";
 import type { Reply, Step } from "./pump.js";
 import type { Clock, Stats } from "./types.js";
 
@@ -14,6 +17,7 @@ export type Argument =
   | { number: string }
   | { string: string }
   | { date: number }
+  | { bytes: number[] }
   | { other: string };
 
 /** A key or a tweak, or what was passed in its place. */
@@ -33,7 +37,13 @@ export type Reading = { returned: Argument } | { threw: Thrown };
 export type Causes = { [by in Callback]?: unknown };
 
 /** A stalled call: the ticket that resumes it, and the pause that JavaScript must take first. */
-export type Parked = { ticket: number; pauseMs: number | null };
+export type Parked = { ticket: number; pauseMs: number | null; needsClaim: boolean };
+
+/** What is left of a generator whose instance has trapped. */
+type Predecessor = { lastId: string; lease: Reply; isClosed: boolean };
+
+export type GeneratorArguments = Options & { leaser: Argument | null; reading: Reading | null };
+type Started = Created & { needsFetch: boolean; fixedKey: string | null; leaserTimeoutMs: number };
 
 type Handle = { handle: number };
 type Options = { options: [string, Argument][] };
@@ -49,7 +59,7 @@ interface Requests {
   uuid7At(fields: { time: Argument }): string;
   uuid7Bounds(fields: { time: Argument }): [string, string];
   uuid7TimestampMs(fields: { uuid: Argument }): number;
-  newUuid7Generator(fields: Record<string, never>): number;
+  newUuid7Generator(fields: { order: string | null }): Created;
   nextUuid7(fields: Handle & { reading: Reading }): string;
   freeUuid7Generator(fields: Handle): null;
   newCipher(fields: { key: Bytes; tweak: Bytes }): number;
@@ -57,20 +67,21 @@ interface Requests {
   decrypt(fields: Handle & { id: Argument }): string;
   freeCipher(fields: Handle): null;
   scatter(fields: { id: Argument }): string;
-  startGenerator(fields: Options & { leaser: Argument | null; reading: Reading | null }): number;
+  startGenerator(fields: GeneratorArguments & { predecessor: Predecessor | null }): Started;
   startCounter(fields: Options & { store: Argument; name: Argument }): number;
   open(fields: Handle & { ticket: number }): boolean;
   park(fields: Handle): Parked | null;
   setClock(fields: Handle & { reading: Reading }): null;
-  step(fields: Handle): Step;
+  step(fields: Handle): { step: Step; held: Lease | null };
   reply(fields: Handle & { reply: Reply }): null;
-  needsFetch(fields: Handle): boolean;
+  claim(fields: Handle & { isOpen: boolean; lastId: string | null }): null;
   fetched(fields: Handle & { outcome: Outcome }): Post | null;
   stats(fields: Handle): Stats;
-  beginClose(fields: Handle): null;
+  beginClose(fields: Handle): string | null;
   isReleased(fields: Handle): boolean;
   close(fields: Handle): null;
   free(fields: Handle): null;
+  takeLogs(fields: { inbox: number; wantsMore: boolean }): [LogLevel, string][];
 }
 
 type Answer<T> =
@@ -96,6 +107,9 @@ export function listFor<T>(count: number): T[] {
   return new Array<T>(lastCount);
 }
 
+/** More are no ID, and too many to spell out in JSON. */
+const MOST_BYTES = 1024;
+
 export function argument(value: unknown): Argument {
   switch (typeof value) {
     case "boolean":
@@ -108,6 +122,10 @@ export function argument(value: unknown): Argument {
       return { string: wellFormed(value) };
   }
   const name = typeName(value);
+  if (name === "Uint8Array") {
+    const bytes = value as Uint8Array;
+    return bytes.length > MOST_BYTES ? { other: `${bytes.length} bytes` } : { bytes: [...bytes] };
+  }
   if (name !== "Date") return { other: wellFormed(name) };
   const ms = (value as Date).getTime();
   return Number.isNaN(ms) ? { other: "an invalid Date" } : { date: ms };

@@ -2,20 +2,23 @@
 
 import { load } from "#engine";
 import type { Decoded } from "./layout.js";
+import type { Timers } from "./timers.js";
 
-/** @internal */
-export interface UuidEngine {
-  uuid7(): string;
-  uuid7Bytes(): Uint8Array;
-  uuid4(): string;
+/** @internal One instance of the core. Handles and tickets hold only in the one that gave them. */
+export interface Instance {
+  /** Whether it has stopped for good. The engine then goes on in a new one. */
+  hasTrapped: boolean;
+  readonly memory?: { readonly buffer: ArrayBuffer };
 }
 
 /** @internal */
-export type Timers = Pick<typeof globalThis, "setTimeout" | "clearTimeout">;
-
-/** @internal */
-export interface Engine extends UuidEngine {
+export interface Engine {
   readonly name: "native" | "wasm";
+  /** The instance that answers from now on. */
+  instance(): Instance;
+  uuid7(): string;
+  uuid7Bytes(): Uint8Array;
+  uuid4(): string;
   /** Answers a JSON request. */
   call(request: string): string;
   /** One ID. Null means that the attempt stalled. */
@@ -28,16 +31,16 @@ export interface Engine extends UuidEngine {
   uuid7Page(count: number): string;
   /** These IDs in decimal digits, as `pages.ts` reads them. */
   decimalPage(ids: BigUint64Array): string;
+  /** Starts to keep log lines. `notify` is called when there are some, but never inside a call. */
+  openInbox(notify: () => void): number;
   /** The timers behind every pause and renewal. */
-  readonly timers: Timers;
-  /** Whether a test has replaced those, so that they may never fire. */
-  hasFakeTimers(): boolean;
+  timers(): Timers;
 }
 
 // A ticket starts a call in one of these manners. Any greater one resumes a call that stalled.
 /** @internal Blocks for a tick, but never for a lease. */
 export const BRIEF = 0;
-/** @internal Blocks for as long as it takes. */
+/** @internal Blocks for a tick, and for one attempt to lease or to fetch a block. */
 export const BLOCKING = 1;
 /** @internal Never blocks. */
 export const ASYNC = 2;

@@ -54,3 +54,9 @@ export function parseError(text: string): SnowmintError {
   const colon = text.indexOf(": ");
   return new SnowmintError(text.slice(0, colon) as ErrorCode, text.slice(colon + 2));
 }
+
+/** @internal By its message, since runtimes and realms differ in its class. */
+export function isStackOverflow(error: unknown): boolean {
+  const message = String((error as Error | undefined)?.message);
+  return message.includes("call stack size") || message.includes("too much recursion");
+}

@@ -1,6 +1,7 @@
 import { type Argument, argument, call } from "./bridge.js";
 import { current } from "./engine.js";
-import type { Time } from "./types.js";
+import { Handle } from "./handle.js";
+import type { Id, Time } from "./types.js";
 
 /** An ID's fields. A UUIDv7 has only its time, and only some layouts split the worker. */
 export interface Decoded {
@@ -49,14 +50,14 @@ export function layoutArgument(layout: unknown): Argument | null {
 }
 
 /** The fields of a Snowflake ID or a UUIDv7. A number is refused: it has already lost digits. */
-export function decode(id: bigint | string, layout?: Layout | string): Decoded {
+export function decode(id: Id, layout?: Layout | string): Decoded {
   const decoded = typeof id === "bigint" ? decodeDirectly(id, layout) : null;
   return decoded ?? call("decode", { id: argument(id), layout: layoutArgument(layout) });
 }
 
 /** The engine never frees a layout that it keeps. */
 const MOST_KEPT = 32;
-let keptLayouts: Map<unknown, number> | undefined;
+let keptLayouts: Map<unknown, Handle> | undefined;
 
 /** Many times as fast as a request, which is left to give the errors. */
 function decodeDirectly(id: bigint, layout: unknown): Decoded | null {
@@ -64,10 +65,14 @@ function decodeDirectly(id: bigint, layout: unknown): Decoded | null {
   const key = layout instanceof Layout ? layout.toString() : layout;
   let handle = keptLayouts.get(key);
   if (handle === undefined && keptLayouts.size < MOST_KEPT) {
-    handle = call("keepLayout", { layout: layoutArgument(layout) });
+    handle = keep(layoutArgument(layout));
     keptLayouts.set(key, handle);
   }
-  return handle === undefined ? null : current().decode(id, handle);
+  return handle === undefined ? null : current().decode(id, handle.number);
+}
+
+function keep(layout: Argument | null): Handle {
+  return new Handle(() => ({ handle: call("keepLayout", { layout }) }));
 }
 
 /** The ID that has these fields. Nothing makes it unique. */

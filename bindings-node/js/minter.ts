@@ -2,7 +2,7 @@
 // minter is collected only when no method is left, detached or not.
 
 import { listFor, typeName, wrongType } from "./bridge.js";
-import { BRIEF, current } from "./engine.js";
+import { current } from "./engine.js";
 import { SnowmintError } from "./error.js";
 import { whenCollected } from "./lifetime.js";
 import { PAGE, unpackDecimals } from "./pages.js";
@@ -41,8 +41,9 @@ export class Minter {
 
   next(): bigint {
     // `Session.complete` in line, so that the compiler sees one callee on the hot path.
-    this.session.readClock();
-    return this.#engine.next(this.session.handle, BRIEF) ?? this.session.resume(this.#one);
+    const { session } = this;
+    session.readClock();
+    return this.#engine.next(session.handle, session.manner) ?? session.resume(this.#one);
   }
 
   tryNext(): bigint | null {
@@ -56,7 +57,7 @@ export class Minter {
   batch(count: number): bigint[] {
     const ids = listFor<bigint>(count);
     for (const [chunk, offset] of this.#chunks(ids.length)) {
-      this.session.complete(this.#filling(chunk), BRIEF);
+      this.session.complete(this.#filling(chunk));
       copy(chunk, ids, offset);
     }
     return ids;
@@ -65,7 +66,7 @@ export class Minter {
   batchStrings(count: number): string[] {
     const ids = listFor<string>(count);
     for (const [chunk, offset] of this.#chunks(ids.length)) {
-      this.session.complete(this.#filling(chunk), BRIEF);
+      this.session.complete(this.#filling(chunk));
       for (let start = 0; start < chunk.length; start += PAGE) {
         unpackDecimals(
           this.#engine.decimalPage(chunk.subarray(start, start + PAGE)),
@@ -91,7 +92,7 @@ export class Minter {
       throw wrongType("the array to fill", "a BigInt64Array or a BigUint64Array", target);
     }
     for (const [chunk, offset] of this.#chunks(target.length)) {
-      this.session.complete(this.#filling(chunk), BRIEF);
+      this.session.complete(this.#filling(chunk));
       // A clock or a leaser has run since, and may have detached or shrunk the buffer.
       if (offset + chunk.length > target.length) {
         const remedy = "leave its buffer alone until `fill` returns";

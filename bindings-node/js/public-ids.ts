@@ -1,5 +1,7 @@
 import { argument, type Bytes, call, soleOption, typeName } from "./bridge.js";
+import { Handle } from "./handle.js";
 import { whenCollected } from "./lifetime.js";
+import type { Id } from "./types.js";
 
 export interface CipherOptions {
   /** Each tweak, such as a table's name, gives another map from the same key. It is no secret. */
@@ -11,22 +13,25 @@ export interface CipherOptions {
  * there are. Every 63-bit number decrypts to some ID. Its methods also work detached.
  */
 export class Cipher {
-  readonly encrypt: (id: bigint | string) => bigint;
-  readonly decrypt: (publicId: bigint | string) => bigint;
+  readonly encrypt: (id: Id) => bigint;
+  readonly decrypt: (publicId: Id) => bigint;
 
   /** `key` is 32 random bytes. It is copied. */
   constructor(key: Uint8Array, options?: CipherOptions) {
     const tweak = soleOption(options, "tweak") ?? new Uint8Array();
-    const held = hold(call("newCipher", { key: bytes(key), tweak: bytes(tweak) }));
-    this.encrypt = (id) => BigInt(call("encrypt", { handle: held.handle, id: argument(id) }));
-    this.decrypt = (id) => BigInt(call("decrypt", { handle: held.handle, id: argument(id) }));
+    const held = hold({ key: bytes(key), tweak: bytes(tweak) });
+    this.encrypt = (id) =>
+      BigInt(call("encrypt", { id: argument(id), handle: held.handle.number }));
+    this.decrypt = (id) =>
+      BigInt(call("decrypt", { id: argument(id), handle: held.handle.number }));
   }
 }
 
 /** The engine keeps the cipher for as long as either method refers to the result. */
-function hold(handle: number): { handle: number } {
+function hold(fields: { key: Bytes; tweak: Bytes }): { handle: Handle } {
+  const handle = new Handle(() => ({ handle: call("newCipher", fields) }));
   const held = { handle };
-  whenCollected(held, () => call("freeCipher", { handle }));
+  whenCollected(held, () => handle.free((handle) => call("freeCipher", { handle })));
   return held;
 }
 
@@ -35,6 +40,6 @@ function bytes(value: unknown): Bytes {
 }
 
 /** The ID with its 63 low bits in reverse, for stores that partition by key range. Its own inverse. */
-export function scatter(id: bigint | string): bigint {
+export function scatter(id: Id): bigint {
   return BigInt(call("scatter", { id: argument(id) }));
 }

@@ -10,8 +10,9 @@ import {
   type Thrown,
   wrongType,
 } from "./bridge.js";
-import { Exchange, type Post } from "./exchange.js";
+import { exchange, type Post } from "./exchange.js";
 import type { Lease, LeaseRequest, Leaser } from "./leaser.js";
+import { type Limits, Pending } from "./pending.js";
 
 type LeaserCall =
   | { kind: "acquire"; request: LeaseRequest }
@@ -22,6 +23,7 @@ export type Step = LeaserCall | Post | { kind: "sleep"; ms: number } | { kind: "
 
 export type Reply =
   | "nothing"
+  | "timedOut"
   | {
       lease: Record<"worker" | "notBeforeMs" | "notAfterMs", Argument> & { token: Argument | null };
     }
@@ -46,13 +48,18 @@ export class Pump {
   readonly #leaser: Leaser | null;
   readonly #owner: PumpOwner;
   readonly #alarm = new Alarm();
-  #exchange: Exchange | undefined;
+  readonly #leaserTimeoutMs: number;
+  #pending: Pick<Pending<unknown>, "endIfOverdue" | "cancel"> | undefined;
+  /** What cut the last run short, such as a stack overflow. The core may still await a reply. */
+  #interruption: unknown;
+  #held: Lease | null = null;
   #stopped = false;
   /** Whether the leaser is known to return promises. */
   isAsync: boolean;
 
   /** Without a `leaser`, every call is a request to a node. */
-  constructor(leaser: Leaser | null, owner: PumpOwner) {
+  constructor(leaser: Leaser | null, leaserTimeoutMs: number, owner: PumpOwner) {
+    this.#leaserTimeoutMs = leaserTimeoutMs;
     this.#leaser = leaser;
     this.#owner = owner;
     this.isAsync =
@@ -60,12 +67,36 @@ export class Pump {
       METHODS.some((method) => Object(leaser[method])[Symbol.toStringTag] === "AsyncFunction");
   }
 
+  /** The lease that the generator has, as the reply that gives it to a successor. */
+  get held(): Reply {
+    return describeGrant(this.#held);
+  }
+
   /** Makes the calls that are due, and sets a timer for the next. */
   run(): void {
-    this.#exchange?.endIfOverdue();
-    while (!this.#stopped) {
+    try {
+      this.#pending?.endIfOverdue();
+      if (this.#interruption && !this.#pending) this.#deliver(this.#threw(this.#interruption));
+      this.#interruption = undefined;
+      this.#makeDueCalls();
+    } catch (error) {
+      this.#interruption = error;
+      throw error;
+    }
+  }
+
+  /** After this the leaser is never called again. */
+  stop(): void {
+    this.#stopped = true;
+    this.#alarm.cancel();
+    this.#pending?.cancel();
+  }
+
+  #makeDueCalls(): void {
+    while (!this.#stopped && !this.#pending) {
       this.#owner.readClock();
-      const step = call("step", { handle: this.#owner.handle });
+      const { step, held } = call("step", { handle: this.#owner.handle });
+      this.#held = held;
       if (step.kind === "rest") return;
       if (step.kind === "sleep") {
         this.#alarm.set(step.ms, () => this.run());
@@ -78,33 +109,36 @@ export class Pump {
       const reply = this.#ask(step);
       if (reply instanceof Promise) {
         this.isAsync = true;
-        void reply.then((late) => {
-          this.#deliver(late);
-          this.run();
-          this.#owner.wake();
-        });
+        this.#await(reply, { timeoutMs: this.#leaserTimeoutMs }, (late) => this.#deliver(late));
       } else {
         this.#deliver(reply);
       }
     }
   }
 
-  /** After this the leaser is never called again. */
-  stop(): void {
-    this.#stopped = true;
-    this.#alarm.cancel();
-    this.#exchange?.cancel();
-  }
-
   #send(post: Post): void {
-    this.#exchange = new Exchange(post, (outcome) => {
-      this.#exchange = undefined;
+    const aborter = new AbortController();
+    const limits = { timeoutMs: post.timeoutMs, aborter };
+    this.#await(exchange(post, aborter.signal), limits, (outcome) => {
       this.#owner.readClock();
       const next = call("fetched", { handle: this.#owner.handle, outcome });
-      if (next) return this.#send(next);
+      if (next) this.#send(next);
+    });
+  }
+
+  #await<T>(answer: Promise<T>, limits: Limits, take: (outcome: T | "timedOut") => void): void {
+    // The leaser may have closed its own generator.
+    if (this.#stopped) return;
+    this.#pending = new Pending(answer, limits, (outcome) => {
+      this.#pending = undefined;
+      take(outcome);
       this.run();
       this.#owner.wake();
     });
+  }
+
+  #threw(error: unknown): Reply {
+    return { threw: keepThrown("leaser", error, this.#owner.causes) };
   }
 
   #deliver(reply: Reply): void {
@@ -117,9 +151,7 @@ export class Pump {
   #ask(step: LeaserCall): Reply | Promise<Reply> {
     const returned = (result: unknown): Reply =>
       step.kind === "release" ? "nothing" : describeGrant(result);
-    const threw = (error: unknown): Reply => ({
-      threw: keepThrown("leaser", error, this.#owner.causes),
-    });
+    const threw = (error: unknown): Reply => this.#threw(error);
     try {
       const result = invoke(this.#leaser as Leaser, step);
       const isPromise = typeof Object(result).then === "function";

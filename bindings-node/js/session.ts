@@ -7,15 +7,19 @@ import {
   argument,
   type Causes,
   call,
+  type GeneratorArguments,
   optionEntries,
   type Parked,
   readClock,
   wellFormed,
 } from "./bridge.js";
-import { ASYNC, BLOCKING, current, TRY } from "./engine.js";
+import { ASYNC, BLOCKING, BRIEF, current, type Instance, TRY } from "./engine.js";
 import { SnowmintError } from "./error.js";
+import { FixedWorker } from "./fixed.js";
+import { type Created, Handle } from "./handle.js";
 import { Layout } from "./layout.js";
 import { atExit } from "./lifetime.js";
+import { flushLogs, openInbox } from "./logger.js";
 import { isLeaser, Pump } from "./pump.js";
 import type { Clock, Stats } from "./types.js";
 
@@ -28,12 +32,19 @@ const LOOKS_AT_RELEASE = 100;
 /** Tries a call with the ticket that starts or resumes it. Null means that it stalled. */
 export type Attempt<T> = (ticket: number) => T | null;
 
+/** A parked call, and the instance in which its ticket holds. */
+type Stall = Parked & { instance: Instance };
+
 export class Session {
-  readonly handle: number;
   readonly causes: Causes;
+  readonly #handle: Handle;
   readonly #refresh = new Alarm();
   readonly #sleepers = new Set<() => void>();
   #pump: Pump | undefined;
+  #fixed: FixedWorker | undefined;
+  /** With the latest reading of the clock, to start the generator again after a trap. */
+  #arguments: GeneratorArguments | undefined;
+  #isSealed = false;
   #cancelExit: (() => void) | undefined;
   #clock: Clock | undefined;
   #closing: Promise<void> | undefined;
@@ -49,16 +60,21 @@ export class Session {
       options: entries.filter((entry) => entry !== clockEntry).map(describeOption),
       reading: clock ? readClock(clock, causes) : null,
     };
-    const handle = call("startGenerator", fields, causes);
-    const needsFetch = call("needsFetch", { handle });
+    openInbox();
+    const started = call("startGenerator", { ...fields, predecessor: null }, causes);
+    const { needsFetch, fixedKey, leaserTimeoutMs } = started;
     if (needsFetch && typeof fetch !== "function") {
-      call("free", { handle });
+      call("free", { handle: started.handle });
       throw noFetchError();
     }
-    const session = new Session(handle, causes);
+    const session = new Session(started, causes);
+    session.#arguments = fields;
     session.#clock = clock;
     session.#cancelExit = atExit(() => session.#closeAtExit());
-    if (hosted || needsFetch) session.#pump = new Pump(hosted ? leaser : null, session);
+    if (fixedKey !== null) session.#fixed = new FixedWorker(fixedKey);
+    if (hosted || needsFetch) {
+      session.#pump = new Pump(hosted ? leaser : null, leaserTimeoutMs, session);
+    }
     if (session.#hasThread && clock) session.#keepClockFresh();
     return session;
   }
@@ -67,12 +83,21 @@ export class Session {
   static ofCounter(store: unknown, name: unknown, options: unknown): Session {
     const described = optionEntries(options).map(describeOption);
     const fields = { store: argument(store), name: argument(name), options: described };
-    return new Session(call("startCounter", fields), {});
+    return new Session({ handle: call("startCounter", fields) }, {});
   }
 
-  private constructor(handle: number, causes: Causes) {
-    this.handle = handle;
+  private constructor(started: Created, causes: Causes) {
+    this.#handle = new Handle((lastId) => this.#startAgain(lastId), started);
     this.causes = causes;
+  }
+
+  get handle(): number {
+    return this.#handle.number;
+  }
+
+  /** How a synchronous call waits. While it blocks, no asynchronous leaser can answer. */
+  get manner(): number {
+    return this.#pump?.isAsync ? BRIEF : BLOCKING;
   }
 
   /** Whether the addon's thread, which cannot call JavaScript, may be the one to ask the store. */
@@ -82,10 +107,8 @@ export class Session {
 
   /** Waits for the first lease or block. After a failure the session is gone. */
   async open(): Promise<void> {
-    // What a string leaser waits for under fake timers is a moment, which would never pass.
-    const manner = !this.#pump && current().hasFakeTimers() ? BLOCKING : ASYNC;
     try {
-      await this.completeAsync((ticket) => this.#attemptOpen(ticket), manner);
+      await this.completeAsync((ticket) => this.#attemptOpen(ticket));
     } catch (error) {
       this.discard();
       throw error;
@@ -98,7 +121,7 @@ export class Session {
         // At each attempt, since a plain function shows only by its result that it is one.
         if (this.#pump?.isAsync) throw asyncLeaserError();
         return this.#attemptOpen(ticket);
-      }, BLOCKING);
+      });
     } catch (error) {
       this.discard();
       throw error;
@@ -108,7 +131,9 @@ export class Session {
   /** Hands the core a reading of the injected clock, if there is one. */
   readClock(): void {
     if (!this.#clock) return;
-    call("setClock", { handle: this.handle, reading: readClock(this.#clock, this.causes) });
+    const reading = readClock(this.#clock, this.causes);
+    if (this.#arguments) this.#arguments.reading = reading;
+    call("setClock", { handle: this.handle, reading });
   }
 
   stats(): Stats {
@@ -117,31 +142,30 @@ export class Session {
   }
 
   /** Attempts a synchronous call until it succeeds or throws. */
-  complete<T>(attempt: Attempt<T>, manner: number): T {
+  complete<T>(attempt: Attempt<T>): T {
     this.readClock();
-    return attempt(manner) ?? this.resume(attempt);
+    return attempt(this.manner) ?? this.resume(attempt);
   }
 
   /** The rest of `complete`, after an attempt that stalled. */
   resume<T>(attempt: Attempt<T>): T {
     // Only a `TRY` is ever given up.
-    return this.#retry(attempt) as T;
+    return this.#retry(attempt, () => this.manner) as T;
   }
 
   /** Like `complete`, but null where that would pause. A leaser's call that is due is made. */
   completeAtOnce<T>(attempt: Attempt<T>): T | null {
     this.readClock();
-    return attempt(TRY) ?? this.#retry(attempt);
+    return attempt(TRY) ?? this.#retry(attempt, () => TRY);
   }
 
   /** Attempts an asynchronous call until it succeeds or throws. */
-  async completeAsync<T>(attempt: Attempt<T>, manner = ASYNC): Promise<T> {
-    for (let ticket = manner, look = 1; ; look++) {
+  async completeAsync<T>(attempt: Attempt<T>): Promise<T> {
+    for (let parked: Stall | undefined, look = 1; ; look++) {
       this.readClock();
-      const result = attempt(ticket);
+      const result = attempt(parked && !parked.instance.hasTrapped ? parked.ticket : ASYNC);
       if (result !== null) return result;
-      const parked = this.#park() as Parked;
-      ticket = parked.ticket;
+      parked = this.#park() as Stall;
       if (parked.pauseMs === null) continue;
       // The thread cannot end a pause when the lease arrives, so the first looks come early.
       await this.#pause(this.#hasThread ? Math.min(parked.pauseMs, look) : parked.pauseMs, true);
@@ -162,26 +186,43 @@ export class Session {
   /** Closes without keeping the process alive, and frees the handle. Nobody may use it again. */
   discard(): void {
     this.#closing ??= this.#release(false);
-    void this.#closing.then(() => call("free", { handle: this.handle }));
+    void this.#closing.then(() => this.#handle.free((handle) => call("free", { handle })));
   }
 
   #attemptOpen(ticket: number): true | null {
     return call("open", { handle: this.handle, ticket }) || null;
   }
 
-  #retry<T>(attempt: Attempt<T>): T | null {
-    for (let parked = this.#park(); parked; parked = this.#park()) {
+  /** Only the wasm engine traps, and it has no counters. */
+  #startAgain(lastId: string | null): Created {
+    openInbox();
+    const predecessor = {
+      lastId: lastId as string,
+      lease: this.#pump?.held ?? "nothing",
+      isClosed: this.#isSealed,
+    };
+    const fields = this.#arguments as GeneratorArguments;
+    return call("startGenerator", { ...fields, predecessor }, this.causes);
+  }
+
+  #retry<T>(attempt: Attempt<T>, manner: () => number): T | null {
+    for (let last = manner(), parked = this.#park(); parked; parked = this.#park()) {
       this.readClock();
-      const result = attempt(parked.ticket);
+      // The manner changes when a leaser's plain function turns out to return a promise.
+      const startsAgain = parked.instance.hasTrapped || last !== manner();
+      last = manner();
+      const result = attempt(startsAgain ? last : parked.ticket);
       if (result !== null) return result;
     }
     return null;
   }
 
   /** Follows a stalled attempt: throws its error, or says how to resume it. */
-  #park(): Parked | null {
+  #park(): Stall | null {
     try {
-      return call("park", { handle: this.handle }, this.causes);
+      const parked = call("park", { handle: this.handle }, this.causes);
+      if (parked?.needsClaim) this.#fixed?.claim(this.handle);
+      return parked && { ...parked, instance: current().instance() };
     } finally {
       // Also after an error: `lease_expired` starts the attempt that a later call gains from.
       this.#pump?.run();
@@ -207,7 +248,9 @@ export class Session {
   }
 
   #seal(): void {
-    call("beginClose", { handle: this.handle });
+    this.#isSealed = true;
+    const lastId = call("beginClose", { handle: this.handle });
+    this.#fixed?.release(lastId);
     this.#pump?.run();
     this.wake();
   }
@@ -217,6 +260,7 @@ export class Session {
     this.#refresh.cancel();
     this.#pump?.stop();
     this.#cancelExit?.();
+    flushLogs();
   }
 
   #keepClockFresh(): void {

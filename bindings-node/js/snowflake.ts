@@ -9,8 +9,8 @@ import type { SnowflakeOptions, Stats } from "./types.js";
 /**
  * A generator of strictly increasing 64-bit IDs. Its methods also work detached.
  *
- * The synchronous ones may wait for the next tick, but never for a store: without a lease they
- * start to get one and throw `lease_expired`. The asynchronous ones wait for it.
+ * Without a lease, a call waits for one attempt to get one, and a synchronous call blocks meanwhile.
+ * It cannot wait for an asynchronous leaser, so then it starts the attempt and throws `lease_expired`.
  */
 export class Snowflake {
   readonly next: () => bigint;

@@ -3,6 +3,9 @@ import type { Layout } from "./layout.js";
 /** Whole Unix milliseconds, a `Date`, or RFC 3339 text with a zone. */
 export type Time = number | Date | string;
 
+/** An ID as a number, as text, or as the big-endian bytes of a binary column. */
+export type Id = bigint | string | Uint8Array;
+
 /** Gives the time in whole Unix milliseconds. For tests. */
 export type Clock = () => number;
 
@@ -16,7 +19,7 @@ export interface SnowflakeOptions {
   /** Leases only the workers of this datacenter. Not together with `workers`. */
   datacenter?: number | undefined;
   /** The greatest existing ID. Opening fails unless new IDs are above it. */
-  afterId?: bigint | string | undefined;
+  afterId?: Id | undefined;
   /** The longest span that is leased at a time. */
   leaseTtlMs?: number | undefined;
   /** Leases a span to the layout's end, so that the store is needed only once. */

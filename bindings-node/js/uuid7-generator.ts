@@ -1,4 +1,5 @@
 import { type Causes, call, readClock, soleOption, wrongType } from "./bridge.js";
+import { Handle } from "./handle.js";
 import { whenCollected } from "./lifetime.js";
 import type { Clock } from "./types.js";
 import { uuid7 } from "./uuids.js";
@@ -22,9 +23,9 @@ export class Uuid7Generator {
 
 function onClock(clock: Clock): () => string {
   const causes: Causes = {};
-  const handle = call("newUuid7Generator", {});
+  const handle = new Handle((order) => call("newUuid7Generator", { order }));
   const next = (): string =>
-    call("nextUuid7", { handle, reading: readClock(clock, causes) }, causes);
-  whenCollected(next, () => call("freeUuid7Generator", { handle }));
+    call("nextUuid7", { reading: readClock(clock, causes), handle: handle.number }, causes);
+  whenCollected(next, () => handle.free((handle) => call("freeUuid7Generator", { handle })));
   return next;
 }

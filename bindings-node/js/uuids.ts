@@ -2,9 +2,12 @@ import { argument, call, listFor } from "./bridge.js";
 import { current } from "./engine.js";
 import { PAGE, unpackUuids } from "./pages.js";
 import type { Time } from "./types.js";
+import { checkUuid7Arguments } from "./warnings.js";
 
 /** A UUIDv7 in lower case, greater than every earlier one. */
-export function uuid7(): string {
+export function uuid7(): string;
+export function uuid7(first: unknown = undefined, second: unknown = undefined): string {
+  if (first !== undefined) checkUuid7Arguments(first, second);
   return current().uuid7();
 }
 
@@ -30,7 +33,7 @@ export function uuid7At(time: Time): string {
 }
 
 /** The Unix millisecond in a UUIDv7. */
-export function uuid7TimestampMs(uuid: string): number {
+export function uuid7TimestampMs(uuid: string | Uint8Array): number {
   return call("uuid7TimestampMs", { uuid: argument(uuid) });
 }
 

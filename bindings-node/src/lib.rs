@@ -3,11 +3,11 @@
 //! These are free functions, because a napi class method costs several times as much.
 
 mod bare;
-mod logger;
 
 use std::ptr;
 
-use napi::bindgen_prelude::{BigUint64ArraySlice, Object, ToNapiValue, Uint8ArraySlice};
+use napi::bindgen_prelude::{BigUint64ArraySlice, Function, Object, ToNapiValue, Uint8ArraySlice};
+use napi::threadsafe_function::ThreadsafeFunctionCallMode::NonBlocking;
 use napi::{Env, check_status, sys};
 use napi_derive::napi;
 use snowmint::host;
@@ -15,7 +15,7 @@ use snowmint_bridge as bridge;
 
 #[napi(module_exports)]
 pub fn set_up(mut exports: Object, env: Env) -> napi::Result<()> {
-    logger::install();
+    bridge::logs::install();
     bare::export(&mut exports, env)?;
     // A terminated worker thread runs no `exit` listener, so its leases are released here.
     env.add_env_cleanup_hook((), |()| {
@@ -31,6 +31,18 @@ pub fn set_up(mut exports: Object, env: Env) -> napi::Result<()> {
 #[napi]
 pub fn call(request: String) -> String {
     bridge::call(&request)
+}
+
+#[napi]
+pub fn open_inbox(env: Env, notify: Function<(), ()>) -> napi::Result<u32> {
+    // Weak, so that a logger keeps no process alive.
+    let notify = notify.build_threadsafe_function::<()>().weak::<true>().build()?;
+    let inbox = bridge::logs::open_inbox(move || {
+        notify.call((), NonBlocking);
+    });
+    // Hooks run last to first, so the inbox is gone before Node frees the function.
+    env.add_env_cleanup_hook(inbox, bridge::logs::close_inbox)?;
+    Ok(inbox as u32)
 }
 
 #[napi]

@@ -9,13 +9,27 @@ use std::cell::RefCell;
 use snowmint_bridge::{self as bridge, Mailbox};
 use wasm_bindgen::prelude::wasm_bindgen;
 
+#[wasm_bindgen]
+extern "C" {
+    pub type Function;
+    #[wasm_bindgen(method, js_name = call)]
+    fn invoke(this: &Function);
+}
+
 thread_local! {
+    static NOTIFY: RefCell<Option<Function>> = const { RefCell::new(None) };
     static MAILBOX: RefCell<Mailbox> = const { RefCell::new(Mailbox::EMPTY) };
 }
 
 #[wasm_bindgen]
 pub fn call(request: &[u16]) -> Vec<u16> {
     bridge::call(&String::from_utf16_lossy(request)).encode_utf16().collect()
+}
+
+#[wasm_bindgen]
+pub fn open_inbox(notify: Function) -> usize {
+    NOTIFY.set(Some(notify));
+    bridge::logs::open_inbox(|| NOTIFY.with_borrow(|it| it.iter().for_each(Function::invoke)))
 }
 
 #[wasm_bindgen]

@@ -34,6 +34,12 @@ pub fn uuid7_bytes() -> *const u8 {
     }))
 }
 
+/// The 8 bytes that JavaScript copies to a new instance after a trap, so that the order holds.
+#[wasm_bindgen]
+pub fn uuid7_order() -> *const u8 {
+    host::instances::uuid7_order(None).as_ptr().cast_const().cast()
+}
+
 /// One character of the last failure's "code: message", or 0 beyond its end.
 #[wasm_bindgen]
 pub fn uuid_failure(index: usize) -> u8 {

@@ -45,7 +45,7 @@ async function route(request) {
       throw new Refusal(400, "`item` must be a line of text");
     }
     const order = { item, quantity: checkCount("quantity", quantity, MAX_QUANTITY) };
-    // Unlike `next`, this waits for a new lease after a pause of the process or an outage.
+    // Unlike `next`, this lets other requests run while it waits for a new lease.
     const id = String(await ids.nextAsync());
     return [201, await insertOrder(database, { id, ...order })];
   }

@@ -1,5 +1,7 @@
 //! A JavaScript value of any type, as `js/bridge.ts` describes it. The core judges it.
 
+use std::num::ParseIntError;
+
 use serde::Deserialize;
 use snowmint::host::{self, Value};
 use snowmint::{Layout, Result, SnowflakeId, Timestamp};
@@ -14,6 +16,7 @@ pub enum Argument {
     Number(String),
     String(String),
     Date(i64),
+    Bytes(Vec<u8>),
     /// The name of any other type.
     Other(String),
 }
@@ -29,6 +32,7 @@ impl Argument {
             Self::Number(text) => Value::Number(text.parse().unwrap_or(f64::NAN)),
             Self::String(text) => Value::Text(text),
             Self::Date(_) => Value::Other("Date"),
+            Self::Bytes(bytes) => Value::Bytes(bytes),
             Self::Other(name) => Value::Other(name),
         }
     }
@@ -42,6 +46,27 @@ impl Argument {
             Self::Date(ms) => host::instant((*ms).into()),
             other => host::timestamp(other.value()),
         }
+    }
+}
+
+pub type Options = Vec<(String, Argument)>;
+
+/// 64 bits that JavaScript carries from one instance to another, in digits.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Word(u64);
+
+impl TryFrom<String> for Word {
+    type Error = ParseIntError;
+
+    fn try_from(digits: String) -> Result<Self, ParseIntError> {
+        digits.parse().map(Self)
+    }
+}
+
+impl From<Word> for u64 {
+    fn from(word: Word) -> Self {
+        word.0
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use snowmint::host::{self, Call, Step};
-use snowmint::{BoxError, Code, Error, Lease, LeaseRequest};
+use snowmint::{BoxError, Code, Error, Lease, LeaseRequest, Snowflake};
 
 use crate::argument::Argument;
 use crate::failure::Thrown;
@@ -19,13 +19,15 @@ pub enum Reply {
         token: Option<Argument>,
     },
     Threw(Thrown),
+    TimedOut,
 }
 
 impl Reply {
-    pub fn into_result(self) -> Result<Option<Lease>, BoxError> {
+    pub fn into_result(self, ids: &Snowflake) -> Result<Option<Lease>, BoxError> {
         match self {
             Self::Nothing => Ok(None),
             Self::Threw(thrown) => Err(thrown.into_error()),
+            Self::TimedOut => Err(host::remote::leaser_timed_out(ids).into()),
             Self::Lease { worker, not_before_ms, not_after_ms, token } => {
                 let lease = Lease::new(
                     host::whole("the lease's worker", worker.value())?,
@@ -70,7 +72,7 @@ fn request(request: &LeaseRequest) -> Json {
     })
 }
 
-fn lease(lease: &Lease) -> Json {
+pub fn lease(lease: &Lease) -> Json {
     let mut fields = json!({
         "worker": lease.worker,
         "notBeforeMs": lease.not_before_ms,

@@ -2,12 +2,14 @@
 //!
 //! What must be fast is called directly. Everything else is one JSON request and its
 //! answer ([`call`]), so that an engine exports a handful of functions and repeats nothing.
-//! Rust never calls JavaScript: clock readings and a leaser's replies are handed in.
+//! Rust never runs a user's JavaScript: clock readings and a leaser's replies are handed in.
 
 mod argument;
 mod clock;
 mod failure;
+mod generator;
 mod leaser;
+pub mod logs;
 mod mailbox;
 mod minting;
 mod objects;

@@ -28,7 +28,7 @@ pub struct Waiting {
 
 pub struct Stall {
     waiting: Waiting,
-    /// None if only the JavaScript leaser has to run.
+    /// None if JavaScript has only to run the leaser, or to claim a `fixed:` worker.
     pause: Option<Pause>,
 }
 
@@ -99,8 +99,13 @@ pub fn park(objects: &mut Objects, handle: u32) -> Result<Json> {
             None
         }
     };
-    let ticket = MANNERS.len() + objects.parked.insert(waiting);
-    Ok(json!({ "ticket": ticket, "pauseMs": pause_ms }))
+    let needs_claim = objects.generator(handle).is_ok_and(|it| it.needs_claim());
+    // A claim may be refused, and then nobody resumes the call. It has not waited yet.
+    let ticket = match needs_claim {
+        true => waiting.manner as usize,
+        false => MANNERS.len() + objects.parked.insert(waiting),
+    };
+    Ok(json!({ "ticket": ticket, "pauseMs": pause_ms, "needsClaim": needs_claim }))
 }
 
 #[inline]

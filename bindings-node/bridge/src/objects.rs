@@ -7,6 +7,7 @@ use slab::Slab;
 use snowmint::{Cipher, Code, Error, Layout, Result, Uuid7Generator};
 
 use crate::clock::LastReading;
+use crate::generator::Generator;
 use crate::minting::{Stall, Waiting};
 use crate::source::Source;
 
@@ -44,6 +45,11 @@ impl Objects {
     #[inline]
     pub fn source(&self, handle: u32) -> Result<&Source> {
         self.sources.get(handle as usize).ok_or_else(unknown_handle)
+    }
+
+    pub fn generator(&mut self, handle: u32) -> Result<&mut Generator> {
+        let source = self.sources.get_mut(handle as usize);
+        source.and_then(Source::as_generator).ok_or_else(unknown_handle)
     }
 }
 

@@ -2,13 +2,14 @@
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use snowmint::host::remote::{NoResponse, RETRY_AFTER_MS, Request, Response};
+use snowmint::host::remote::{MAX_REPLY_BYTES, NoResponse, RETRY_AFTER_MS, Request, Response};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Outcome {
     Response { status: u16, retry_after_ms: Option<String>, body: String },
     TimedOut,
+    TooLarge,
     Failed,
 }
 
@@ -21,6 +22,7 @@ impl Outcome {
                 body: body.as_bytes(),
             }),
             Self::TimedOut => Err(NoResponse::TimedOut),
+            Self::TooLarge => Err(NoResponse::TooLarge),
             Self::Failed => Err(NoResponse::Failed),
         }
     }
@@ -33,6 +35,7 @@ pub fn describe(request: Request) -> Json {
         "headers": request.headers,
         "body": request.body,
         "timeoutMs": request.timeout.as_secs_f64() * 1e3,
+        "maxReplyBytes": MAX_REPLY_BYTES,
         "retryHeader": RETRY_AFTER_MS,
     })
 }

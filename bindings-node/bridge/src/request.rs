@@ -1,21 +1,25 @@
 //! Every call but minting, as JSON. `js/bridge.ts` lists the same requests with their answers.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
+use snowmint::host::instances::uuid7_order;
 use snowmint::{
     Cipher, Code, Decoded, Error, Layout, Result, SnowflakeId, Stats, Uuid7Generator, host,
 };
 
-use crate::argument::{Argument, Bytes, layout_or_default};
+use crate::argument::{Argument, Bytes, Word, layout_or_default};
 use crate::clock::{LastReading, Reading};
+use crate::generator::{self, Generator};
 use crate::leaser::Reply;
 use crate::objects::{self, unknown_handle};
 use crate::remote::Outcome;
-use crate::source::{CounterArguments, Generator, GeneratorArguments, Source};
-use crate::{failure, minting};
+use crate::source::{CounterArguments, Source};
+use crate::{failure, logs, minting};
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 enum Request {
     Count { count: Argument },
     Layout { layout: Option<Argument> },
@@ -26,7 +30,7 @@ enum Request {
     Uuid7At { time: Argument },
     Uuid7Bounds { time: Argument },
     Uuid7TimestampMs { uuid: Argument },
-    NewUuid7Generator {},
+    NewUuid7Generator { order: Option<Word> },
     NextUuid7 { handle: usize, reading: Reading },
     FreeUuid7Generator { handle: usize },
     NewCipher { key: Bytes, tweak: Bytes },
@@ -34,20 +38,21 @@ enum Request {
     Decrypt { handle: usize, id: Argument },
     FreeCipher { handle: usize },
     Scatter { id: Argument },
-    StartGenerator(GeneratorArguments),
+    StartGenerator(Box<generator::Arguments>),
     StartCounter(CounterArguments),
     Open { handle: u32, ticket: u32 },
     Park { handle: u32 },
     SetClock { handle: u32, reading: Reading },
     Step { handle: u32 },
     Reply { handle: u32, reply: Reply },
-    NeedsFetch { handle: u32 },
+    Claim { handle: u32, is_open: bool, last_id: Option<Word> },
     Fetched { handle: u32, outcome: Outcome },
     Stats { handle: u32 },
-    BeginClose { handle: u32 },
+    BeginClose { handle: usize },
     IsReleased { handle: u32 },
     Close { handle: u32 },
     Free { handle: usize },
+    TakeLogs { inbox: usize, wants_more: bool },
 }
 
 /// Answers a request with `{"ok": …}` or `{"error": …}`. Never panics.
@@ -94,11 +99,15 @@ fn answer(request: Request) -> Result<Json> {
         Request::Uuid7TimestampMs { uuid } => {
             Ok(json!(snowmint::uuid7_timestamp_ms(host::uuid(uuid.value())?)?))
         }
-        Request::NewUuid7Generator {} => {
+        Request::NewUuid7Generator { order } => {
             // Every `NextUuid7` brings its own reading, so this one is never used.
             let clock = LastReading::new(Reading::Returned(Argument::Date(0)));
             let uuids = Uuid7Generator::with_clock(clock.clone());
-            Ok(json!(objects::with(|objects| objects.uuid_generators.insert((uuids, clock)))))
+            let word = uuid7_order(Some(&uuids));
+            word.store(order.map_or(0, u64::from), Relaxed);
+            let address = word.as_ptr().addr();
+            let handle = objects::with(|objects| objects.uuid_generators.insert((uuids, clock)));
+            Ok(json!({ "handle": handle, "address": address }))
         }
         Request::NextUuid7 { handle, reading } => objects::with(|objects| {
             let (uuids, clock) = objects.uuid_generators.get(handle).ok_or_else(unknown_handle)?;
@@ -120,7 +129,12 @@ fn answer(request: Request) -> Result<Json> {
             Ok(Json::Null)
         }
         Request::Scatter { id } => Ok(json!(snowmint::scatter(id.id()?)?.to_string())),
-        Request::StartGenerator(arguments) => Source::start_generator(arguments).map(keep),
+        Request::StartGenerator(arguments) => {
+            let generator = Generator::start(*arguments)?;
+            let description = generator.describe(objects::with(|it| it.sources.vacant_key()));
+            keep(Source::Generator(generator));
+            Ok(description)
+        }
         Request::StartCounter(arguments) => Source::start_counter(arguments).map(keep),
         Request::Open { handle, ticket } => Ok(json!(minting::open(handle, ticket))),
         Request::Park { handle } => objects::with(|objects| minting::park(objects, handle)),
@@ -128,19 +142,26 @@ fn answer(request: Request) -> Result<Json> {
             on_generator(handle, |it| it.clock.as_ref().map(|clock| clock.set(reading)))
         }
         Request::Step { handle } => on_generator(handle, Generator::step),
-        Request::NeedsFetch { handle } => on_generator(handle, |it| it.needs_fetch()),
+        Request::Claim { handle, is_open, last_id } => objects::with(|objects| {
+            objects.generator(handle)?.claim(is_open, last_id).map(Json::from)
+        }),
         Request::Fetched { handle, outcome } => on_generator(handle, |it| it.fetched(&outcome)),
         Request::Reply { handle, reply } => {
-            on_generator(handle, |it| host::reply(&it.ids, reply.into_result()))
+            on_generator(handle, |it| it.reply(reply.into_result(&it.ids)))
         }
         Request::Stats { handle } => on_generator(handle, |it| describe_stats(&it.ids.stats())),
-        Request::BeginClose { handle } => on_source(handle, Source::begin_close),
-        Request::IsReleased { handle } => on_source(handle, Source::is_released),
+        Request::BeginClose { handle } => objects::with(|objects| {
+            Ok(json!(objects.sources.get_mut(handle).ok_or_else(unknown_handle)?.begin_close()))
+        }),
+        Request::IsReleased { handle } => {
+            objects::with(|objects| Ok(json!(objects.source(handle)?.is_released())))
+        }
         Request::Close { handle } => on_generator(handle, |it| it.ids.close()),
         Request::Free { handle } => {
             objects::with(|objects| objects.sources.try_remove(handle));
             Ok(Json::Null)
         }
+        Request::TakeLogs { inbox, wants_more } => Ok(logs::take(inbox, wants_more)),
     }
 }
 
@@ -148,18 +169,11 @@ fn keep(source: Source) -> Json {
     json!(objects::with(|objects| objects.sources.insert(source)))
 }
 
-fn on_source<T: Into<Json>>(handle: u32, action: impl FnOnce(&Source) -> T) -> Result<Json> {
-    objects::with(|objects| Ok(action(objects.source(handle)?).into()))
-}
-
 fn on_generator<T: Into<Json>>(
     handle: u32,
     action: impl FnOnce(&mut Generator) -> T,
 ) -> Result<Json> {
-    objects::with(|objects| {
-        let generator = objects.sources.get_mut(handle as usize).and_then(Source::as_generator);
-        Ok(action(generator.ok_or_else(unknown_handle)?).into())
-    })
+    objects::with(|objects| Ok(action(objects.generator(handle)?).into()))
 }
 
 fn on_cipher(handle: usize, map: impl FnOnce(&Cipher) -> Result<SnowflakeId>) -> Result<Json> {

@@ -1,25 +1,11 @@
 //! What IDs are drawn from: a Snowflake generator or, where there are stores, a counter.
 
 use serde::Deserialize;
-use serde_json::Value as Json;
-use snowmint::host::remote::Remote;
-use snowmint::host::{self, Naming, Pause, Poll, Run, Step, blocks};
-use snowmint::{Builder, Result, Snowflake};
+use snowmint::Result;
+use snowmint::host::{self, Pause, Poll, Run, blocks};
 
-use crate::argument::Argument;
-use crate::clock::{LastReading, Reading};
-use crate::leaser;
-use crate::remote::{self, Outcome};
-
-type Options = Vec<(String, Argument)>;
-
-/// No `leaser` means one written in JavaScript, and no `reading` the system's clock.
-#[derive(Deserialize)]
-pub struct GeneratorArguments {
-    leaser: Option<Argument>,
-    options: Options,
-    reading: Option<Reading>,
-}
+use crate::argument::{Argument, Options};
+use crate::generator::Generator;
 
 #[derive(Deserialize)]
 #[cfg_attr(target_family = "wasm", expect(dead_code))]
@@ -27,32 +13,6 @@ pub struct CounterArguments {
     store: Argument,
     name: Argument,
     options: Options,
-}
-
-pub struct Generator {
-    pub ids: Snowflake,
-    pub clock: Option<LastReading>,
-    /// Present if JavaScript fetches its leases from a node.
-    remote: Option<Box<Remote>>,
-}
-
-impl Generator {
-    pub fn needs_fetch(&self) -> bool {
-        self.remote.is_some()
-    }
-
-    /// What JavaScript is to do next for the lease.
-    pub fn step(&mut self) -> Json {
-        match (host::step(&self.ids), &mut self.remote) {
-            (Step::Call(call), Some(node)) => remote::describe(node.begin(call)),
-            (step, _) => leaser::describe(step),
-        }
-    }
-
-    /// Takes the outcome of a request, and gives the one for the next node, if that is needed.
-    pub fn fetched(&mut self, outcome: &Outcome) -> Option<Json> {
-        self.remote.as_mut()?.finish(&self.ids, outcome.as_result()).map(remote::describe)
-    }
 }
 
 pub enum Source {
@@ -70,52 +30,25 @@ pub struct Waiter {
 
 impl Waiter {
     #[inline]
-    pub fn new(waits_for_store: bool) -> Self {
+    pub fn new(waits_for_lease: bool) -> Self {
         Self {
-            generator: if waits_for_store {
+            generator: if waits_for_lease {
                 host::Waiter::patient()
             } else {
                 host::Waiter::brief()
             },
             #[cfg(not(target_family = "wasm"))]
-            counter: match waits_for_store {
-                true => blocks::Waiter::patient(),
-                false => blocks::Waiter::brief(),
-            },
+            counter: blocks::Waiter::patient(),
         }
     }
 }
 
 impl Source {
-    pub fn start_generator(arguments: GeneratorArguments) -> Result<Self> {
-        let mut builder = Builder::default();
-        for (name, value) in &arguments.options {
-            host::set_option(&mut builder, name, value.value(), Naming::Camel)?;
-        }
-        let clock = arguments.reading.map(LastReading::new);
-        if let Some(clock) = &clock {
-            builder = builder.clock(clock.clone());
-        }
-        let (ids, remote) = match arguments.leaser {
-            None => (host::start_hosted(builder)?, None),
-            // The addon has a client of its own, whose thread renews while the event loop is busy.
-            Some(Argument::String(url))
-                if cfg!(target_family = "wasm") && host::remote::is_url(&url) =>
-            {
-                let (ids, remote) = host::remote::start(builder, &url)?;
-                (ids, Some(Box::new(remote)))
-            }
-            Some(Argument::String(leaser)) => (host::start(builder, leaser)?, None),
-            Some(other) => return Err(host::not_a_leaser(other.value())),
-        };
-        Ok(Self::Generator(Generator { ids, clock, remote }))
-    }
-
     #[cfg(not(target_family = "wasm"))]
     pub fn start_counter(arguments: CounterArguments) -> Result<Self> {
         let mut builder = snowmint::Blocks::builder();
         for (name, value) in &arguments.options {
-            blocks::set_option(&mut builder, name, value.value(), Naming::Camel)?;
+            blocks::set_option(&mut builder, name, value.value(), host::Naming::Camel)?;
         }
         blocks::start(builder, arguments.store.value(), arguments.name.value()).map(Self::Counter)
     }
@@ -135,7 +68,7 @@ impl Source {
 
     pub fn poll_open(&self, waiter: &mut Waiter) -> Result<Poll<()>> {
         match self {
-            Self::Generator(it) => host::poll_open(&it.ids, &mut waiter.generator),
+            Self::Generator(it) => it.poll_open(&mut waiter.generator),
             #[cfg(not(target_family = "wasm"))]
             Self::Counter(it) => blocks::poll_open(it, &mut waiter.counter),
         }
@@ -144,7 +77,7 @@ impl Source {
     #[inline]
     pub fn poll(&self, want: usize, waiter: &mut Waiter) -> Result<Poll<Run>> {
         match self {
-            Self::Generator(it) => host::poll(&it.ids, want, &mut waiter.generator),
+            Self::Generator(it) => it.poll(want, &mut waiter.generator),
             #[cfg(not(target_family = "wasm"))]
             Self::Counter(it) => blocks::poll(it, want, &mut waiter.counter),
         }
@@ -158,11 +91,15 @@ impl Source {
         }
     }
 
-    pub fn begin_close(&self) {
+    /// Gives what [`Generator::begin_close`] does.
+    pub fn begin_close(&mut self) -> Option<String> {
         match self {
-            Self::Generator(it) => host::begin_close(&it.ids),
+            Self::Generator(it) => it.begin_close(),
             #[cfg(not(target_family = "wasm"))]
-            Self::Counter(it) => blocks::begin_close(it),
+            Self::Counter(it) => {
+                blocks::begin_close(it);
+                None
+            }
         }
     }
 

@@ -14,7 +14,10 @@ const HANDLE = 2;
 const TICKET = 3;
 const IS_DONE = 4;
 
-export function overMailbox({ locate, next, decode }: Post): Pick<Engine, "next" | "decode"> {
+/** `look` finds the mailbox again after it has moved. */
+type QuickCalls = Pick<Engine, "next" | "decode"> & { look(): void };
+
+export function overMailbox({ locate, next, decode }: Post): QuickCalls {
   let ids: BigUint64Array;
   let words: Uint32Array;
   let fields: Float64Array;
@@ -34,6 +37,7 @@ export function overMailbox({ locate, next, decode }: Post): Pick<Engine, "next"
 
   look();
   return {
+    look,
     next(handle, ticket) {
       const before = currentWords();
       before[HANDLE] = handle;

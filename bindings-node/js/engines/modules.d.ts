@@ -6,6 +6,7 @@ declare module "#glue" {
   /** In place of `initSync`, in the glue of the translated module. */
   export function __wbg_set_wasm(instance: object): void;
   export function call(request: Uint16Array): Uint16Array;
+  export function open_inbox(notify: () => void): number;
   export function mailbox(): number;
   export function next(): void;
   export function fill(handle: number, ticket: number, out: BigUint64Array): number;
@@ -15,6 +16,7 @@ declare module "#glue" {
   export function uuid7_text(): number;
   export function uuid4_text(): number;
   export function uuid7_bytes(): number;
+  export function uuid7_order(): number;
   export function uuid_failure(index: number): number;
 }
 
@@ -25,8 +27,8 @@ declare module "#wasm" {
 }
 
 declare function require(id: "#wasm"): Uint8Array<ArrayBuffer>;
-declare function require(id: "#translated"): { memory: WebAssembly.Memory };
-declare function require(id: "node:timers"): import("../engine.js").Timers;
+declare function require(id: "#translated"): { instantiate(): { memory: WebAssembly.Memory } };
+declare function require(id: "node:timers"): import("../timers.js").Timers;
 declare function require(id: "node:process"): {
   platform: string;
   arch: string;

@@ -2,12 +2,16 @@
 
 import type { Engine } from "../engine.js";
 import { parseError } from "../error.js";
+import { mayBeFake, type Timers } from "../timers.js";
 import { overMailbox, type Post } from "./mailbox.js";
 import { load as loadWasm } from "./wasm.js";
 
 /** `src/lib.rs`. The UUID functions throw "code: message". */
 export interface Addon
-  extends Pick<Engine, "call" | "fill" | "uuid7" | "uuid4" | "uuid7Page" | "decimalPage">,
+  extends Pick<
+      Engine,
+      "call" | "openInbox" | "fill" | "uuid7" | "uuid4" | "uuid7Page" | "decimalPage"
+    >,
     Pick<Post, "next" | "decode"> {
   mailbox: ArrayBuffer;
   tryUuid7(): string | undefined;
@@ -27,14 +31,18 @@ export function load(): Engine {
   }
   const { call, next, fill, decode, uuid7Page, decimalPage, tryUuid7, uuid7, uuid4, uuid7Into } =
     addon;
+  // A panic unwinds, so there is no trap.
+  const instance = { hasTrapped: false };
   // Not the globals: the core waits on real time, which a test's fake timers do not move.
-  const { setTimeout, clearTimeout } = require("node:timers");
+  let timers = nodeTimers();
   // Reused, because V8 must move a small new array off its heap before an addon can write to it.
   const bytes = new Uint8Array(16);
   return {
     name: "native",
     ...overMailbox({ locate: () => [addon.mailbox, 0], next, decode }),
+    instance: () => instance,
     call,
+    openInbox: addon.openInbox,
     fill,
     uuid7Page,
     decimalPage,
@@ -44,9 +52,17 @@ export function load(): Engine {
       coded(() => uuid7Into(bytes));
       return bytes.slice();
     },
-    timers: { setTimeout, clearTimeout },
-    hasFakeTimers: () => false,
+    timers() {
+      // Some tools fake the module too, and its real timers must be taken when they are back.
+      if (mayBeFake(timers)) timers = nodeTimers();
+      return timers;
+    },
   };
+}
+
+function nodeTimers(): Timers {
+  const { setTimeout, clearTimeout } = require("node:timers");
+  return { setTimeout, clearTimeout };
 }
 
 function loadAddon(): Addon {

@@ -2,34 +2,39 @@
 
 import { uuid_failure, uuid4_text, uuid7_bytes, uuid7_text } from "#glue";
 import { GROWTH_EMPTIES_VIEWS } from "#instantiate";
-import type { UuidEngine } from "../engine.js";
-import { parseError, SnowmintError } from "../error.js";
+import { parseError } from "../error.js";
+import { running, trapped } from "./wasm-instance.js";
 
 const HYPHEN = 45;
 
-export function uuidsIn(memory: WebAssembly.Memory): UuidEngine {
-  let result = new Uint8Array();
+export function uuid7(): string {
+  return textOf(resultOf(uuid7_text));
+}
 
-  /** Gives the bytes of the result, which is always in one place. */
-  function resultOf(mint: () => number): Uint8Array<ArrayBuffer> {
-    let address: number;
-    try {
-      address = mint();
-    } catch (error) {
-      throw trapped(error);
-    }
-    if (address === 0) throw lastFailure();
-    // A stale view would give an old UUID again. Its length is much the cheaper thing to look at.
-    const isStale = GROWTH_EMPTIES_VIEWS ? result.length === 0 : result.buffer !== memory.buffer;
-    if (isStale) result = new Uint8Array(memory.buffer, address, 36);
-    return result;
+export function uuid4(): string {
+  return textOf(resultOf(uuid4_text));
+}
+
+export function uuid7Bytes(): Uint8Array {
+  return resultOf(uuid7_bytes).slice(0, 16);
+}
+
+/** Gives the bytes of the result, which is always in one place. */
+function resultOf(mint: () => number): Uint8Array<ArrayBuffer> {
+  const instance = running();
+  let address: number;
+  try {
+    address = mint();
+  } catch (error) {
+    instance.hasTrapped = true;
+    throw trapped(error);
   }
-
-  return {
-    uuid7: () => textOf(resultOf(uuid7_text)),
-    uuid4: () => textOf(resultOf(uuid4_text)),
-    uuid7Bytes: () => resultOf(uuid7_bytes).slice(0, 16),
-  };
+  if (address === 0) throw parseError(lastFailure());
+  const { uuid } = instance;
+  // A stale view would give an old UUID again. Its length is much the cheaper thing to look at.
+  const isStale = GROWTH_EMPTIES_VIEWS ? uuid.length === 0 : uuid.buffer !== instance.memory.buffer;
+  if (isStale) instance.uuid = new Uint8Array(instance.memory.buffer, address, 36);
+  return instance.uuid;
 }
 
 function textOf(b: Uint8Array): string {
@@ -43,17 +48,8 @@ function textOf(b: Uint8Array): string {
   );
 }
 
-function lastFailure(): SnowmintError {
+function lastFailure(): string {
   let text = "";
   while (uuid_failure(text.length)) text += String.fromCharCode(uuid_failure(text.length));
-  return parseError(text);
-}
-
-/** A panic in WebAssembly is a trap, which only JavaScript can catch. */
-export function trapped(cause: unknown): SnowmintError {
-  return new SnowmintError(
-    "internal",
-    `the WebAssembly engine failed (${cause}); please report this bug`,
-    { cause },
-  );
+  return text;
 }

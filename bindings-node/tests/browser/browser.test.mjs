@@ -79,6 +79,14 @@ for (const [place, scope] of [
     assert.deepEqual(await visit({ scope, scene: "lease" }), { distinct: 50_000, calls });
   });
 
+  test(`in ${place}, a wait ends although no timer fires`, async () => {
+    assert.equal(await visit({ scope, scene: "fakeTimers" }), "sequence_exhausted");
+  });
+
+  test(`in ${place}, minting goes on after stack overflows`, async () => {
+    assert.deepEqual(await visit({ scope, scene: "overflow" }), { value: true });
+  });
+
   test(`in ${place}, a strict policy leaves the entry that the others' errors name`, async () => {
     const { main, uuid, js } = await visit({ scope, scene: "uuids", policy: STRICT_POLICY });
     for (const { error } of [...main, ...uuid]) {

@@ -58,6 +58,22 @@ const SCENES = {
     return { distinct, calls: [...calls] };
   },
 
+  async fakeTimers() {
+    const nowMs = Date.now();
+    Date.now = () => nowMs;
+    globalThis.setTimeout = () => 0;
+    const ids = await snowmint.Snowflake.open("fixed:7");
+    return ids.batchAsync(10_000).catch((error) => error.code);
+  },
+
+  overflow() {
+    const ids = snowmint.Snowflake.openSync("fixed:7");
+    const descend = () => ids.next() + descend();
+    const before = ids.next();
+    for (let round = 0; round < 20; round++) outcome(descend);
+    return outcome(() => ids.next() > before);
+  },
+
   async service() {
     const options = { token: query.token, workers: "7", leaseTtlMs: 1000 };
     const ids = await snowmint.Snowflake.open(query.node, options).catch((error) => error);

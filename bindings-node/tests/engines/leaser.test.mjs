@@ -65,7 +65,6 @@ for (const Leaser of [SyncLeaser, AsyncLeaser]) {
       const before = ids.next();
       leaser.answers.acquire = () => undefined;
       clock.ms += SHORT_TTL_MS + 1;
-      assert.throws(() => ids.next(), coded("lease_expired"));
       assert.equal(ids.tryNext(), null);
       assert.equal(ids.stats().healthy, false);
 
@@ -242,6 +241,45 @@ test("next does not wait for an asynchronous leaser, but starts the attempt", as
   await until(() => ids.stats().worker === 3);
   assert.equal(decode(ids.next()).worker, 3);
 });
+
+test("nor does it wait for a plain function that returns a promise", async (t) => {
+  const leaser = new SyncLeaser({ acquire: async (request) => grant(3, request) });
+  const ids = await open(t, leaser, { lazy: true });
+  assert.throws(ids.next, coded("lease_expired", "asynchronous"));
+  assert.equal(decode(await ids.nextAsync()).worker, 3);
+});
+
+test("next waits for a synchronous leaser to have a free worker, but not for ever", async (t) => {
+  let refusals = 2;
+  const leaser = new SyncLeaser({ acquire: (wish) => (refusals-- > 0 ? null : grant(5, wish)) });
+  assert.equal(decode((await open(t, leaser, { lazy: true })).next()).worker, 5);
+  refusals = Infinity;
+  const ids = await open(t, leaser, { lazy: true, acquireTimeoutMs: 100 });
+  assert.throws(ids.next, coded("no_free_worker"));
+});
+
+for (const dropsTimers of [false, true]) {
+  const how = dropsTimers ? "with its timer, as Workers do" : "by the leaser";
+  test(`a call that is dropped ${how} is given up, and its late answer ignored`, async (t) => {
+    const clock = manualClock();
+    let answerLate;
+    const leaser = new SyncLeaser({ acquire: async (request) => grant(3, request) });
+    const ids = await open(t, leaser, { clock, acquireTimeoutMs: 0 });
+    leaser.answers.acquire = async (request) => grant(2, request);
+    leaser.answers.renew = (lease, request) =>
+      new Promise((resolve) => {
+        answerLate = () => resolve(grant(lease.worker, request));
+      });
+    clock.ms += 3_600_000;
+    if (dropsTimers) t.mock.method(globalThis, "setTimeout", () => 0);
+    assert.equal(ids.tryNext(), null);
+    t.mock.restoreAll();
+    await until(() => ids.nextAsync().then(Boolean, () => false));
+    answerLate();
+    await sleep(5);
+    assert.equal(decode(ids.next()).worker, 2);
+  });
+}
 
 test("a leaser that never answers cannot hang open", async () => {
   const leaser = new SyncLeaser({ acquire: () => new Promise(() => {}) });

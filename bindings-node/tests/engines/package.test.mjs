@@ -15,7 +15,7 @@ const NAMES = [
   ...UUID_NAMES,
   ...["Uuid7Generator", "uuid7At", "uuid7Batch", "uuid7Bounds", "uuid7TimestampMs"],
   ...["Layout", "Snowflake", "bounds", "compose", "decode", "engine"],
-  ...["Blocks", "Cipher", "scatter"],
+  ...["Blocks", "Cipher", "scatter", "setLogger"],
 ];
 
 test("the runtime gets the engine meant for it", () => {

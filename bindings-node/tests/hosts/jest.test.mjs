@@ -21,6 +21,6 @@ for (const [testEnvironment, engine] of [
       watchman: false,
     });
     const report = JSON.parse(runNode([jest, "--config", config, "--json"]));
-    assert.equal(report.numPassedTests, 6);
+    assert.equal(report.numPassedTests, 10);
   });
 }

@@ -29,7 +29,7 @@ function buildWorker(folder, node) {
     `using Workerd = import "/workerd/workerd.capnp";
     const config :Workerd.Config = (services = [(name = "main", worker = (
       globalOutbound = "node",
-      bindings = [(name = "TOKEN", text = "${TOKEN}")],
+      bindings = [(name = "TOKEN", text = "${TOKEN}"), (name = "SELF", service = "main")],
       compatibilityDate = "${workerd.compatibilityDate}",
       modules = [(name = "worker.js", esModule = embed "worker.js")${wasmModules.join("")}],
     )), (name = "node", external = (address = "${node.address}", http = ()))]);`,
@@ -42,5 +42,10 @@ test("the package loads in workerd, and mints there", async (t) => {
   const { uuids, ...rest } = JSON.parse(output.match(/\{.*\}/)[0]);
   assert.equal(new Set(uuids).size, 3);
   for (const uuid of uuids) assert.match(uuid, UUID7);
-  assert.deepEqual(rest, { engine: "wasm", workers: [7, 8, 9], distinct: 10_000 });
+  assert.deepEqual(rest, {
+    engine: "wasm",
+    workers: [7, 8, 9],
+    afterDroppedCall: 3,
+    distinct: 10_000,
+  });
 });

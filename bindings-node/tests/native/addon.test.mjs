@@ -52,7 +52,8 @@ test("the addon for musl is tried when the one for glibc does not load", () => {
 test("a process outlives the threads that alone had loaded the addon", () => {
   async function program(_, pool) {
     const { Worker } = require("node:worker_threads");
-    const mint = `require("snowmint").Snowflake.openSync("${pool}").next()`;
+    const mint = `require("snowmint").setLogger(() => {});
+      require("snowmint").Snowflake.openSync("${pool}").next()`;
     for (let round = 0; round < 5; round++) {
       await require("node:events").once(new Worker(mint, { eval: true }), "exit");
     }

@@ -46,18 +46,27 @@ test("a batch is one write, so another holder's numbers never split it", async (
   }
 });
 
-test("a store that has lost writes is reported on standard error", () => {
-  async function program(store) {
-    const blocks = await require("snowmint").Blocks.open(store, "tickets", { blockSize: 1 });
-    await blocks.batchAsync(5);
-    require("node:fs").rmSync(new URL(store), { recursive: true });
-    console.log(`${await blocks.nextAsync()}`);
-  }
-  const args = ["--eval", `(${program})(process.argv[1])`, scratchPool()];
-  const { stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8" });
-  assert.equal(stdout, "6\n", stderr);
-  assert.match(stderr, /^snowmint: .*tickets.* has lost writes.*\n$/);
-});
+for (const [place, setUp, expected] of [
+  ["on standard error", "", { stdout: /^6\n$/, stderr: /^snowmint: .*tickets.* lost writes.*\n$/ }],
+  [
+    "to the logger instead",
+    'require("snowmint").setLogger(console.log);',
+    { stdout: /^error .*tickets.* has lost writes/m, stderr: /^$/ },
+  ],
+]) {
+  test(`a store that has lost writes is reported ${place}`, () => {
+    async function program(store) {
+      const blocks = await require("snowmint").Blocks.open(store, "tickets", { blockSize: 1 });
+      await blocks.batchAsync(5);
+      require("node:fs").rmSync(new URL(store), { recursive: true });
+      console.log(`${await blocks.nextAsync()}`);
+    }
+    const args = ["--eval", `${setUp}(${program})(process.argv[1])`, scratchPool()];
+    const { stdout, stderr } = spawnSync(process.execPath, args, { encoding: "utf8" });
+    assert.match(stdout, expected.stdout);
+    assert.match(stderr, expected.stderr);
+  });
+}
 
 test("a ticket server gives each of many waiting callers its own number", async (t) => {
   const { nextAsync } = await open(t, { blockSize: 1 });
@@ -65,10 +74,19 @@ test("a ticket server gives each of many waiting callers its own number", async 
   assert.deepEqual(new Set(numbers), new Set(range(1n, 200)));
 });
 
-test("with no number in hand, a synchronous call starts the fetch instead of blocking", async (t) => {
-  const blocks = await open(t, { lazy: true });
-  assert.throws(blocks.next, coded("lease_expired", "asynchronous"));
-  await until(() => blocks.tryNext() === 1n);
+test("with no number in hand, a synchronous call waits for the fetch", async (t) => {
+  const blocks = await open(t, { lazy: true, blockSize: 1 });
+  assert.deepEqual([blocks.next(), blocks.next(), ...blocks.batch(3)], range(1n, 5));
+  await until(() => blocks.tryNext() === 6n);
+});
+
+test("a synchronous call does not wait for ever on a silent store", async (t) => {
+  const server = createServer((socket) => socket.destroy());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close());
+  const store = `redis://127.0.0.1:${server.address().port}`;
+  const blocks = await open(t, { lazy: true, acquireTimeoutMs: 0 }, store);
+  assert.throws(blocks.next, coded("store_unavailable"));
 });
 
 test("the event loop runs while a store is silent, and close ends the wait", async (t) => {

@@ -2,8 +2,9 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { compose, decode, Snowflake } from "snowmint";
 import { runProgram, runThread, startProgram } from "../support/children.mjs";
@@ -94,11 +95,32 @@ test("a clock far from the system's gets no lease", async () => {
   await assert.rejects(opening, coded("clock_skew"));
 });
 
-test("a lazy generator's first `next` starts the lease instead of blocking", async (t) => {
-  const ids = await open(t, scratchPool(), { lazy: true, workers: "4" });
-  assert.throws(() => ids.next(), coded("lease_expired"));
+test("a lazy generator's first synchronous call waits for the lease", async (t) => {
+  const lazy = () => open(t, scratchPool(), { lazy: true, workers: "4" });
+  assert.equal(decode((await lazy()).next()).worker, 4);
+  assert.equal(decode((await lazy()).batchStrings(2)[1]).worker, 4);
+  const ids = await lazy();
+  assert.equal(ids.tryNext(), null);
   await until(() => ids.stats().worker === 4);
-  assert.equal(decode(await ids.nextAsync()).worker, 4);
+});
+
+test("the first `next` after a freeze that outlasts the span gives an ID", async (t) => {
+  function program({ Snowflake }, pool) {
+    const ids = Snowflake.openSync(pool, { leaseTtlMs: 300 });
+    for (let round = 0; round < 4; round++) {
+      console.log(ids.nextString());
+      process.kill(process.pid, "SIGSTOP");
+    }
+  }
+  const { child, nextLine } = startProgram(t, program, scratchPool());
+  const minted = [];
+  while (minted.length < 4) {
+    minted.push(BigInt(await nextLine()));
+    await until(() => readFileSync(`/proc/${child.pid}/status`, "utf8").includes("(stopped)"));
+    await sleep(400);
+    child.kill("SIGCONT");
+  }
+  assertIncreasing(minted);
 });
 
 test("a process that ends without closing frees its worker", async (t) => {
@@ -150,7 +172,8 @@ test("after a crash and a clock set back, new IDs are above the old", async (t) 
 
 test("a process paused past its span mints nothing on the worker that it lost", async (t) => {
   const [pool, options] = [scratchPool(), { workers: "0", leaseTtlMs: 1000 }];
-  const { child, nextLine } = startProgram(t, mintOnDemand, { pool, options });
+  const impatient = { ...options, acquireTimeoutMs: 500 };
+  const { child, nextLine } = startProgram(t, mintOnDemand, { pool, options: impatient });
   assert.match(await nextLine(), /^\d+$/);
   child.kill("SIGSTOP");
   await open(t, pool, { ...options, leaseTtlMs: 60_000 });

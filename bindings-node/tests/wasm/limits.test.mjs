@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { test } from "node:test";
+import { gzipSync } from "node:zlib";
 import { Blocks, Snowflake } from "snowmint";
 import { runProgram } from "../support/children.mjs";
 import { coded, scratchPool } from "../support/common.mjs";
@@ -44,6 +47,24 @@ test("a request that the host drops, with its timer, does not strand the generat
     console.log(`${decode(id).worker}`);
   }
   assert.equal(runProgram(program, { url: (await startNode(t)).url, token: TOKEN }), "7");
+});
+
+test("a reply is refused once it passes 64 KiB, also if it was small when compressed", async (t) => {
+  const padded = (bytes) => '{"code":"store_denied","detail":"no"}'.padEnd(bytes);
+  for (const [body, headers, refusal] of [
+    [padded(65_536), {}, coded("store_denied")],
+    [padded(65_537), {}, coded("store_unavailable", "too large")],
+    [
+      gzipSync(padded(1e7)),
+      { "content-encoding": "gzip" },
+      coded("store_unavailable", "too large"),
+    ],
+  ]) {
+    const server = createServer((_, response) => response.writeHead(403, headers).end(body));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    t.after(() => server.close().closeAllConnections());
+    await assert.rejects(Snowflake.open(`http://127.0.0.1:${server.address().port}`), refusal);
+  }
 });
 
 test("without secure randomness a UUID is entropy_unavailable", () => {

@@ -1,27 +1,46 @@
-//! The `http(s)://` leaser for a host that sends the requests itself, and the lease routes for a
-//! host that serves them.
+//! The `http(s)://` leaser for a host that sends the requests itself, the deadline of any leaser
+//! that a host runs, and the lease routes for a host that serves them.
 
 use std::time::Duration;
 
+use crate::error::error;
 use crate::generator::Source;
 use crate::lease::Call;
 #[cfg(not(target_family = "wasm"))]
 pub use crate::remote::{Answer, Caller, Lessor, Limits};
 use crate::remote::{Exchange, Nodes, Setback};
 pub use crate::remote::{RETRY_AFTER_MS, Response, Route, is_url};
-use crate::{Builder, Code, Result, Snowflake};
+use crate::{Builder, Code, Error, Lease, Result, Snowflake};
+
+/// Far more than any reply of a node. A wrong URL may give anything.
+pub const MAX_REPLY_BYTES: usize = 64 * 1024;
+
+/// How long a host waits for one call on a user's asynchronous leaser.
+pub fn leaser_timeout(ids: &Snowflake) -> Duration {
+    ids.keeper().leaser_timeout()
+}
+
+/// The reply to a call that has taken longer than that.
+pub fn leaser_timed_out(ids: &Snowflake) -> Error {
+    error!(
+        StoreUnavailable,
+        "the leaser did not answer within {} ms; check its store, or raise `acquire_timeout_ms`",
+        leaser_timeout(ids).as_millis()
+    )
+}
 
 /// As [`start_hosted`](super::start_hosted), with the [`Remote`] that makes its calls.
 pub fn start(builder: Builder, leaser: &str) -> Result<(Snowflake, Remote)> {
     let nodes = Nodes::new(Nodes::parse_url(leaser)?, builder.given_token(), &builder.terms()?)?;
     let ids = builder.start(Source::Hosted(nodes.name.clone()))?;
-    Ok((ids, Remote { nodes, exchange: None }))
+    Ok((ids, Remote { nodes, exchange: None, granted: None }))
 }
 
 /// Turns a generator's calls into requests, and their outcomes into its replies.
 pub struct Remote {
     nodes: Nodes,
     exchange: Option<Exchange>,
+    granted: Option<Lease>,
 }
 
 /// A POST, whose redirects must not be followed. It holds the token, and so has no `Debug`.
@@ -41,6 +60,8 @@ pub struct Request {
 pub enum NoResponse {
     /// [`Request::timeout`] passed.
     TimedOut,
+    /// The body went on past [`MAX_REPLY_BYTES`].
+    TooLarge,
     /// Any other reason.
     Failed,
 }
@@ -62,8 +83,14 @@ impl Remote {
         let Some(reply) = self.nodes.settle(&mut exchange, outcome.map_err(setback)) else {
             return Some(request(&self.nodes, self.exchange.insert(exchange)));
         };
+        self.granted = reply.as_ref().ok().and_then(Clone::clone);
         super::reply(ids, reply.map_err(Into::into));
         None
+    }
+
+    /// The lease in the last reply, once.
+    pub fn take_granted(&mut self) -> Option<Lease> {
+        self.granted.take()
     }
 }
 
@@ -81,6 +108,10 @@ fn request(nodes: &Nodes, exchange: &Exchange) -> Request {
 fn setback(reason: NoResponse) -> Setback {
     let (cause, remedy) = match reason {
         NoResponse::TimedOut => ("timed out: it did not answer in time", "check the node's store"),
+        NoResponse::TooLarge => (
+            "sent a reply that is too large to be a lease",
+            "check that the URL is that of `snowmint serve`",
+        ),
         NoResponse::Failed => (
             "cannot be reached",
             "check the node and its certificate; a web page also needs the node's --allow-origin",

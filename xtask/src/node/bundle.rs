@@ -12,6 +12,9 @@ const SOURCE: &str = "./bindings-node/js";
 /// The whole module, for CommonJS to `require` on first use: only to parse it takes 10 ms.
 const BYTES: &str = "wasm-bytes.cjs";
 
+/// Ends a CommonJS entry. esbuild exports getters, which `jest.spyOn` and Sinon cannot replace.
+const PLAIN_EXPORTS: &str = r#"module.exports = Object.defineProperty({ ...module.exports }, "__esModule", { value: true });"#;
+
 /// The builds of the core that run without an addon.
 pub struct Modules {
     pub full: Wasm,
@@ -55,7 +58,8 @@ pub fn write_all(sh: &Shell, esbuild: &Path, modules: &Modules, out: &Path) -> R
     let uuid_names = exported_names(sh, &out.join("uuid.mjs"))?;
     // Beside the addon a second module would only be slower, and its UUIDs out of order.
     let reexport = format!(
-        "const {{ {uuid_names} }} = require(\"./native.cjs\");\nmodule.exports = {{ {uuid_names} }};\n"
+        "const {{ {uuid_names} }} = require(\"./native.cjs\");\n\
+         module.exports = {{ {uuid_names} }};\n{PLAIN_EXPORTS}\n"
     );
     sh.write_file(out.join("uuid-native.cjs"), reexport)?;
     // In Node, `import` goes through the CommonJS file, so that it shares one instance with `require`.
@@ -82,6 +86,12 @@ pub fn write_all(sh: &Shell, esbuild: &Path, modules: &Modules, out: &Path) -> R
             "import {{ createRequire }} from \"node:module\";\nexport const {{ {names} }} = {all};\n"
         );
         sh.write_file(out.join(format!("{stem}.node.mjs")), wrapper)?;
+    }
+    // Vitest resolves a package without `node-addons`, and has Node load the file that it found.
+    // These leave the choice of engine to whoever loads them, through `imports` in `package.json`.
+    for entry in ["index", "uuid"] {
+        let reexport = format!("export * from \"#node-{entry}\";\n");
+        sh.write_file(out.join(format!("node-{entry}.mjs")), reexport)?;
     }
     Ok(())
 }
@@ -130,7 +140,9 @@ impl Bundle<'_> {
             "--external:node:*",
             "--log-level=warning",
         ];
+        let footer = (format == "cjs").then(|| format!("--footer:js={PLAIN_EXPORTS}"));
         cmd!(sh, "{esbuild} --bundle --platform=neutral --target=es2022 {fixed...} {arguments...}")
+            .args(footer)
             .quiet()
             .run()?;
         Ok(())

@@ -3,7 +3,7 @@
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use wasm_bindgen_cli_support::Bindgen;
 use xshell::{Shell, cmd};
 
@@ -45,7 +45,7 @@ pub fn wasm_modules(sh: &Shell) -> Result<[PathBuf; 2]> {
 }
 
 /// Runs wasm-bindgen as a library, so that one lock file pins both of its halves.
-pub fn bind(module: &Path, name: &str) -> Result<Wasm> {
+pub fn bind(sh: &Shell, module: &Path, name: &str) -> Result<Wasm> {
     let out = target().join("wasm-bindgen");
     Bindgen::new()
         .input_path(module)
@@ -55,7 +55,17 @@ pub fn bind(module: &Path, name: &str) -> Result<Wasm> {
         .remove_name_section(true)
         .remove_producers_section(true)
         .generate(&out)?;
-    Ok(Wasm { binary: out.join(format!("{name}_bg.wasm")), glue: out.join(format!("{name}.js")) })
+    let glue = out.join(format!("{name}.js"));
+    sh.write_file(&glue, with_repeatable_init(&sh.read_file(&glue)?)?)?;
+    Ok(Wasm { binary: out.join(format!("{name}_bg.wasm")), glue })
+}
+
+/// Lets `initSync` replace an instance that has trapped. wasm-bindgen's own way to do that is
+/// experimental, adds a check to every call, and does not give the new memory.
+fn with_repeatable_init(glue: &str) -> Result<String> {
+    const ONLY_ONCE: &str = "if (wasm !== undefined) return wasm;";
+    ensure!(glue.contains(ONLY_ONCE), "wasm-bindgen's glue changed; adapt `with_repeatable_init`");
+    Ok(glue.replace(ONLY_ONCE, ""))
 }
 
 /// For the small module, whose size has a target.

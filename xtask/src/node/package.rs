@@ -28,8 +28,8 @@ pub fn assemble(sh: &Shell) -> Result<PathBuf> {
         sh.remove_path(&out)?;
         sh.create_dir(&out)?;
         let modules = bundle::Modules {
-            full: engines::bind(&full, "snowmint")?,
-            small: engines::shrink(sh, engines::bind(&small, "uuid")?)?,
+            full: engines::bind(sh, &full, "snowmint")?,
+            small: engines::shrink(sh, engines::bind(sh, &small, "uuid")?)?,
             translated: translate(sh, &small)?,
         };
         bundle::write_all(sh, &esbuild, &modules, &out)?;

@@ -24,7 +24,16 @@ pub fn translate(sh: &Shell, module: &Path) -> Result<Wasm> {
     let passes = ["--llvm-nontrapping-fptoint-lowering", "--signext-lowering"];
     cmd!(sh, "{wasm_opt} {out}/uuid_bg.wasm {passes...} --output {lowered}").quiet().run()?;
     cmd!(sh, "{wasm2js} {lowered} -O --output {binary}").quiet().run()?;
+    sh.write_file(binary, with_instantiate(&sh.read_file(binary)?)?)?;
     Ok(translated)
+}
+
+/// `wasm2js` exports one instance. This exports the making of one, so that it can be replaced.
+fn with_instantiate(module: &str) -> Result<String> {
+    const INSTANCE: &str = "var retasmFunc = ";
+    ensure!(module.contains(INSTANCE), "wasm2js's output changed; adapt `with_instantiate`");
+    let module = module.replace(INSTANCE, "export const instantiate = () => ");
+    Ok(module.lines().filter(|line| !line.contains("retasmFunc")).collect::<Vec<_>>().join("\n"))
 }
 
 /// rustc declares two features that its code does not need. Seeing them, wasm-bindgen would add a
