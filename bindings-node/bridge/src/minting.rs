@@ -2,11 +2,10 @@
 //! JavaScript can read its clock, run its leaser or yield, and then resume the same call.
 
 use serde_json::{Value as Json, json};
-use snowmint::Result;
-use snowmint::host::{self, Pause, Poll};
+use snowmint::{Pause, Poll, Result, Waiter, host};
 
 use crate::objects::{self, Objects, unknown_handle};
-use crate::source::{Source, Waiter};
+use crate::source::Source;
 
 /// How a call waits. A ticket starts a call in the manner of that number, as `js/engine.ts`
 /// lists them. Any greater ticket resumes a parked call.
@@ -28,7 +27,7 @@ pub struct Waiting {
 
 pub struct Stall {
     waiting: Waiting,
-    /// None if only the JavaScript leaser has to run.
+    /// None if JavaScript has only to run the leaser, or to claim a `fixed:` worker.
     pause: Option<Pause>,
 }
 
@@ -55,7 +54,6 @@ fn next_by_attempt(handle: u32, ticket: u32) -> Option<u64> {
                 Poll::Ready(())
             }
             Poll::Wait(pause) => Poll::Wait(pause),
-            Poll::Drive => Poll::Drive,
         })
     });
     id
@@ -69,11 +67,11 @@ pub fn fill(handle: u32, ticket: u32, out: &mut [u64]) -> u32 {
         while filled < out.len() {
             match source.poll(out.len() - filled, waiter)? {
                 Poll::Ready(run) => {
-                    run.write(&mut out[filled..]);
+                    let start = filled;
                     filled += run.len();
+                    run.write(&mut out[start..]);
                 }
                 Poll::Wait(pause) => return Ok(Poll::Wait(pause)),
-                Poll::Drive => return Ok(Poll::Drive),
             }
         }
         Ok(Poll::Ready(()))
@@ -99,8 +97,13 @@ pub fn park(objects: &mut Objects, handle: u32) -> Result<Json> {
             None
         }
     };
-    let ticket = MANNERS.len() + objects.parked.insert(waiting);
-    Ok(json!({ "ticket": ticket, "pauseMs": pause_ms }))
+    let needs_claim = objects.generator(handle).is_ok_and(|it| it.needs_claim());
+    // A claim may be refused, and then nobody resumes the call. It has not waited yet.
+    let ticket = match needs_claim {
+        true => waiting.manner as usize,
+        false => MANNERS.len() + objects.parked.insert(waiting),
+    };
+    Ok(json!({ "ticket": ticket, "pauseMs": pause_ms, "needsClaim": needs_claim }))
 }
 
 #[inline]
@@ -114,8 +117,8 @@ fn attempt(
             let mut waiting = start_or_resume(objects, ticket)?;
             Ok(match poll(objects.source(handle)?, &mut waiting.waiter)? {
                 Poll::Ready(()) => None,
+                Poll::Wait(pause) if host::is_for_leaser_call(pause) => Some(Stall { waiting, pause: None }),
                 Poll::Wait(pause) => Some(Stall { waiting, pause: Some(pause) }),
-                Poll::Drive => Some(Stall { waiting, pause: None }),
             })
         });
         let Some(stall) = outcome.transpose() else { return true };
@@ -127,9 +130,8 @@ fn attempt(
 #[inline]
 fn start_or_resume(objects: &mut Objects, ticket: u32) -> Result<Waiting> {
     match MANNERS.get(ticket as usize) {
-        Some(&manner) => {
-            Ok(Waiting { waiter: Waiter::new(!matches!(manner, Manner::Brief)), manner })
-        }
+        Some(&manner @ Manner::Brief) => Ok(Waiting { waiter: host::waiter_for_clock_only(), manner }),
+        Some(&manner) => Ok(Waiting { waiter: Waiter::new(), manner }),
         None => {
             objects.parked.try_remove(ticket as usize - MANNERS.len()).ok_or_else(unknown_handle)
         }

@@ -56,7 +56,7 @@ enum Reason {
 }
 
 impl Pause {
-    pub(super) const FOR_LEASER_CALL: Self = Self(Reason::LeaserCall);
+    pub(crate) const FOR_LEASER_CALL: Self = Self(Reason::LeaserCall);
 
     /// How long to sleep. It is at most 50 ms, and it does no harm to poll sooner.
     pub fn duration(self) -> Duration {

@@ -3,6 +3,7 @@
 //! **Not for other programs**: anything here may change in any release.
 
 pub mod blocks;
+pub mod instances;
 mod options;
 #[cfg(feature = "http")]
 pub mod remote;
@@ -40,6 +41,9 @@ pub fn start_hosted(builder: Builder) -> Result<Snowflake> {
 pub fn waiter_for_clock_only() -> Waiter {
     Waiter::for_clock_only()
 }
+
+/// The pause of a poll that waits for the binding itself.
+pub const PAUSE_FOR_LEASER_CALL: Pause = Pause::FOR_LEASER_CALL;
 
 /// Whether the binding must run [`step`] before it polls again, in place of sleeping.
 pub fn is_for_leaser_call(pause: Pause) -> bool {

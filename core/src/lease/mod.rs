@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 pub use self::call::{Call, Step};
 pub(crate) use self::driver::Driver;
-pub(crate) use self::fixed::Fixed;
+pub(crate) use self::fixed::{Fixed, already_open};
 use self::holder::UnconfirmedHolders;
 pub(crate) use self::renewal::{Event, Renewal};
 pub(crate) use self::schedule::Now;

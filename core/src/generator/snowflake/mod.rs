@@ -119,6 +119,25 @@ impl Snowflake {
         self.state().reply(reply);
     }
 
+    /// Only before the first lease, whose ticks then come after that of `id`.
+    pub(crate) fn continue_after(&self, id: u64) {
+        self.state().sequencer.continue_after(id);
+    }
+
+    pub(crate) fn is_lazy(&self) -> bool {
+        self.state().settings.lazy
+    }
+
+    pub(crate) fn leaser_name(&self) -> &str {
+        &self.state().settings.leaser_name
+    }
+
+    /// As long as a caller waits for a lease, so no answer that a caller could use is cut off.
+    #[cfg(feature = "http")]
+    pub(crate) fn leaser_timeout(&self) -> std::time::Duration {
+        self.state().settings.terms.acquire_timeout + super::wait::GRACE
+    }
+
     #[cold]
     #[inline(never)]
     fn next_slowly(&self) -> Result<u64> {
@@ -168,7 +187,7 @@ impl Drop for Snowflake {
 impl fmt::Debug for Snowflake {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Snowflake")
-            .field("leaser", &self.state().settings.leaser_name)
+            .field("leaser", &self.leaser_name())
             .field("layout", &self.layout())
             .finish_non_exhaustive()
     }
