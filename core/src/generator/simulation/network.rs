@@ -108,6 +108,10 @@ impl Session for Client {
         })
     }
 
+    fn list_counters(&mut self, _: &str) -> Result<Vec<(String, Result<Vec<u8>>)>> {
+        unreachable!("the simulation has no operator")
+    }
+
     fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
         let (name, old, new) = (key.name.to_string(), old.map(<[u8]>::to_vec), new.to_vec());
         ask(move |disk| disk.swap(&name, old.as_deref(), &new, !chance(world().mishaps().unsynced)))
