@@ -21,7 +21,9 @@ pub use crate::lease::{Call, Step};
 pub use crate::platform::{fork::PerProcess, spawn_without_signals};
 pub use crate::sequencer::Run;
 #[cfg(not(target_family = "wasm"))]
-pub use crate::store::{Pool, PoolEntry, Released};
+pub use crate::store::{
+    Advanced, CounterEntry, Export, Imported, Pool, PoolEntry, Released, Relocated,
+};
 pub use crate::uuids::{Fault, hyphenated, uuid4_bits, uuid7_bits};
 use crate::{BoxError, Builder, IntoLeaser, Lease, Result, Snowflake};
 

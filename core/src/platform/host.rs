@@ -11,11 +11,18 @@ pub(crate) const STATE_DIR_VARIABLE: &str = "SNOWMINT_STATE_DIR";
 pub(crate) fn state_dir() -> Result<PathBuf> {
     let dir = variable(STATE_DIR_VARIABLE).or_else(|| Some(user_state_dir()?.join("snowmint")));
     dir.and_then(|dir| std::path::absolute(dir).ok()).ok_or_else(|| {
-        error!(
-            StoreUnavailable,
-            "this user has no state folder; set {STATE_DIR_VARIABLE} to a lasting, writable one"
-        )
+        let advice = advice_on_folders(STATE_DIR_VARIABLE);
+        error!(StoreUnavailable, "this user has no state folder; {advice}")
     })
+}
+
+/// For a user whose folder cannot be used, and who would otherwise reach for `/tmp`.
+pub(crate) fn advice_on_folders(setting: &str) -> String {
+    format!(
+        "use a store on the network. Each folder is a pool of its own, and two pools repeat IDs, \
+         so set {setting} only to a lasting, writable folder that all your generators share, and \
+         never to a temporary one"
+    )
 }
 
 fn variable(name: &str) -> Option<PathBuf> {

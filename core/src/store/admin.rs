@@ -1,18 +1,26 @@
-//! An operator's view of a pool: who holds what, and taking a worker back.
+//! An operator's view of a pool: who holds what, taking a worker back, and raising a counter.
+
+use std::time::Duration;
 
 use super::algorithm::{MAX_CONFLICTS, record_is_busy};
+use super::counter::{CounterRecord, MAX_NUMBER, Series};
 use super::marker::Marker;
 use super::record::Record;
 use super::{Name, Store, Visit};
 use crate::error::{Code, Result, bail};
+use crate::lease::check_name;
 use crate::text::quoted;
-use crate::{Timestamp, platform};
+use crate::{Timestamp, entropy, platform};
 
 /// Covers the usual skew between clocks, so that a forced release is safe if the holder has ended.
 const FORCED_MARGIN_MS: u64 = 10_000;
 
 /// No sound holder reserves further ahead than this, but for a permanent one.
 const FAR_FUTURE_MS: u64 = 24 * 60 * 60 * 1000;
+
+/// How long an operator's write contends with generators for one record.
+const CONTENTION_TIMEOUT: Duration = Duration::from_secs(30);
+const LONGEST_BACK_OFF_MICROS: u64 = 2000;
 
 /// One namespace of a store.
 pub struct Pool {
@@ -27,7 +35,7 @@ pub struct PoolEntry {
     pub worker: u64,
     /// `free`, `held`, `released`, `permanent`, `far_future` or `corrupt`.
     pub state: &'static str,
-    /// The random name of the acquisition.
+    /// The random name of the last acquisition or renewal.
     pub holder: Option<String>,
     /// The last holder's host and process.
     pub label: Option<String>,
@@ -46,6 +54,47 @@ pub struct Released {
     pub forced: bool,
 }
 
+/// One counter that has a record.
+#[derive(Debug)]
+pub struct CounterEntry {
+    /// Its name.
+    pub name: String,
+    /// Its first number, unless the record cannot be read.
+    pub start: Option<u64>,
+    /// The distance between its numbers, likewise.
+    pub step: Option<u64>,
+    /// The greatest number that it has given out, which a holder may still have in hand.
+    pub greatest: Option<u64>,
+    /// Why the record cannot be read.
+    pub problem: Option<String>,
+}
+
+/// The outcome of [`Pool::advance`].
+#[derive(Debug)]
+pub struct Advanced {
+    /// The counter's first number.
+    pub start: u64,
+    /// The distance between its numbers.
+    pub step: u64,
+    /// The first number of its next block, unless it has none left.
+    pub next: Option<u64>,
+    /// Whether it had no record before.
+    pub created: bool,
+}
+
+/// The outcome of [`Pool::relocate`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relocated {
+    /// The database has no pool for this URL.
+    NoPool,
+    /// The pool was in the schema `snowmint` before.
+    InPlace,
+    /// The pool's table is in that schema now.
+    Moved,
+    /// There were two pools, which may have repeated each other's IDs. Now there is one.
+    Merged,
+}
+
 impl Pool {
     pub(crate) fn new(store: Box<dyn Store>, namespace: &str) -> Self {
         Self { store, namespace: namespace.to_owned() }
@@ -58,7 +107,7 @@ impl Pool {
 
     /// Every worker that has a record, in order. Changes no record.
     pub fn list(&self) -> Result<Vec<PoolEntry>> {
-        let visit = &mut Visit::begin(&*self.store, &self.namespace);
+        let visit = &mut self.visit();
         let (end_ms, now_ms) = (layout_end_ms(visit)?, now_ms(visit)?);
         let mut listed = visit.list()?;
         listed.sort_unstable_by_key(|(worker, _)| *worker);
@@ -80,7 +129,7 @@ impl Pool {
 
     /// Ends a worker's lease. One that is unexpired or damaged takes `force`.
     pub fn release(&self, worker: u64, force: bool) -> Result<Released> {
-        let visit = &mut Visit::begin(&*self.store, &self.namespace);
+        let visit = &mut self.visit();
         // A pool of a newer format is not ours to write.
         layout_end_ms(visit)?;
         for _ in 0..MAX_CONFLICTS {
@@ -100,6 +149,93 @@ impl Pool {
         }
         Err(record_is_busy(worker))
     }
+
+    /// Every counter that has a record, by name. Changes no record.
+    pub fn counters(&self) -> Result<Vec<CounterEntry>> {
+        let mut listed = self.visit().list_counters()?;
+        listed.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+        let entry = |(name, bytes): (String, Result<Vec<u8>>)| {
+            let describe = || "the counter".to_owned();
+            let record = bytes.and_then(|bytes| CounterRecord::decode(&name, &bytes, describe));
+            let problem = record.as_ref().err().map(|error| error.message().to_owned());
+            let record = record.ok();
+            CounterEntry {
+                name,
+                start: record.map(|record| record.series.start),
+                step: record.map(|record| record.series.step),
+                greatest: record.and_then(CounterRecord::greatest),
+                problem,
+            }
+        };
+        Ok(listed.into_iter().map(entry).collect())
+    }
+
+    /// Puts every later block of a counter above `above`, and never lowers it. A counter without a
+    /// record is made with `start` and `step`, or else 1. Any other must have those that are given.
+    pub fn advance(
+        &self,
+        name: &str,
+        above: u64,
+        start: Option<u64>,
+        step: Option<u64>,
+    ) -> Result<Advanced> {
+        check_name("counter's name", name)?;
+        for (option, number, least) in
+            [("above", Some(above), 0), ("start", start, 0), ("step", step, 1)]
+        {
+            if let Some(number) = number.filter(|number| !(least..=MAX_NUMBER).contains(number)) {
+                bail!(InvalidArgument, "`{option}` is {number}; use {least} to {MAX_NUMBER}");
+            }
+        }
+        let given_or = |other: Series| Series {
+            start: start.unwrap_or(other.start),
+            step: step.unwrap_or(other.step),
+        };
+        let visit = &mut self.visit();
+        let described = format!("counter {} in {visit}", quoted(name));
+        rewrite(visit, Name::Counter(name), |seen| {
+            let old = match seen {
+                Some(bytes) => CounterRecord::decode(name, bytes, || described.clone())?,
+                None => CounterRecord { series: given_or(Series { start: 1, step: 1 }), taken: 0 },
+            };
+            old.series.check(given_or(old.series), || described.clone())?;
+            let (new, Series { start, step }) = (old.above(above), old.series);
+            let next = new.greatest().map_or(start, |greatest| greatest + step);
+            let next = Some(next).filter(|next| *next <= MAX_NUMBER);
+            Ok((Some(new.encode(name)), Advanced { start, step, next, created: seen.is_none() }))
+        })
+    }
+
+    /// Moves a pool in PostgreSQL, with all its namespaces, into the schema `snowmint`.
+    pub fn relocate(&self) -> Result<Relocated> {
+        self.store.session().relocate()
+    }
+
+    pub(super) fn visit(&self) -> Visit<'_> {
+        Visit::begin(&*self.store, &self.namespace)
+    }
+}
+
+/// Writes what `change` makes of a record, if anything, and starts again after each lost race.
+pub(super) fn rewrite<T>(
+    visit: &mut Visit<'_>,
+    name: Name<'_>,
+    change: impl Fn(Option<&[u8]>) -> Result<(Option<Vec<u8>>, T)>,
+) -> Result<T> {
+    let started = platform::monotonic();
+    while platform::monotonic() - started < CONTENTION_TIMEOUT {
+        let seen = visit.read(name)?;
+        let (new, outcome) = change(seen.as_deref())?;
+        if new.map_or(Ok(true), |new| visit.swap(name, seen.as_deref(), &new))? {
+            return Ok(outcome);
+        }
+        platform::sleep(Duration::from_micros(entropy::random_below(LONGEST_BACK_OFF_MICROS)?));
+    }
+    bail!(
+        StoreUnavailable,
+        "other processes kept the record {name} of {visit} busy; try again, or end a process that \
+         is stuck in writing it"
+    )
 }
 
 /// The later of our clock and the store's.

@@ -25,6 +25,69 @@ impl Series {
     fn length(self) -> u64 {
         (MAX_NUMBER - self.start) / self.step + 1
     }
+
+    /// Refuses a caller who expects another series of the counter that `describe` names.
+    pub(super) fn check(self, expected: Self, describe: impl Fn() -> String) -> Result<()> {
+        if self != expected {
+            bail!(
+                InvalidArgument,
+                "{} has `start` {} and `step` {}, not {} and {}; pass those, or use another counter",
+                describe(),
+                self.start,
+                self.step,
+                expected.start,
+                expected.step
+            );
+        }
+        Ok(())
+    }
+}
+
+/// What a store holds of a counter: it has given out the first `taken` numbers of its series.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct CounterRecord {
+    pub(super) series: Series,
+    pub(super) taken: u64,
+}
+
+impl CounterRecord {
+    pub(super) fn greatest(self) -> Option<u64> {
+        Some(self.series.start + self.taken.checked_sub(1)? * self.series.step)
+    }
+
+    /// The least record, from this one up, whose later numbers are all above `number`.
+    pub(super) fn above(self, number: u64) -> Self {
+        let Series { start, step } = self.series;
+        let covering = number.min(MAX_NUMBER).checked_sub(start).map_or(0, |past| past / step + 1);
+        Self { taken: self.taken.max(covering), ..self }
+    }
+
+    pub(super) fn encode(self, name: &str) -> Vec<u8> {
+        let Self { series: Series { start, step }, taken } = &self;
+        document::encode(
+            KIND,
+            &[("name", &name), ("start", start), ("step", step), ("taken", taken)],
+        )
+    }
+
+    pub(super) fn decode(name: &str, bytes: &[u8], describe: impl Fn() -> String) -> Result<Self> {
+        Self::parse(name, bytes).map_err(|flaw| {
+            let remedy = "use a new counter whose `start` is above every number that it gave out";
+            flaw.into_error(&describe(), remedy)
+        })
+    }
+
+    pub(super) fn parse(name: &str, bytes: &[u8]) -> Result<Self, Flaw> {
+        let document = Document::parse(KIND, bytes)?;
+        if document.text("name")? != name {
+            return Err(Flaw::Corrupt("it is another counter's"));
+        }
+        let series = Series {
+            start: document.number_in("start", 0..=MAX_NUMBER)?,
+            step: document.number_in("step", 1..=MAX_NUMBER)?,
+        };
+        Ok(Self { series, taken: document.number_in("taken", 0..=series.length())? })
+    }
 }
 
 /// `count` numbers of a series, from `first` on.
@@ -88,7 +151,7 @@ impl Counter {
             );
         }
         let count = count.min(left);
-        let new = self.encode(taken + count);
+        let new = CounterRecord { series: self.series, taken: taken + count }.encode(&self.name);
         let is_unchanged = count == 0 && stored == taken && old.is_some();
         if !is_unchanged && !visit.swap(Name::Counter(&self.name), old.as_deref(), &new)? {
             return Ok(None);
@@ -102,42 +165,9 @@ impl Counter {
         Ok(Some(Block { first: self.series.start + taken * self.series.step, count }))
     }
 
-    fn encode(&self, taken: u64) -> Vec<u8> {
-        let Series { start, step } = &self.series;
-        document::encode(
-            KIND,
-            &[("name", &self.name), ("start", start), ("step", step), ("taken", &taken)],
-        )
-    }
-
     fn taken_in(&self, bytes: &[u8]) -> Result<u64> {
-        let (series, taken) = self.parse(bytes).map_err(|flaw| {
-            let remedy = "use a new counter whose `start` is above every number that it gave out";
-            flaw.into_error(&self.describe(), remedy)
-        })?;
-        if series != self.series {
-            bail!(
-                InvalidArgument,
-                "{} has `start` {} and `step` {}, not {} and {}; pass those, or use another counter",
-                self.describe(),
-                series.start,
-                series.step,
-                self.series.start,
-                self.series.step
-            );
-        }
-        Ok(taken)
-    }
-
-    fn parse(&self, bytes: &[u8]) -> Result<(Series, u64), Flaw> {
-        let document = Document::parse(KIND, bytes)?;
-        if document.text("name")? != self.name {
-            return Err(Flaw::Corrupt("it is another counter's"));
-        }
-        let series = Series {
-            start: document.number_in("start", 0..=MAX_NUMBER)?,
-            step: document.number_in("step", 1..=MAX_NUMBER)?,
-        };
-        Ok((series, document.number_in("taken", 0..=series.length())?))
+        let record = CounterRecord::decode(&self.name, bytes, || self.describe())?;
+        record.series.check(self.series, || self.describe())?;
+        Ok(record.taken)
     }
 }

@@ -10,7 +10,7 @@ use crate::text::{MAX_PARSED_BYTES, digits};
 /// The version that this release writes, and the newest that it reads.
 pub(super) const FORMAT: u64 = 1;
 
-const CHECKSUM_KEY: &str = "crc32=";
+pub(super) const CHECKSUM_KEY: &str = "crc32=";
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
 
 /// Why stored bytes cannot be used.
@@ -28,6 +28,13 @@ pub(super) fn encode(kind: &str, fields: &[(&str, &dyn Display)]) -> Vec<u8> {
     (text.clone() + &checksum_line(&text)).into_bytes()
 }
 
+/// A sound document with the same values and no space in it, so that its lines can be trimmed.
+pub(super) fn without_spaces(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(bytes);
+    let body = text[..text.rfind(CHECKSUM_KEY).unwrap_or_default()].replace(' ', "%20");
+    body.clone() + &checksum_line(&body)
+}
+
 fn checksum_line(body: &str) -> String {
     format!("{CHECKSUM_KEY}{:08x}\n", crc32fast::hash(body.as_bytes()))
 }
@@ -37,6 +44,14 @@ pub(super) struct Document<'a>(&'a str);
 
 impl<'a> Document<'a> {
     pub(super) fn parse(kind: &str, bytes: &'a [u8]) -> Result<Self, Flaw> {
+        match Self::parse_any(bytes)? {
+            (found, document) if found == kind => Ok(document),
+            _ => Err(Flaw::Corrupt("it is of another kind")),
+        }
+    }
+
+    /// A document, and its kind.
+    pub(super) fn parse_any(bytes: &'a [u8]) -> Result<(String, Self), Flaw> {
         if bytes.len() > MAX_PARSED_BYTES {
             return Err(Flaw::Corrupt("it is over 64 KiB long"));
         }
@@ -50,7 +65,7 @@ impl<'a> Document<'a> {
         let document = Self(body);
         match document.number("format")? {
             format if format > FORMAT => Err(Flaw::NewerFormat(format)),
-            FORMAT if document.text("snowmint")? == kind => Ok(document),
+            FORMAT => Ok((document.text("snowmint")?, document)),
             _ => Err(Flaw::Corrupt("it is of another kind")),
         }
     }

@@ -21,14 +21,13 @@ const ESCAPED_IN_URL: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'?');
 
 pub(crate) struct FileStore {
     root: PathBuf,
-    /// How the user would choose another folder.
-    choose_another: String,
+    /// What names the folder, for the user who must choose another.
+    setting: &'static str,
 }
 
 impl FileStore {
     pub(crate) fn local() -> Result<Self> {
-        let choose_another = format!("set {} to another", host::STATE_DIR_VARIABLE);
-        Ok(Self { root: host::state_dir()?, choose_another })
+        Ok(Self { root: host::state_dir()?, setting: host::STATE_DIR_VARIABLE })
     }
 
     /// From what follows `file:` in a URL.
@@ -45,7 +44,7 @@ impl FileStore {
                  file:///var/lib/ids, with three slashes, and %3F for a question mark"
             );
         }
-        Ok(Self { root, choose_another: "name another".to_owned() })
+        Ok(Self { root, setting: "the leaser" })
     }
 
     fn folder(&self, namespace: &str) -> PathBuf {
@@ -61,11 +60,15 @@ impl FileStore {
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "free some space for the folder",
             _ => "make the folder readable and writable",
         };
-        error!(
-            StoreUnavailable,
-            "cannot {action} {path:?}: {cause}; {remedy}, or {}", self.choose_another
-        )
-        .with_source(cause)
+        let advice = host::advice_on_folders(self.setting);
+        error!(StoreUnavailable, "cannot {action} {path:?}: {cause}; {remedy}, or {advice}")
+            .with_source(cause)
+    }
+
+    /// What `parse` makes of each file's name in a namespace.
+    fn names<T>(&self, namespace: &str, parse: fn(&str) -> Option<T>) -> Result<Vec<T>> {
+        let folder = self.folder(namespace);
+        names_in(&folder, parse).map_err(|cause| self.failure("list", &folder, cause))
     }
 }
 
@@ -87,11 +90,19 @@ impl Session for &FileStore {
     }
 
     fn list(&mut self, namespace: &str) -> Result<Listing> {
-        let folder = self.folder(namespace);
-        let workers = workers_in(&folder).map_err(|cause| self.failure("list", &folder, cause))?;
+        let workers = self.names(namespace, Name::parse_worker)?;
         let mut read = |worker| self.read(Key { namespace, name: Name::Worker(worker) });
         let listed = |worker| Some((worker, read(worker).transpose()?));
         Ok(workers.into_iter().filter_map(listed).collect())
+    }
+
+    fn list_counters(&mut self, namespace: &str) -> Result<Listing<String>> {
+        let counters = self.names(namespace, Name::parse_counter)?;
+        let listed = |counter: String| {
+            let bytes = self.read(Key { namespace, name: Name::Counter(&counter) }).transpose()?;
+            Some((counter, bytes))
+        };
+        Ok(counters.into_iter().filter_map(listed).collect())
     }
 
     fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
@@ -123,12 +134,12 @@ fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     Ok(Some(bytes))
 }
 
-fn workers_in(folder: &Path) -> io::Result<Vec<u64>> {
-    let mut workers = Vec::new();
+fn names_in<T>(folder: &Path, parse: fn(&str) -> Option<T>) -> io::Result<Vec<T>> {
+    let mut names = Vec::new();
     for entry in absent_as_none(fs::read_dir(folder))?.into_iter().flatten() {
-        workers.extend(entry?.file_name().to_str().and_then(Name::parse_worker));
+        names.extend(entry?.file_name().to_str().and_then(parse));
     }
-    Ok(workers)
+    Ok(names)
 }
 
 /// A record is only as durable as the names of the folders above it.

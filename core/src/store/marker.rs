@@ -34,15 +34,18 @@ impl Marker {
                 return marker.check(visit.namespace, layout);
             }
             let marker = Self { layout, incarnation: fresh_name()? };
-            let fields = [("layout", &layout as _), ("incarnation", &marker.incarnation as _)];
-            if visit.swap(Name::Marker, None, &document::encode(KIND, &fields))? {
+            if visit.swap(Name::Marker, None, &marker.encode())? {
                 return Ok(marker);
             }
         }
         bail!(StoreUnavailable, "another process is stuck in creating {visit}; continue or end it")
     }
 
-    fn check(self, namespace: &str, layout: Layout) -> Result<Self> {
+    pub(super) fn encode(&self) -> Vec<u8> {
+        document::encode(KIND, &[("layout", &self.layout), ("incarnation", &self.incarnation)])
+    }
+
+    pub(super) fn check(self, namespace: &str, layout: Layout) -> Result<Self> {
         if self.layout.identity() != layout.identity() {
             bail!(
                 LayoutMismatch,
@@ -55,7 +58,7 @@ impl Marker {
         Ok(self)
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self, Flaw> {
+    pub(super) fn parse(bytes: &[u8]) -> Result<Self, Flaw> {
         let document = Document::parse(KIND, bytes)?;
         let layout = document.text("layout")?.parse();
         Ok(Self {

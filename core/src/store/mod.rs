@@ -4,8 +4,10 @@ mod admin;
 mod algorithm;
 mod counter;
 mod document;
+mod export;
 mod file;
 mod marker;
+mod merge;
 #[cfg(feature = "__network")]
 pub(crate) mod network;
 mod record;
@@ -14,12 +16,18 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-pub use self::admin::{Pool, PoolEntry, Released};
+use percent_encoding::percent_decode_str;
+
+pub use self::admin::{Advanced, CounterEntry, Pool, PoolEntry, Released, Relocated};
 pub(crate) use self::algorithm::StoreLeaser;
 pub(crate) use self::counter::{Block, Counter, MAX_NUMBER, Series};
+pub use self::export::{Export, Imported};
 pub(crate) use self::file::FileStore;
-use crate::error::Result;
+use crate::error::{Result, bail};
 use crate::text::quoted;
+
+const ONLY_POSTGRES_RELOCATES: &str = "only a pool in PostgreSQL can be relocated, and `snowmint \
+                                       pool export` and `import` move one to another store";
 
 /// Durable bytes under keys. A store knows no lease rule, and holds nothing open between sessions.
 pub(crate) trait Store: Send + Sync + 'static {
@@ -43,8 +51,9 @@ impl Patience {
     pub(crate) const FULL: Self = Self { acquire_timeout: Duration::MAX, ttl: Duration::MAX };
 }
 
-/// Each worker that has a record, in any order. One unreadable record does not hide the rest.
-type Listing = Vec<(u64, Result<Vec<u8>>)>;
+/// Each worker, or counter, that has a record, in any order. One unreadable record does not hide
+/// the rest.
+type Listing<T = u64> = Vec<(T, Result<Vec<u8>>)>;
 
 /// Every call has a deadline, and sees every write that was acknowledged before the session began.
 pub(crate) trait Session {
@@ -52,12 +61,19 @@ pub(crate) trait Session {
 
     fn list(&mut self, namespace: &str) -> Result<Listing>;
 
+    fn list_counters(&mut self, namespace: &str) -> Result<Listing<String>>;
+
     /// Writes `new` if the key still holds `old`, and is true once that is durable.
     /// False means that nothing was written. After an error, it may have been.
     fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool>;
 
     /// The store's own clock, in Unix milliseconds. A coarse one gives a wide range.
     fn clock_ms(&mut self) -> Result<RangeInclusive<u64>>;
+
+    /// Moves every namespace to where migration tools leave it alone.
+    fn relocate(&mut self) -> Result<Relocated> {
+        bail!(Unsupported, "this store is not PostgreSQL; {ONLY_POSTGRES_RELOCATES}")
+    }
 }
 
 /// One namespace of a store, for the length of a session.
@@ -78,6 +94,10 @@ impl<'a> Visit<'a> {
 
     fn list(&mut self) -> Result<Listing> {
         self.session.list(self.namespace)
+    }
+
+    fn list_counters(&mut self) -> Result<Listing<String>> {
+        self.session.list_counters(self.namespace)
     }
 
     fn swap(&mut self, name: Name<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
@@ -106,6 +126,7 @@ pub(crate) enum Name<'a> {
 
 impl Name<'_> {
     const WORKER_PREFIX: &'static str = "worker-";
+    const COUNTER_PREFIX: &'static str = "counter-";
 
     /// Whether its first write makes the namespace. A worker needs a marker first.
     fn may_found_namespace(self) -> bool {
@@ -117,6 +138,13 @@ impl Name<'_> {
         let worker = name.strip_prefix(Self::WORKER_PREFIX)?.parse().ok()?;
         (Self::Worker(worker).to_string() == name).then_some(worker)
     }
+
+    /// The counter that `name` stands for, likewise.
+    fn parse_counter(name: &str) -> Option<String> {
+        let counter = percent_decode_str(name.strip_prefix(Self::COUNTER_PREFIX)?);
+        let counter = counter.decode_utf8().ok()?;
+        (Name::Counter(&counter).to_string() == name).then(|| counter.into_owned())
+    }
 }
 
 impl fmt::Display for Name<'_> {
@@ -124,7 +152,7 @@ impl fmt::Display for Name<'_> {
         match self {
             Self::Marker => f.write_str("marker"),
             Self::Worker(worker) => write!(f, "{}{worker}", Self::WORKER_PREFIX),
-            Self::Counter(name) => write!(f, "counter-{}", escaped(name)),
+            Self::Counter(name) => write!(f, "{}{}", Self::COUNTER_PREFIX, escaped(name)),
         }
     }
 }

@@ -10,7 +10,7 @@ const KIND: &str = "lease";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Record {
     pub(super) worker: u64,
-    /// Random for each acquisition. `None` once released.
+    /// Random for each acquisition and renewal. `None` once released.
     pub(super) holder: Option<String>,
     pub(super) span_start_ms: u64,
     pub(super) reserved_until_ms: u64,
@@ -50,7 +50,7 @@ impl Record {
         })
     }
 
-    fn parse(worker: u64, bytes: &[u8]) -> Result<Self, Flaw> {
+    pub(super) fn parse(worker: u64, bytes: &[u8]) -> Result<Self, Flaw> {
         let document = Document::parse(KIND, bytes)?;
         if document.number("worker")? != worker {
             return Err(Flaw::Corrupt("it is another worker's"));

@@ -41,6 +41,10 @@ impl Session for &Faulty {
         self.0.session().list(namespace)
     }
 
+    fn list_counters(&mut self, namespace: &str) -> Result<Listing<String>> {
+        self.0.session().list_counters(namespace)
+    }
+
     fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
         let overtaker = self.1.overtaker.lock().unwrap().take();
         overtaker.into_iter().for_each(|overtake| overtake());

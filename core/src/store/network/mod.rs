@@ -37,12 +37,15 @@ pub(crate) use self::open::open;
 #[cfg(feature = "http")]
 pub(crate) use self::service::ServiceLeaser;
 use self::socket::Deadline;
-use super::{Key, Listing, Name, Session, Store};
+use super::{Key, Listing, Name, ONLY_POSTGRES_RELOCATES, Relocated, Session, Store};
 use crate::endpoint::Address;
 use crate::error::{Code, Error, Result};
 use crate::{entropy, platform};
 
 const LONGEST_BUSY_PAUSE_MS: u64 = 200;
+
+/// A merge may have many records to write.
+const RELOCATION_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// One kind of server, with the settings of its URL.
 trait Backend: Send + Sync + 'static {
@@ -60,6 +63,10 @@ trait Connection {
     fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Outcome<bool>;
 
     fn clock_ms(&mut self) -> Outcome<RangeInclusive<u64>>;
+
+    fn relocate(&mut self) -> Outcome<Relocated> {
+        Err(Fault::new(Code::Unsupported, "is not PostgreSQL", ONLY_POSTGRES_RELOCATES))
+    }
 }
 
 struct NetworkStore {
@@ -123,6 +130,13 @@ impl<'a> Failover<'a> {
         Err(summary(name, &faults))
     }
 
+    /// The records whose names `parse` knows.
+    fn list_as<T>(&mut self, namespace: &str, parse: fn(&str) -> Option<T>) -> Result<Listing<T>> {
+        let named = self.call(Repeat::OnNextHost, |connection| connection.list(namespace))?;
+        let known = |(name, value): (String, _)| Some((parse(&name)?, Ok(value)));
+        Ok(named.into_iter().filter_map(known).collect())
+    }
+
     fn connection(&mut self, address: &Address) -> Outcome<Box<dyn Connection + 'a>> {
         if let Some(open) = self.connection.take() {
             return Ok(open);
@@ -156,9 +170,11 @@ impl Session for Failover<'_> {
     }
 
     fn list(&mut self, namespace: &str) -> Result<Listing> {
-        let named = self.call(Repeat::OnNextHost, |connection| connection.list(namespace))?;
-        let worker = |(name, value): (String, _)| Some((Name::parse_worker(&name)?, Ok(value)));
-        Ok(named.into_iter().filter_map(worker).collect())
+        self.list_as(namespace, Name::parse_worker)
+    }
+
+    fn list_counters(&mut self, namespace: &str) -> Result<Listing<String>> {
+        self.list_as(namespace, Name::parse_counter)
     }
 
     fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
@@ -167,5 +183,13 @@ impl Session for Failover<'_> {
 
     fn clock_ms(&mut self) -> Result<RangeInclusive<u64>> {
         self.call(Repeat::OnNextHost, |connection| connection.clock_ms())
+    }
+
+    fn relocate(&mut self) -> Result<Relocated> {
+        let deadline = self.deadline.clone();
+        self.call(Repeat::Never, |connection| {
+            deadline.set(RELOCATION_TIMEOUT);
+            connection.relocate()
+        })
     }
 }

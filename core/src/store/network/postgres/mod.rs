@@ -1,18 +1,25 @@
 //! PostgreSQL: one table, and a row for each record.
 
 mod config;
+mod hazards;
+mod place;
+mod relocate;
+mod script;
 mod wire;
 
 use std::ops::RangeInclusive;
 
 use self::config::Config;
-use self::wire::{Rows, Statement, Wire};
+use self::hazards::Hazards;
+use self::place::{Names, Place, Survey};
+use self::script::Script;
+use self::wire::{Refusal, Rows, Statement, Wire};
 use super::fault::{Fault, Outcome, said};
 use super::socket::Deadline;
 use super::{Backend, Connection};
 use crate::endpoint::{Address, Url};
 use crate::error::{Code, Result};
-use crate::store::{Key, escaped};
+use crate::store::{Key, Relocated, escaped};
 use crate::text::digits;
 
 const UNDEFINED_TABLE: &str = "42P01";
@@ -21,8 +28,8 @@ const INSUFFICIENT_PRIVILEGE: &str = "42501";
 /// A rival's write, seen under an isolation level above the default.
 const SERIALIZATION_FAILURE: &str = "40001";
 
-/// How a `CREATE TABLE IF NOT EXISTS` fails when another session runs it at the same moment.
-const CREATED_MEANWHILE: [&str; 3] = ["23505", "42P07", "42710"];
+/// How a `CREATE` fails when another session has taken the name since we looked.
+const CREATED_MEANWHILE: [&str; 4] = ["23505", "42P06", "42P07", "42710"];
 
 /// For this transaction alone. Only `remote_apply` is stronger than `on`, and is kept.
 const DURABLY: Statement = (
@@ -35,25 +42,27 @@ const DURABLY: Statement = (
 
 struct Postgres {
     config: Config,
-    /// Always with its schema: under `search_path`, two roles could each find a pool of their own.
-    table: String,
+    names: Names,
+    hazards: Hazards,
 }
 
 pub(super) fn backend(url: &mut Url) -> Result<Box<dyn Backend>> {
     let config = config::parse(url)?;
-    let table = format!("\"{}\".snowmint_records", config.schema.replace('"', "\"\""));
-    Ok(Box::new(Postgres { config, table }))
+    let hosts: Vec<_> = url.hosts.iter().map(Address::to_string).collect();
+    let hazards = Hazards::of(format!("{}://{}{}", url.scheme, hosts.join(","), url.shown_tail));
+    Ok(Box::new(Postgres { names: Names::of(&config.schema), config, hazards }))
 }
 
 impl Backend for Postgres {
     fn connect(&self, address: &Address, deadline: &Deadline) -> Outcome<Box<dyn Connection + '_>> {
-        let mut wire = self.config.sign_in(address, deadline)?;
+        let Self { config, names, hazards } = self;
+        let mut wire = config.sign_in(address, deadline)?;
+        let survey = Survey::take(&mut wire, names)?;
         // A standby's old copy of a record would look like a rollback.
-        let read_only = wire.run(&[("SELECT current_setting('transaction_read_only')", &[])])??;
-        if single(read_only).is_none_or(|setting| setting != b"off") {
+        if survey.is_read_only {
             return Err(Fault::unavailable("is a standby or read-only, and we need the primary"));
         }
-        Ok(Box::new(Client { wire, table: &self.table }))
+        Ok(Box::new(Client { wire, names, hazards, survey }))
     }
 }
 
@@ -61,58 +70,139 @@ fn single(mut rows: Rows) -> Option<Vec<u8>> {
     rows.pop()?.pop()
 }
 
-struct Client<'a> {
-    wire: Wire,
-    table: &'a str,
+fn named_values(rows: Rows) -> Outcome<Vec<(String, Vec<u8>)>> {
+    let named = |row: Vec<_>| {
+        let [name, value] = row.try_into().map_err(|_| Fault::garbled())?;
+        Ok((String::from_utf8(name).unwrap_or_default(), value))
+    };
+    rows.into_iter().map(named).collect()
 }
 
-impl Client<'_> {
-    /// A table that is not there has no rows.
-    fn select(&mut self, statement: Statement<'_>) -> Outcome<Rows> {
-        match self.wire.run(&[statement])? {
-            Err(refusal) if refusal.state == UNDEFINED_TABLE => Ok(Rows::new()),
-            rows => Ok(rows?),
+fn was_created_meanwhile(refusal: &Refusal) -> bool {
+    CREATED_MEANWHILE.contains(&refusal.state.as_str())
+}
+
+struct Client<'a> {
+    wire: Wire,
+    names: &'a Names,
+    hazards: &'a Hazards,
+    survey: Survey,
+}
+
+impl<'a> Client<'a> {
+    /// The relation to read and write.
+    fn table(&self) -> Outcome<&'a str> {
+        let Names { named, own, .. } = self.names;
+        self.hazards.report(&self.survey, self.names);
+        match self.survey.place {
+            Place::Own if self.survey.may_use_own => Ok(own),
+            Place::OwnWithoutView if self.survey.may_read_own => Ok(own),
+            Place::Nowhere | Place::Named | Place::Own => Ok(named),
+            Place::OwnWithoutView => Err(Fault::new(
+                Code::StoreDenied,
+                format!("has the pool in {own}, which this role may not use, and no view {named}"),
+                "have its owner run the GRANTs of docs/postgresql.md",
+            )),
+            Place::Split => Err(Fault::new(
+                Code::StoreUnsafe,
+                format!(
+                    "has two pools for this URL, {own} and {named}, which can repeat each other's \
+                     IDs. Release 0.1.0 makes the second when a migration tool has dropped the \
+                     view of that name"
+                ),
+                "run `snowmint pool relocate` to merge them",
+            )),
         }
     }
 
-    fn create_table(&mut self) -> Outcome<()> {
-        let sql = format!(
-            "CREATE TABLE IF NOT EXISTS {} (namespace text NOT NULL, name text NOT NULL, \
-             value text NOT NULL, PRIMARY KEY (namespace, name))",
-            self.table
-        );
-        match self.wire.run(&[(&sql, &[])])? {
-            Err(refusal) if refusal.state == INSUFFICIENT_PRIVILEGE => Err(Fault::new(
-                Code::StoreDenied,
-                format!("has no table {}, and {}", self.table, said(&refusal.message)),
-                "have its owner run the CREATE TABLE of docs/postgresql.md, or set `schema`",
-            )),
-            Err(refusal) if !CREATED_MEANWHILE.contains(&refusal.state.as_str()) => {
-                Err(refusal.into())
+    fn survey_again(&mut self) -> Outcome<()> {
+        self.survey = Survey::take(&mut self.wire, self.names)?;
+        Ok(())
+    }
+
+    /// A pool that is not there has no rows. A view that has just been dropped is not that.
+    fn select(&mut self, sql: impl Fn(&str) -> String, values: &[&[u8]]) -> Outcome<Rows> {
+        if self.survey.place != Place::Nowhere {
+            match self.wire.run(&[(&sql(self.table()?), values)])? {
+                Err(refusal) if refusal.state == UNDEFINED_TABLE => {}
+                rows => return Ok(rows?),
             }
-            _ => Ok(()),
+        }
+        self.survey_again()?;
+        let table = self.table()?;
+        if self.survey.place == Place::Nowhere {
+            return Ok(Rows::new());
+        }
+        Ok(self.wire.run(&[(&sql(table), values)])??)
+    }
+
+    /// Makes the pool in the best place that the role's privileges allow.
+    fn create_pool(&mut self) -> Outcome<()> {
+        let (names @ Names { named, own, .. }, survey) = (self.names, &self.survey);
+        let own_table = || Script::new(names).own_schema(survey).table(own);
+        let mut ways = Vec::new();
+        if names.has_view() {
+            // Default privileges reach only the view, and the table must keep them for the next.
+            ways.push(own_table().view().copy_grants(named, own));
+            ways.push(Script::new(names).table(named));
+        }
+        ways.push(own_table());
+        let mut denial = String::new();
+        for script in ways {
+            match script.run(&mut self.wire)? {
+                Err(refusal) if refusal.state == INSUFFICIENT_PRIVILEGE => denial = refusal.message,
+                Err(refusal) if !was_created_meanwhile(&refusal) => return Err(refusal.into()),
+                _ => return self.survey_again(),
+            }
+        }
+        Err(Fault::new(
+            Code::StoreDenied,
+            format!("has neither {own} nor {named}, and {}", said(&denial)),
+            "have the database's owner run the SQL of docs/postgresql.md",
+        ))
+    }
+
+    /// We do not need the view, so a failure only warns.
+    fn restore_view(&mut self) -> Outcome<()> {
+        if !self.survey.may_create_named {
+            self.hazards.report_missing_view(self.names, "this role may not create it");
+            return Ok(());
+        }
+        match Script::new(self.names).view().run(&mut self.wire)? {
+            Err(refusal) if !was_created_meanwhile(&refusal) => {
+                self.hazards.report_missing_view(self.names, &said(&refusal.message));
+                Ok(())
+            }
+            // A rival for the name may have been release 0.1.0, with a table.
+            _ => self.survey_again(),
         }
     }
 }
 
 impl Connection for Client<'_> {
     fn read(&mut self, key: Key<'_>) -> Outcome<Option<Vec<u8>>> {
-        let sql = format!("SELECT value FROM {} WHERE namespace = $1 AND name = $2", self.table);
+        self.hazards.look_around(&mut self.wire, self.names, key.namespace)?;
+        let sql =
+            |table: &str| format!("SELECT value FROM {table} WHERE namespace = $1 AND name = $2");
         let (namespace, name) = (escaped(key.namespace), key.name.to_string());
-        self.select((&sql, &[namespace.as_bytes(), name.as_bytes()])).map(single)
+        self.select(sql, &[namespace.as_bytes(), name.as_bytes()]).map(single)
     }
 
     fn list(&mut self, namespace: &str) -> Outcome<Vec<(String, Vec<u8>)>> {
-        let sql = format!("SELECT name, value FROM {} WHERE namespace = $1", self.table);
-        let named = |row: Vec<_>| {
-            let [name, value] = row.try_into().map_err(|_| Fault::garbled())?;
-            Ok((String::from_utf8(name).unwrap_or_default(), value))
-        };
-        self.select((&sql, &[escaped(namespace).as_bytes()]))?.into_iter().map(named).collect()
+        let sql = |table: &str| format!("SELECT name, value FROM {table} WHERE namespace = $1");
+        named_values(self.select(sql, &[escaped(namespace).as_bytes()])?)
     }
 
     fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Outcome<bool> {
-        let table = self.table;
+        match self.survey.place {
+            // The caller tries again.
+            Place::Nowhere if key.name.may_found_namespace() => {
+                return self.create_pool().map(|()| false);
+            }
+            Place::OwnWithoutView if self.survey.may_use_own => self.restore_view()?,
+            _ => {}
+        }
+        let table = self.table()?;
         let sql = match old {
             Some(_) => format!(
                 "UPDATE {table} SET value = $3 WHERE namespace = $1 AND name = $2 AND value = $4 \
@@ -127,9 +217,8 @@ impl Connection for Client<'_> {
         let mut values = vec![namespace.as_bytes(), name.as_bytes(), new];
         values.extend(old);
         match self.wire.run(&[DURABLY, (&sql, &values)])? {
-            // The caller tries again.
             Err(refusal) if refusal.state == UNDEFINED_TABLE && key.name.may_found_namespace() => {
-                self.create_table().map(|()| false)
+                self.survey_again().map(|()| false)
             }
             Err(refusal) if refusal.state == SERIALIZATION_FAILURE => Ok(false),
             written => Ok(!written?.is_empty()),
@@ -141,5 +230,9 @@ impl Connection for Client<'_> {
         let text = single(self.wire.run(&[(sql, &[])])??).unwrap_or_default();
         let now_ms = str::from_utf8(&text).ok().and_then(digits).ok_or_else(Fault::garbled)?;
         Ok(now_ms..=now_ms)
+    }
+
+    fn relocate(&mut self) -> Outcome<Relocated> {
+        relocate::relocate(&mut self.wire, self.names)
     }
 }
