@@ -2,16 +2,23 @@
 
 use std::io::Write;
 
-use clap::{Args, Subcommand};
-use snowmint::host::{Pool, PoolEntry};
+use clap::Subcommand;
+use serde_json::json;
+use snowmint::host::PoolEntry;
 
-use crate::options::{DEFAULT_LEASER, whole_number};
+use crate::options::{PoolOptions, whole_number};
 use crate::report::{Outcome, printable};
 
 #[derive(Subcommand)]
 pub enum Leases {
     /// Show each worker that has ever been leased
-    List(PoolOptions),
+    List {
+        /// Print a JSON object a line
+        #[arg(long)]
+        json: bool,
+        #[command(flatten)]
+        pool: PoolOptions,
+    },
     /// Take a worker back from a holder that is gone
     Release {
         /// The worker's number
@@ -25,35 +32,38 @@ pub enum Leases {
     },
 }
 
-#[derive(Args)]
-pub struct PoolOptions {
-    /// The store: local, file:///dir, or an etcd, postgres, redis or zookeeper URL
-    #[arg(long, env = "SNOWMINT_LEASER", hide_env_values = true, default_value = DEFAULT_LEASER)]
-    leaser: String,
-    /// The pool within the store
-    #[arg(long, value_name = "NAME", default_value = "default")]
-    #[arg(env = "SNOWMINT_NAMESPACE", hide_env_values = true)]
-    namespace: String,
-}
-
 impl Leases {
     pub fn run(&self, out: &mut impl Write) -> Outcome {
         match self {
-            Self::List(pool) => list(pool, out),
+            Self::List { json, pool } => list(pool, *json, out),
             Self::Release { worker, force, pool } => release(pool, *worker, *force, out),
         }
     }
 }
 
-fn list(options: &PoolOptions, out: &mut impl Write) -> Outcome {
-    let pool = Pool::open(&options.leaser, &options.namespace)?;
+fn list(options: &PoolOptions, as_json: bool, out: &mut impl Write) -> Outcome {
+    let pool = options.open()?;
     let entries = pool.list()?;
     if entries.is_empty() {
-        // Most often the user is looking in the wrong place, so say where we looked.
-        log::warn!("namespace {:?} of {} has no leases", options.namespace, pool.describe());
+        options.warn_of_none(&pool, "leases");
+    }
+    if as_json {
+        return entries.iter().try_for_each(|entry| Ok(writeln!(out, "{}", object(entry))?));
     }
     write_row(out, ["WORKER", "STATE", "RESERVED_UNTIL", "HOLDER", "DETAIL"].map(String::from))?;
     entries.iter().try_for_each(|entry| write_row(out, cells(entry)))
+}
+
+fn object(entry: &PoolEntry) -> serde_json::Value {
+    json!({
+        "worker": entry.worker,
+        "state": entry.state,
+        "reserved_until": entry.reserved_until.map(|time| time.to_string()),
+        "reserved_until_ms": entry.reserved_until.map(|time| time.as_ms()),
+        "holder": entry.holder,
+        "label": entry.label,
+        "problem": entry.problem,
+    })
 }
 
 fn cells(entry: &PoolEntry) -> [String; 5] {
@@ -72,7 +82,7 @@ fn write_row(out: &mut impl Write, [worker, state, until, holder, detail]: [Stri
 }
 
 fn release(options: &PoolOptions, worker: u64, force: bool, out: &mut impl Write) -> Outcome {
-    let released = Pool::open(&options.leaser, &options.namespace)?.release(worker, force)?;
+    let released = options.open()?.release(worker, force)?;
     if released.forced {
         log::warn!(
             "worker {worker} was released by force; IDs can repeat if its holder still runs, \

@@ -1,5 +1,6 @@
 //! The `snowmint` command. It parses arguments and prints; every rule lives in the core.
 
+mod counters;
 mod decode;
 mod inputs;
 mod layout;
@@ -8,6 +9,7 @@ mod lines;
 mod new;
 mod options;
 mod pasted;
+mod pool;
 mod public;
 mod report;
 mod serve;
@@ -39,6 +41,12 @@ enum Command {
     /// Inspect or repair a pool of workers
     #[command(subcommand)]
     Leases(leases::Leases),
+    /// Inspect or raise counters
+    #[command(subcommand)]
+    Counters(counters::Counters),
+    /// Move a pool to another store, or within PostgreSQL
+    #[command(subcommand)]
+    Pool(pool::Pool),
     /// Turn IDs into public ones, which hide their time and number
     Encrypt(public::Keyed),
     /// Turn public IDs back
@@ -82,6 +90,8 @@ fn run(command: Command, out: &mut impl Write) -> Outcome {
         Command::Bounds(bounds) => bounds.run(out),
         Command::Layout(describe) => describe.run(out),
         Command::Leases(leases) => leases.run(out),
+        Command::Counters(counters) => counters.run(out),
+        Command::Pool(pool) => pool.run(out),
         Command::Encrypt(keyed) => keyed.run(|cipher, id| cipher.encrypt(id), out),
         Command::Decrypt(keyed) => keyed.run(|cipher, id| cipher.decrypt(id), out),
         Command::Scatter(ids) => ids.run(snowmint::scatter, out),

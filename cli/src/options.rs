@@ -2,7 +2,7 @@
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
-use snowmint::host::{self, Naming, Value};
+use snowmint::host::{self, Naming, Pool, Value};
 use snowmint::{Blocks, BlocksBuilder, Builder, Code, Error, Layout};
 
 use crate::variables;
@@ -99,6 +99,36 @@ pub struct LayoutOption {
 impl LayoutOption {
     pub fn parse(&self) -> snowmint::Result<Layout> {
         self.layout.parse()
+    }
+}
+
+/// The `--leaser` flag of an operator's command.
+#[derive(Args)]
+pub struct StoreOption {
+    /// The store: local, file:///dir, or an etcd, postgres, redis or zookeeper URL
+    #[arg(long, env = "SNOWMINT_LEASER", hide_env_values = true, default_value = DEFAULT_LEASER)]
+    pub leaser: String,
+}
+
+/// The flags that choose the pool of an operator's command.
+#[derive(Args)]
+pub struct PoolOptions {
+    #[command(flatten)]
+    store: StoreOption,
+    /// The pool within the store
+    #[arg(long, value_name = "NAME", default_value = "default")]
+    #[arg(env = "SNOWMINT_NAMESPACE", hide_env_values = true)]
+    namespace: String,
+}
+
+impl PoolOptions {
+    pub fn open(&self) -> snowmint::Result<Pool> {
+        Pool::open(&self.store.leaser, &self.namespace)
+    }
+
+    /// Most often the user is looking in the wrong place, so this says where we looked.
+    pub fn warn_of_none(&self, pool: &Pool, what: &str) {
+        log::warn!("namespace {:?} of {} has no {what}", self.namespace, pool.describe());
     }
 }
 
