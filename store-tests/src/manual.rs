@@ -1,16 +1,23 @@
 //! The manual's samples. The tests' users get the privileges that it asks for, and no more.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 fn page(name: &str) -> Result<String> {
     Ok(std::fs::read_to_string(format!("{}/../docs/{name}.md", env!("CARGO_MANIFEST_DIR")))?)
 }
 
+/// Every sample of a page in one language.
+pub fn manual_samples(name: &str, language: &str) -> Result<Vec<String>> {
+    let (page, fence) = (page(name)?, format!("```{language}\n"));
+    let samples = page.split(&fence).skip(1).filter_map(|rest| rest.split("```").next());
+    let samples: Vec<_> = samples.map(String::from).collect();
+    ensure!(!samples.is_empty(), "docs/{name}.md has no {language} sample");
+    Ok(samples)
+}
+
 /// The first SQL sample of a page.
 pub fn manual_sql(name: &str) -> Result<String> {
-    let page = page(name)?;
-    let block = page.split("```sql\n").nth(1).and_then(|rest| rest.split("```").next());
-    Ok(block.with_context(|| format!("docs/{name}.md has no SQL"))?.to_owned())
+    Ok(manual_samples(name, "sql")?.swap_remove(0))
 }
 
 /// The arguments on each line that calls `program`. None has a space in it.

@@ -29,6 +29,8 @@ const LAST_WORKER: u64 = 1;
 /// Runs the suite, and then the minters of `languages` together on each store.
 pub fn test(sh: &Shell, languages: &[&dyn Minting], tally: &mut Tally) -> Result<()> {
     install(sh)?;
+    // The tests install Alembic with it, and say so if it is missing.
+    let _ = setup::system_program(sh, "python3", "python3-venv");
     let threads = std::env::var("RUST_TEST_THREADS").unwrap_or(TEST_THREADS.into());
     let _threads = sh.push_env("RUST_TEST_THREADS", threads);
     rust::cargo_test(sh, PACKAGE, tally)?;
@@ -47,7 +49,15 @@ pub fn test(sh: &Shell, languages: &[&dyn Minting], tally: &mut Tally) -> Result
 /// Installs what is missing, where it can. Whoever needs the rest says so.
 pub fn install(sh: &Shell) -> Result<()> {
     let programs = Kind::ALL.iter().flat_map(|kind| kind.programs());
-    let programs = programs.chain(&[Program::OPENSSL, Program::PGBOUNCER]);
+    install_missing(sh, programs.chain(&[Program::OPENSSL, Program::PGBOUNCER]))
+}
+
+/// As [`install`], for the one server that the command's own tests start.
+pub fn install_postgres(sh: &Shell) -> Result<()> {
+    install_missing(sh, Kind::Postgres.programs().iter())
+}
+
+fn install_missing<'a>(sh: &Shell, programs: impl Iterator<Item = &'a Program>) -> Result<()> {
     let missing = programs.filter(|program| program.find().is_err());
     let mut packages: Vec<_> = missing.map(|program| program.package).collect();
     packages.dedup();

@@ -26,6 +26,19 @@ fn the_list_tells_free_held_and_permanent_workers_apart() {
 }
 
 #[test]
+fn the_list_in_json_has_an_object_for_each_worker_and_nothing_else() {
+    let user = User::new();
+    assert_eq!(user.run("leases list --json").stdout, "");
+    user.run("new --workers 3").ok();
+    let _permanent = user.holder("--workers 100 --permanent");
+    let [free, held] = user.run("leases list --json").json().try_into().unwrap();
+    assert!(free["worker"] == 3 && free["holder"].is_null() && free["problem"].is_null());
+    assert!(held["worker"] == 100 && held["state"] == "permanent" && held["label"].is_string());
+    assert_eq!(held["reserved_until_ms"], 3_903_090_455_551_u64);
+    assert_eq!(held["reserved_until"], "2093-09-06T15:47:35.551Z");
+}
+
+#[test]
 fn listing_an_unused_pool_says_where_it_looked_and_creates_nothing() {
     let user = User::new();
     let ran = user.run("leases list");

@@ -2,7 +2,7 @@ use std::io;
 
 use crate::support::{User, run};
 
-const PRINTING_COMMANDS: [&str; 9] = [
+const PRINTING_COMMANDS: [&str; 12] = [
     "new",
     "new -n 999999999999",
     "new -n 999999999999 --type uuid7",
@@ -10,13 +10,22 @@ const PRINTING_COMMANDS: [&str; 9] = [
     "bounds 2025-01-01",
     "layout",
     "leases list",
+    "counters list",
+    "counters advance t --above 1",
+    "pool export",
     "completions bash",
     "--help",
 ];
 
+fn user_with_a_counter() -> User {
+    let user = User::new();
+    user.run("new --type sequential --name t").ok();
+    user
+}
+
 #[test]
 fn a_closed_pipe_ends_every_command_quietly() {
-    let user = User::new();
+    let user = user_with_a_counter();
     for args in PRINTING_COMMANDS {
         let (_, closed) = io::pipe().unwrap();
         assert_eq!(run(user.command(args).stdout(closed)).ok(), "", "{args}");
@@ -26,7 +35,7 @@ fn a_closed_pipe_ends_every_command_quietly() {
 #[cfg(target_os = "linux")]
 #[test]
 fn output_that_cannot_be_written_is_an_error() {
-    let user = User::new();
+    let user = user_with_a_counter();
     for args in PRINTING_COMMANDS.into_iter().filter(|&args| args != "--help") {
         let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
         run(user.command(args).stdout(full)).fails("io_error", &["No space left"]);
@@ -79,6 +88,14 @@ fn a_misspelt_variable_gets_a_warning_and_an_unrelated_one_does_not() {
         assert!(ran.stderr.contains(variable) && ran.stderr.contains(nearest), "{ran:?}");
     }
     run(user.command("new").env("SNOWMINT_PORT", "8080")).ok();
+}
+
+#[test]
+fn a_home_that_takes_no_folder_is_not_a_reason_to_use_a_temporary_one() {
+    let (user, home) = (User::new(), tempfile::NamedTempFile::new().unwrap());
+    let ran = run(user.command("new").env_remove("SNOWMINT_STATE_DIR").env("HOME", home.path()));
+    let mentions = ["a store on the network", "a pool of its own", "never to a temporary one"];
+    ran.fails("store_unavailable", &mentions);
 }
 
 #[test]

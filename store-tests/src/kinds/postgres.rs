@@ -56,7 +56,9 @@ impl Product for Postgres {
 
     fn admit(&self, site: &Site) -> Result<()> {
         let role = format!("CREATE ROLE {USER} LOGIN PASSWORD '{PASSWORD}';");
-        psql(site, &format!("{role} GRANT CREATE ON SCHEMA public TO {USER};")).map(drop)
+        let grants = ["DATABASE postgres", "SCHEMA public"];
+        let grants = grants.map(|place| format!("GRANT CREATE ON {place} TO {USER};"));
+        psql(site, &(role + &grants.concat())).map(drop)
     }
 
     fn url(&self, site: &Site) -> Url {

@@ -1,7 +1,7 @@
-//! `snowmint leases list` and `release`.
+//! What `snowmint leases`, `counters` and `pool` do.
 
-use snowmint::host::Pool;
-use snowmint::{Code, Snowflake};
+use snowmint::host::{Export, Pool};
+use snowmint::{Blocks, Code, Snowflake};
 use snowmint_store_tests::{Kind, Server};
 
 use crate::support::*;
@@ -9,6 +9,30 @@ use crate::support::*;
 const WEEK_MS: u64 = 7 * 24 * 60 * 60 * 1000;
 
 on_every_store! {
+    fn a_pool_moves_from_a_folder_into_the_store_and_out_again(kind: Kind) {
+        let servers = [Kind::Files, kind, Kind::Files].map(|kind| Server::start(kind).unwrap());
+        let urls = servers.each_ref().map(|server| server.url().to_string());
+        let (namespace, name) = ("Eu/é '", " a/B=%41 'é' ");
+        let pools = urls.each_ref().map(|url| Pool::open(url, namespace).unwrap());
+        let odd = |url| Blocks::builder().namespace(namespace).block_size(1).step(2).open(url, name);
+        let seven = || Snowflake::builder().namespace(namespace).workers("7").permanent(true);
+        let _held = open(seven(), &urls[0]);
+        odd(&urls[0]).unwrap().fill(&mut [0; 2500]).unwrap();
+
+        for (to, next) in [(1, 5001), (2, 10_001)] {
+            let export = Export::parse(&pools[to - 1].export().unwrap().to_string()).unwrap();
+            let raised = [(); 2].map(|()| pools[to].import(&export).unwrap().raised);
+            assert_eq!(raised, [2, 0]);
+            assert_eq!(odd(&urls[to]).unwrap().next_id().unwrap(), next);
+            assert_refused(seven(), &urls[to], Code::NoFreeWorker, &[]);
+
+            assert_eq!(pools[to].advance(name, 10_000, None, None).unwrap().step, 2);
+            let listed = pools[to].counters().unwrap();
+            assert_eq!((listed.len(), &*listed[0].name), (1, name));
+            assert_eq!(listed[0].greatest, Some(next.max(9999)));
+        }
+    }
+
     fn the_list_shows_holder_host_expiry_and_records_of_the_far_future(kind: Kind) {
         let server = Server::start(kind).unwrap();
         let url = &server.url();

@@ -37,7 +37,9 @@ fn pgbouncer_in_transaction_mode_changes_nothing() {
 fn a_role_that_may_not_create_tables_works_after_the_manuals_sql() {
     on(Kind::Postgres, |kind| {
         let server = Server::start(kind).unwrap();
-        server.sql(&format!("REVOKE CREATE ON SCHEMA public FROM {USER}, PUBLIC;")).unwrap();
+        for place in ["SCHEMA public", "DATABASE postgres"] {
+            server.sql(&format!("REVOKE CREATE ON {place} FROM {USER}, PUBLIC;")).unwrap();
+        }
         assert_refused(
             Snowflake::builder(),
             server.url(),
@@ -50,7 +52,7 @@ fn a_role_that_may_not_create_tables_works_after_the_manuals_sql() {
         assert_works(server.url());
         Holder::open(Snowflake::builder(), server.url()).renew();
         let may_delete =
-            format!("SELECT has_table_privilege('{USER}', 'snowmint_records', 'DELETE');");
+            format!("SELECT has_table_privilege('{USER}', 'snowmint.records', 'DELETE');");
         assert_eq!(server.sql(&may_delete).unwrap(), "f\n");
     });
 }
@@ -66,7 +68,7 @@ fn the_schema_is_the_urls_and_never_the_search_paths() {
         assert_works(server.url());
         assert_works(server.url().with("schema", "Odd \"one"));
         let query =
-            "SELECT schemaname FROM pg_tables WHERE tablename = 'snowmint_records' ORDER BY 1;";
+            "SELECT schemaname FROM pg_views WHERE viewname = 'snowmint_records' ORDER BY 1;";
         assert_eq!(server.sql(query).unwrap(), "Odd \"one\npublic\n");
     });
 }
