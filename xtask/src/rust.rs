@@ -50,6 +50,7 @@ impl Language for Rust {
     fn test(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
         // Without it the core's tests of a wrong clock say that they were skipped.
         let _ = setup::system_program(sh, "faketime", "faketime");
+        crate::stores::install_postgres(sh)?;
         for package in ["snowmint", "snowmint-manual-tests", "snowmint-cli", "xtask"] {
             cargo_test(sh, package, tally)?;
         }

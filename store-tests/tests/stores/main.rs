@@ -51,6 +51,7 @@ mod postgres;
 mod processes;
 mod redis;
 mod refusals;
+mod schemas;
 mod support;
 mod traffic;
 mod zookeeper;

@@ -41,6 +41,11 @@ impl Log {
         let lines = self.0.lock().unwrap();
         lines.iter().find(|line| parts.iter().all(|part| line.contains(part))).cloned()
     }
+
+    pub fn count_with(&self, parts: &[&str]) -> usize {
+        let lines = self.0.lock().unwrap();
+        lines.iter().filter(|line| parts.iter().all(|part| line.contains(part))).count()
+    }
 }
 
 impl log::Log for Log {
