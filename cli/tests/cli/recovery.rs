@@ -85,15 +85,17 @@ fn recovering_from_a_restore_under_load_repeats_nothing() {
     let greatest = numbers.iter().flat_map(Load::taken).max().unwrap().to_string();
     follow("counters advance", &[("STORE", &direct), ("GREATEST", &greatest)]);
     thread::sleep(Duration::from_millis(TTL_MS));
-    proxy.mend();
 
     // Newcomers ask first, before any old holder can raise the counter from its memory.
-    let batch = User::new()
-        .run(&format!("new --type sequential --name tickets -n 20000 --leaser {direct}"));
-    let mut batch = batch.ids();
-    let newcomer = Load::start(PAUSE, move || std::mem::take(&mut batch));
+    let [new_ids, new_numbers] =
+        ["--workers 0-1", "--type sequential --name tickets"].map(|kind| {
+            let mut batch =
+                User::new().run(&format!("new {kind} -n 20000 --leaser {direct}")).ids();
+            Load::start(PAUSE, move || std::mem::take(&mut batch))
+        });
+    proxy.mend();
     let woken = Load::start(PAUSE, move || idle.next_id().into_iter().collect());
     take_more(ids.iter().chain(&numbers).chain([&woken]));
-    Load::assert_no_repeat(numbers.into_iter().chain([newcomer, woken]));
-    Load::assert_no_repeat(ids);
+    Load::assert_no_repeat(numbers.into_iter().chain([new_numbers, woken]));
+    Load::assert_no_repeat(ids.into_iter().chain([new_ids]));
 }
