@@ -55,6 +55,7 @@ mod processes;
 mod redis;
 mod refusals;
 mod replies;
+mod schemas;
 mod support;
 mod traffic;
 mod urls;

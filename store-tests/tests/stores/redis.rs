@@ -133,7 +133,7 @@ fn the_first_file_after_appendonly_was_off_for_a_while_is_refused_or_warned_of()
 
 /// How often the log has said that the server at `address` can repeat IDs, for that reason.
 fn warnings(address: SocketAddr, reason: &str) -> usize {
-    LOG.count(&["WARN IDs can repeat", &format!("{address} "), reason])
+    LOG.count(&["ERROR IDs can repeat", &format!("{address} "), reason])
 }
 
 #[test]

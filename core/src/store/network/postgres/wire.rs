@@ -163,18 +163,11 @@ impl Wire {
     /// Runs the statements as one transaction, in one round trip. Gives the rows of the last,
     /// and only once the transaction is committed.
     pub(super) fn run(&mut self, statements: &[Statement<'_>]) -> Outcome<Result<Rows, Refusal>> {
-        self.run_within(Allowance::for_listing(), statements)
-    }
-
-    /// As [`Self::run`], for statements that cannot need the room of a whole listing.
-    pub(super) fn run_short(
-        &mut self,
-        statements: &[Statement<'_>],
-    ) -> Outcome<Result<Rows, Refusal>> {
         self.run_within(Allowance::for_record(), statements)
     }
 
-    fn run_within(
+    /// As [`Self::run`], for statements whose rows may need more room than one record.
+    pub(super) fn run_within(
         &mut self,
         allowance: Allowance,
         statements: &[Statement<'_>],

@@ -111,7 +111,7 @@ impl Durability {
 
     fn warn(&self, risk: Risk, address: &Address) {
         if !self.has_warned[risk as usize].swap(true, Relaxed) {
-            log::warn!("IDs can repeat: the Redis at {address} {}", risk.explanation());
+            log::error!("IDs can repeat: the Redis at {address} {}", risk.explanation());
         }
     }
 }
