@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::{ptr, slice};
 
-use snowmint::{Code, Error, Result, host};
+use snowmint::{Code, Error, Result, binding};
 
 use crate::last_error;
 use crate::status::{SNOWMINT_OK, Status};
@@ -11,13 +11,13 @@ use crate::status::{SNOWMINT_OK, Status};
 /// Runs the body of an exported function.
 #[inline]
 pub(crate) fn boundary(body: impl FnOnce() -> Result<()>) -> Status {
-    host::guard(body).map_or_else(last_error::record, |()| SNOWMINT_OK)
+    binding::guard(body).map_or_else(last_error::record, |()| SNOWMINT_OK)
 }
 
 /// As `boundary`, for a body that has more than one way to succeed.
 #[inline]
 pub(crate) fn boundary_with_status(body: impl FnOnce() -> Result<Status>) -> Status {
-    host::guard(body).unwrap_or_else(last_error::record)
+    binding::guard(body).unwrap_or_else(last_error::record)
 }
 
 #[cold]

@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use snowmint::host::{self, Value};
+use snowmint::binding::{self, Value};
 use snowmint::{Id, Layout, Result, Timestamp};
 
 use crate::boundary::{self, boundary, buffer, invalid, optional_text, required};
@@ -62,7 +62,11 @@ pub unsafe extern "C" fn snowmint_decode(
 ) -> Status {
     // SAFETY: the header requires text to end in NUL, and `size` to be true.
     boundary(|| unsafe {
-        sized::write("out", out, host::decode(Value::Integer(id.into()), &parse(layout)?)?.into())
+        sized::write(
+            "out",
+            out,
+            binding::decode(Value::Integer(id.into()), &parse(layout)?)?.into(),
+        )
     })
 }
 

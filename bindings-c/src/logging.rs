@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
-use snowmint::host::PerProcess;
+use snowmint::binding::PerProcess;
 
 use crate::boundary::{boundary, invalid};
 use crate::status::Status;

@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 
-use snowmint::host;
+use snowmint::binding;
 
 use crate::boundary::{
     boundary, boundary_with_status, buffer, free_handle, new_handle, required, text,
@@ -83,7 +83,7 @@ pub extern "C" fn snowmint_snowflake_next(
         })
     }
     if let (Some(ids), Some(out)) = (ids, &mut out)
-        && let Ok(Some(id)) = host::guard(|| Ok(host::next_in_tick(&ids.generator)))
+        && let Ok(Some(id)) = binding::guard(|| Ok(binding::next_in_tick(&ids.generator)))
     {
         out.write(id);
         return SNOWMINT_OK;

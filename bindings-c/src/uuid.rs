@@ -4,7 +4,7 @@ use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
 use snowmint::Result;
-use snowmint::host::{self, Value};
+use snowmint::binding::{self, Value};
 
 use crate::boundary::{self, boundary, buffer, free_handle, new_handle, required};
 use crate::callback::Owner;
@@ -74,7 +74,7 @@ impl<'a> Output<'a> {
                 out.write(Uuid { bytes: bits.to_be_bytes() });
             }
             Self::Text(out) => {
-                out.write(Text { digits: host::hyphenated(bits), nul: 0 });
+                out.write(Text { digits: binding::hyphenated(bits), nul: 0 });
             }
         }
         Ok(())
@@ -84,7 +84,7 @@ impl<'a> Output<'a> {
 /// Mints a UUIDv7. They strictly increase across all threads of the process.
 #[unsafe(no_mangle)]
 pub extern "C" fn snowmint_uuid7(out: Option<&mut MaybeUninit<Uuid>>) -> Status {
-    boundary(|| Output::bytes(out)?.write_bits(host::uuid7_bits()?))
+    boundary(|| Output::bytes(out)?.write_bits(binding::uuid7_bits()?))
 }
 
 /// As snowmint_uuid7, in lower-case text with hyphens.
@@ -92,7 +92,7 @@ pub extern "C" fn snowmint_uuid7(out: Option<&mut MaybeUninit<Uuid>>) -> Status 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn snowmint_uuid7_text(out: *mut c_char) -> Status {
     // SAFETY: the header gives the size of `out`.
-    boundary(|| unsafe { Output::text(out) }?.write_bits(host::uuid7_bits()?))
+    boundary(|| unsafe { Output::text(out) }?.write_bits(binding::uuid7_bits()?))
 }
 
 /// Mints `count` increasing UUIDv7. `out` may be NULL if `count` is 0.
@@ -144,7 +144,7 @@ pub extern "C" fn snowmint_uuid7_bounds(
 /// Mints a UUIDv4, which is all random and reveals no time.
 #[unsafe(no_mangle)]
 pub extern "C" fn snowmint_uuid4(out: Option<&mut MaybeUninit<Uuid>>) -> Status {
-    boundary(|| Output::bytes(out)?.write_bits(host::uuid4_bits()?))
+    boundary(|| Output::bytes(out)?.write_bits(binding::uuid4_bits()?))
 }
 
 /// As snowmint_uuid4, in lower-case text with hyphens.
@@ -152,7 +152,7 @@ pub extern "C" fn snowmint_uuid4(out: Option<&mut MaybeUninit<Uuid>>) -> Status 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn snowmint_uuid4_text(out: *mut c_char) -> Status {
     // SAFETY: the header gives the size of `out`.
-    boundary(|| unsafe { Output::text(out) }?.write_bits(host::uuid4_bits()?))
+    boundary(|| unsafe { Output::text(out) }?.write_bits(binding::uuid4_bits()?))
 }
 
 /// Writes any UUID in lower-case text with hyphens.
@@ -175,7 +175,7 @@ pub unsafe extern "C" fn snowmint_uuid_parse(
     boundary(|| {
         // SAFETY: the header requires text to end in NUL.
         let text = unsafe { boundary::text("text", text)? };
-        Output::bytes(out)?.write(host::uuid(Value::Text(text))?)
+        Output::bytes(out)?.write(binding::uuid(Value::Text(text))?)
     })
 }
 

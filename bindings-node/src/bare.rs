@@ -7,7 +7,7 @@ use std::ptr::{null, null_mut};
 
 use napi::bindgen_prelude::{FromNapiValue, Object, Unknown};
 use napi::{Env, check_status, sys};
-use snowmint::host;
+use snowmint::binding;
 use snowmint_bridge::Mailbox;
 
 type Callback = unsafe extern "C" fn(sys::napi_env, sys::napi_callback_info) -> sys::napi_value;
@@ -78,8 +78,8 @@ unsafe extern "C" fn decode(env: sys::napi_env, call: sys::napi_callback_info) -
 /// Gives text, or undefined. Then the plain `uuid7` says why.
 unsafe extern "C" fn try_uuid7(env: sys::napi_env, _: sys::napi_callback_info) -> sys::napi_value {
     let mut result = null_mut();
-    if let Ok(Ok(bits)) = catch_unwind(host::uuid7_bits) {
-        let text = host::hyphenated(bits);
+    if let Ok(Ok(bits)) = catch_unwind(binding::uuid7_bits) {
+        let text = binding::hyphenated(bits);
         // SAFETY: only Node calls this, and `text` outlives the call, which copies it.
         unsafe {
             sys::napi_create_string_latin1(

@@ -10,7 +10,7 @@ use napi::bindgen_prelude::{BigUint64ArraySlice, Function, Object, ToNapiValue, 
 use napi::threadsafe_function::ThreadsafeFunctionCallMode::NonBlocking;
 use napi::{Env, check_status, sys};
 use napi_derive::napi;
-use snowmint::host;
+use snowmint::binding;
 use snowmint_bridge as bridge;
 
 #[napi(module_exports)]
@@ -20,7 +20,7 @@ pub fn set_up(mut exports: Object, env: Env) -> napi::Result<()> {
     // A terminated worker thread runs no `exit` listener, so its leases are released here.
     env.add_env_cleanup_hook((), |()| {
         // Nobody is left to tell of a failure.
-        let _ = host::guard(|| {
+        let _ = binding::guard(|| {
             bridge::drop_all();
             Ok(())
         });
@@ -63,14 +63,14 @@ pub fn decimal_page(ids: BigUint64ArraySlice) -> Ascii<Vec<u8>> {
 
 #[napi(js_name = "uuid7")]
 pub fn uuid7() -> napi::Result<Ascii<[u8; 36]>> {
-    boundary(|| Ok(Ascii(host::hyphenated(host::uuid7_bits()?))))
+    boundary(|| Ok(Ascii(binding::hyphenated(binding::uuid7_bits()?))))
 }
 
 #[napi(js_name = "uuid4")]
 pub fn uuid4() -> napi::Result<Ascii<[u8; 36]>> {
     boundary(|| {
         bridge::test_hook();
-        Ok(Ascii(host::hyphenated(host::uuid4_bits()?)))
+        Ok(Ascii(binding::hyphenated(binding::uuid4_bits()?)))
     })
 }
 
@@ -84,7 +84,7 @@ pub fn uuid7_into(mut out: Uint8ArraySlice) -> napi::Result<()> {
 /// Throws an error or a panic as "code: message".
 #[inline]
 fn boundary<T>(action: impl FnOnce() -> snowmint::Result<T>) -> napi::Result<T> {
-    host::guard(action).map_err(|error| napi::Error::from_reason(error.to_string()))
+    binding::guard(action).map_err(|error| napi::Error::from_reason(error.to_string()))
 }
 
 /// Becomes a string with no UTF-8 decoding in V8.

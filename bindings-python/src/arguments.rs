@@ -4,7 +4,7 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyByteArray, PyBytes, PyFloat, PyMemoryView, PyString, PyType};
 use snowmint::Timestamp;
-use snowmint::host::{self, Value};
+use snowmint::binding::{self, Value};
 
 use crate::error::Outcome;
 use crate::imports::FROM_DATE;
@@ -61,12 +61,12 @@ fn holds_bytes(object: &Bound<'_, PyAny>) -> PyResult<bool> {
 /// Reads Unix milliseconds, text, a `datetime` or a `date`.
 pub fn timestamp(object: &Bound<'_, PyAny>) -> Outcome<Timestamp> {
     if has_index(object) {
-        return check(object, host::timestamp);
+        return check(object, binding::timestamp);
     }
     let converted = FROM_DATE.call(object.py(), (object,))?;
     match integer(&converted) {
-        Some(unix_ms) => Ok(host::instant(unix_ms)?),
-        None => check(&converted, host::timestamp),
+        Some(unix_ms) => Ok(binding::instant(unix_ms)?),
+        None => check(&converted, binding::timestamp),
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use pyo3::ffi;
 use pyo3::prelude::*;
-use snowmint::host;
+use snowmint::binding;
 
 use crate::objects;
 
@@ -51,7 +51,7 @@ unsafe extern "C" fn callback<const WHICH: usize>(
     // SAFETY: the caller's promise.
     let py = unsafe { Python::assume_attached() };
     let mint = || {
-        let bits = host::uuid7_bits().ok()?;
+        let bits = binding::uuid7_bits().ok()?;
         let made =
             if WHICH == 0 { objects::known_uuid(py, bits)? } else { objects::uuid_text(py, bits) };
         Some(made.map_or_else(|error| raise(py, error), Bound::into_ptr))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyTuple};
-use snowmint::host::{Generator, Naming, blocks};
+use snowmint::binding::{Generator, Naming, blocks};
 use snowmint::{BlocksBuilder, Code, Error};
 
 use crate::arguments::check;

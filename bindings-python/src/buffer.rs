@@ -3,7 +3,7 @@
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
 use pyo3::types::PyMemoryView;
-use snowmint::host::Run;
+use snowmint::binding::Run;
 
 use crate::arguments::type_name;
 use crate::error::{Outcome, invalid_argument};

@@ -2,7 +2,7 @@
 
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
-use snowmint::{Code, Error, SnowflakeId, host};
+use snowmint::{Code, Error, SnowflakeId, binding};
 
 use crate::arguments::{check, check_id};
 use crate::error::{Outcome, boundary};
@@ -60,12 +60,12 @@ fn map(
     id: &Bound<'_, PyAny>,
     mapping: impl FnOnce(SnowflakeId) -> snowmint::Result<SnowflakeId>,
 ) -> PyResult<u64> {
-    boundary(id.py(), || Ok(mapping(check_id(id, host::snowflake_id)?)?.into()))
+    boundary(id.py(), || Ok(mapping(check_id(id, binding::snowflake_id)?)?.into()))
 }
 
 fn bytes(object: &Bound<'_, PyAny>) -> Outcome<Vec<u8>> {
     match PyBuffer::get(object) {
         Ok(buffer) => Ok(buffer.to_vec(object.py())?),
-        Err(_) => check(object, |value| Err(host::not_a_key(value))),
+        Err(_) => check(object, |value| Err(binding::not_a_key(value))),
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use pyo3::exceptions::{PyBaseException, PyException};
 use pyo3::prelude::*;
 use pyo3::{PyTraverseError, PyVisit};
-use snowmint::{BoxError, Code, Error, host};
+use snowmint::{BoxError, Code, Error, binding};
 
 use crate::imports::SNOWMINT_ERROR;
 
@@ -26,9 +26,9 @@ impl From<Error> for Failure {
     }
 }
 
-impl From<host::Fault> for Failure {
+impl From<binding::Fault> for Failure {
     #[cold]
-    fn from(fault: host::Fault) -> Self {
+    fn from(fault: binding::Fault) -> Self {
         Error::from(fault).into()
     }
 }
@@ -47,7 +47,7 @@ pub fn invalid_argument(message: impl Into<String>) -> Failure {
 /// Runs the body of a native call: the core's errors, and panics, become `SnowmintError`.
 #[inline(always)]
 pub fn boundary<T>(py: Python<'_>, body: impl FnOnce() -> Outcome<T>) -> PyResult<T> {
-    match host::guard(|| Ok(body())) {
+    match binding::guard(|| Ok(body())) {
         Ok(Ok(value)) => Ok(value),
         Ok(Err(Failure::Python(error))) => Err(*error),
         Ok(Err(Failure::Core(error))) => Err(to_python(py, &error)),

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyType;
-use snowmint::{Code, Error, Id, host};
+use snowmint::{Code, Error, Id, binding};
 
 use crate::arguments::{check, check_id, timestamp};
 use crate::error::{Outcome, boundary};
@@ -91,7 +91,7 @@ impl Layout {
 
 fn read_layout(layout: Option<&Bound<'_, PyAny>>) -> Outcome<snowmint::Layout> {
     let Some(layout) = layout else { return Ok(snowmint::Layout::default()) };
-    layout.cast::<Layout>().map_or_else(|_| check(layout, host::layout), |ours| Ok(ours.get().0))
+    layout.cast::<Layout>().map_or_else(|_| check(layout, binding::layout), |ours| Ok(ours.get().0))
 }
 
 /// Takes a Snowflake ID or a UUIDv7 apart. `id` is an int, text, bytes or a `uuid.UUID`.
@@ -104,7 +104,7 @@ pub fn decode<'py>(
     let py = id.py();
     boundary(py, || {
         let layout = read_layout(layout)?;
-        let decoded = check_id(id, |id| host::decode(id, &layout))?;
+        let decoded = check_id(id, |id| binding::decode(id, &layout))?;
         let id = match decoded.id {
             Id::Snowflake(id) => objects::int(py, u64::from(id).into())?,
             Id::Uuid(id) => objects::uuid(py, id.as_u128())?,
@@ -124,8 +124,8 @@ pub fn compose(
     layout: Option<&Bound<'_, PyAny>>,
 ) -> PyResult<u64> {
     boundary(time.py(), || {
-        let worker = check(worker, |value| host::whole("worker", value))?;
-        let sequence = check(sequence, |value| host::whole("sequence", value))?;
+        let worker = check(worker, |value| binding::whole("worker", value))?;
+        let sequence = check(sequence, |value| binding::whole("sequence", value))?;
         Ok(read_layout(layout)?.compose(timestamp(time)?, worker, sequence)?.into())
     })
 }

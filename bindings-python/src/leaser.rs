@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
-use snowmint::{BoxError, Lease, LeaseRequest, Leaser, host};
+use snowmint::{BoxError, Lease, LeaseRequest, Leaser, binding};
 
 use crate::arguments::{check, type_name};
 use crate::callback::{Callback, Handle};
@@ -41,7 +41,7 @@ impl PythonLeaser {
     pub fn new(leaser: &Bound<'_, PyAny>) -> Outcome<(Self, LeaserOwner)> {
         for name in ["acquire", "renew", "release"] {
             if !leaser.getattr_opt(name)?.is_some_and(|method| method.is_callable()) {
-                return check(leaser, |value| Err(host::not_a_leaser(value)));
+                return check(leaser, |value| Err(binding::not_a_leaser(value)));
             }
         }
         // Not truthiness: a method of that name would count as a promise that nobody made.
@@ -124,7 +124,7 @@ fn read_lease(method: &str, reply: &Bound<'_, PyAny>) -> Outcome<Option<Lease>> 
         )));
     }
     let field = |name| {
-        check(&reply.getattr(name)?, |value| host::whole(&format!("a lease's `{name}`"), value))
+        check(&reply.getattr(name)?, |value| binding::whole(&format!("a lease's `{name}`"), value))
     };
     let lease = Lease::new(field("worker")?, field("not_before_ms")?, field("not_after_ms")?);
     let token = reply.getattr("token")?;

@@ -7,7 +7,7 @@ use pyo3::exceptions::PyImportError;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use snowmint::Snowflake;
-use snowmint::host::Generator;
+use snowmint::binding::Generator;
 
 use crate::error::boundary;
 use crate::imports::{FINALIZER, REGISTER_AT_EXIT};

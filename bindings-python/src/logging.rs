@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
 use pyo3::prelude::*;
-use snowmint::host::{self, PerProcess};
+use snowmint::binding::{self, PerProcess};
 
 use crate::imports::{LOG, LOGS_DEBUG};
 use crate::lifecycle;
@@ -91,7 +91,7 @@ impl Log for Poster {
             post.lines.push_back(line);
         }
         // If no thread can start, the next line tries again.
-        post.has_courier = post.has_courier || host::spawn_without_signals(courier).is_ok();
+        post.has_courier = post.has_courier || binding::spawn_without_signals(courier).is_ok();
     }
 
     fn flush(&self) {

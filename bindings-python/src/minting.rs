@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use pyo3::{PyTraverseError, PyVisit};
-use snowmint::host::{self, Generator, Run};
+use snowmint::binding::{self, Generator, Run};
 use snowmint::{Pause, Poll, Waiter};
 
 use crate::arguments::check;
@@ -23,7 +23,7 @@ pub trait Minting: Generator {
     }
 
     fn mint_list<'py>(&self, count: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyList>> {
-        let (py, count) = (count.py(), check(count, host::count)?);
+        let (py, count) = (count.py(), check(count, binding::count)?);
         let mut list = Filling::new(py, count)?;
         self.mint_runs(py, count, |run| list.extend(run.map(|id| objects::int(py, id.into()))))?;
         Ok(list.finish())

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
-use snowmint::host::{self, Generator, Naming};
+use snowmint::binding::{self, Generator, Naming};
 use snowmint::{Builder, Code, Error};
 
 use crate::arguments::{check, check_id};
@@ -155,7 +155,7 @@ impl Snowflake {
 impl Snowflake {
     #[inline(always)]
     fn next_id(&self, py: Python<'_>) -> Outcome<u64> {
-        host::next_in_tick(&self.core).map_or_else(|| self.core.mint(py), Ok)
+        binding::next_in_tick(&self.core).map_or_else(|| self.core.mint(py), Ok)
     }
 }
 
@@ -173,15 +173,17 @@ fn read_options(options: Option<&Bound<'_, PyDict>>) -> Outcome<(Builder, Option
     for (name, value) in options.into_iter().flatten() {
         let name = name.str()?;
         match (&*name.to_string_lossy(), value.cast::<Layout>()) {
-            (name, _) if value.is_none() && host::OPTIONS.contains(&name) => {}
+            (name, _) if value.is_none() && binding::OPTIONS.contains(&name) => {}
             ("layout", Ok(layout)) => builder = builder.layout(layout.get().0),
-            ("after_id", _) => builder = builder.after_id(check_id(&value, host::snowflake_id)?),
+            ("after_id", _) => builder = builder.after_id(check_id(&value, binding::snowflake_id)?),
             ("clock", _) => {
                 let (clock, owner) = PythonClock::new(&value)?;
                 (builder, callback) = (builder.clock(clock), Some(owner));
             }
             (name, _) => {
-                check(&value, |value| host::set_option(&mut builder, name, value, Naming::Snake))?;
+                check(&value, |value| {
+                    binding::set_option(&mut builder, name, value, Naming::Snake)
+                })?;
             }
         }
     }
@@ -193,8 +195,8 @@ fn start(
     leaser: &Bound<'_, PyAny>,
 ) -> Outcome<(snowmint::Snowflake, Option<LeaserOwner>)> {
     if let Ok(text) = leaser.cast::<PyString>() {
-        return Ok((host::start(builder, &*text.to_string_lossy())?, None));
+        return Ok((binding::start(builder, &*text.to_string_lossy())?, None));
     }
     let (leaser, owner) = PythonLeaser::new(leaser)?;
-    Ok((host::start(builder, leaser)?, Some(owner)))
+    Ok((binding::start(builder, leaser)?, Some(owner)))
 }

@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList};
 use pyo3::{PyTraverseError, PyVisit};
-use snowmint::{Uuid, host};
+use snowmint::{Uuid, binding};
 
 use crate::arguments::{check, check_id, timestamp};
 use crate::callback::{Callback, PythonClock};
@@ -16,19 +16,19 @@ const CHUNK: usize = 256;
 /// A UUIDv7, greater than every earlier one of this process.
 #[pyfunction]
 pub fn uuid7(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-    boundary(py, || Ok(objects::uuid(py, host::uuid7_bits()?)?))
+    boundary(py, || Ok(objects::uuid(py, binding::uuid7_bits()?)?))
 }
 
 /// A UUIDv7 as lower-case text with hyphens.
 #[pyfunction]
 pub fn uuid7_str(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-    boundary(py, || Ok(objects::uuid_text(py, host::uuid7_bits()?)?))
+    boundary(py, || Ok(objects::uuid_text(py, binding::uuid7_bits()?)?))
 }
 
 /// A UUIDv7 as its 16 bytes.
 #[pyfunction]
 pub fn uuid7_bytes(py: Python<'_>) -> PyResult<Bound<'_, PyBytes>> {
-    boundary(py, || Ok(PyBytes::new(py, &host::uuid7_bits()?.to_be_bytes())))
+    boundary(py, || Ok(PyBytes::new(py, &binding::uuid7_bits()?.to_be_bytes())))
 }
 
 /// `count` increasing UUIDv7, at most 10,000,000.
@@ -49,7 +49,7 @@ fn batch<'py>(
 ) -> PyResult<Bound<'py, PyList>> {
     let py = count.py();
     boundary(py, || {
-        let count = check(count, host::count)?;
+        let count = check(count, binding::count)?;
         let mut list = Filling::new(py, count)?;
         let mut chunk = [Uuid::nil(); CHUNK];
         for done in (0..count).step_by(CHUNK) {
@@ -72,7 +72,7 @@ pub fn uuid7_at<'py>(time: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
 /// The Unix milliseconds that a UUIDv7 carries.
 #[pyfunction]
 pub fn uuid7_timestamp_ms(id: &Bound<'_, PyAny>) -> PyResult<u64> {
-    boundary(id.py(), || Ok(snowmint::uuid7_timestamp_ms(check_id(id, host::uuid)?)?))
+    boundary(id.py(), || Ok(snowmint::uuid7_timestamp_ms(check_id(id, binding::uuid)?)?))
 }
 
 /// The least and the greatest UUIDv7 of an instant, for range scans.
@@ -90,7 +90,7 @@ pub fn uuid7_bounds<'py>(
 /// A random UUID, which reveals neither time nor order.
 #[pyfunction]
 pub fn uuid4(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-    boundary(py, || Ok(objects::uuid(py, host::uuid4_bits()?)?))
+    boundary(py, || Ok(objects::uuid(py, binding::uuid4_bits()?)?))
 }
 
 /// A UUIDv7 sequence of its own. `clock` returns Unix milliseconds, for tests.

@@ -1,6 +1,6 @@
 //! Small dense numbers from a named counter.
 
-use snowmint::host::{self, Naming, Value};
+use snowmint::binding::{self, Naming, Value};
 
 use crate::error::{SnowmintError, boundary};
 use crate::values::{batch, integer, signed};
@@ -35,7 +35,7 @@ impl BlocksOptions {
         let mut builder = snowmint::Blocks::builder();
         for (name, value) in values {
             if let Some(value) = value {
-                host::blocks::set_option(&mut builder, name, value, Naming::Camel)?;
+                binding::blocks::set_option(&mut builder, name, value, Naming::Camel)?;
             }
         }
         Ok(builder)

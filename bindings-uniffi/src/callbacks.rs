@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use snowmint::{BoxError, host};
+use snowmint::{BoxError, binding};
 
 use crate::error::SnowmintError;
 use crate::exit;
@@ -79,7 +79,7 @@ pub struct HostClock(pub Arc<dyn Clock>);
 
 impl snowmint::Clock for HostClock {
     fn now_ms(&self) -> Result<u64, BoxError> {
-        Ok(host::timestamp(integer(call(|| self.0.now_ms())?))?.as_ms())
+        Ok(binding::timestamp(integer(call(|| self.0.now_ms())?))?.as_ms())
     }
 }
 
@@ -90,7 +90,7 @@ fn call<T>(callback: impl FnOnce() -> Result<T, SnowmintError>) -> Result<T, Box
 
 impl Lease {
     fn into_core(self) -> snowmint::Result<snowmint::Lease> {
-        let field = |name, number| host::whole(&format!("a lease's `{name}`"), integer(number));
+        let field = |name, number| binding::whole(&format!("a lease's `{name}`"), integer(number));
         let mut lease = snowmint::Lease::new(
             field("worker", self.worker)?,
             field("notBeforeMs", self.not_before_ms)?,

@@ -4,7 +4,7 @@
 use std::{ptr, slice};
 
 use snowmint::Snowflake;
-use snowmint::host::{self, Run};
+use snowmint::binding::{self, Run};
 
 /// An ID, or -1.
 ///
@@ -38,5 +38,5 @@ unsafe extern "C" fn snowmint_fill_in_tick(address: i64, out: *mut u64, count: u
 unsafe fn in_tick(address: i64, want: usize) -> Option<Run> {
     // SAFETY: the caller's promise.
     let ids = unsafe { &*ptr::with_exposed_provenance::<Snowflake>(address as usize) };
-    host::guard(|| Ok(host::run_in_tick(ids, want))).ok()?
+    binding::guard(|| Ok(binding::run_in_tick(ids, want))).ok()?
 }

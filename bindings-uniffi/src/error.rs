@@ -4,7 +4,7 @@ use std::error::Error as StdError;
 use std::sync::Arc;
 use std::{fmt, iter};
 
-use snowmint::{BoxError, Error, host};
+use snowmint::{BoxError, Error, binding};
 
 /// What a callback threw. The core only keeps it, so that it can be the cause of a later failure.
 #[uniffi::export(foreign)]
@@ -22,7 +22,7 @@ pub enum SnowmintError {
 /// Every exported function runs inside this, so that a panic arrives as `internal`.
 #[inline]
 pub fn boundary<T>(body: impl FnOnce() -> snowmint::Result<T>) -> Result<T, SnowmintError> {
-    host::guard(body).map_err(SnowmintError::from)
+    binding::guard(body).map_err(SnowmintError::from)
 }
 
 pub fn panic_if_hooked() {

@@ -36,13 +36,13 @@ fn generators() -> MutexGuard<'static, Vec<Weak<Snowflake>>> {
 
 #[cfg(unix)]
 fn set_hook() {
-    use snowmint::host;
+    use snowmint::binding;
 
     extern "C" fn at_exit() {
         IS_EXITING.store(true, Relaxed);
-        let _ = host::guard(|| {
+        let _ = binding::guard(|| {
             let open: Vec<_> = generators().iter().filter_map(Weak::upgrade).collect();
-            open.iter().for_each(|generator| host::Generator::begin_close(&**generator));
+            open.iter().for_each(|generator| binding::Generator::begin_close(&**generator));
             open.iter().for_each(|generator| generator.close());
             Ok(())
         });

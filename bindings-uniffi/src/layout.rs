@@ -1,6 +1,6 @@
 //! Layouts, and the functions that take IDs apart and put them together.
 
-use snowmint::host;
+use snowmint::binding;
 
 use crate::error::{SnowmintError, boundary};
 use crate::values::{Id, Time, integer, signed};
@@ -68,7 +68,7 @@ fn parse_layout(spec: &str) -> Result<Layout, SnowmintError> {
 #[uniffi::export(default(layout = "default"))]
 fn decode(id: Id, layout: &str) -> Result<Decoded, SnowmintError> {
     boundary(|| {
-        let decoded = host::decode(id.value(), &parse(layout)?)?;
+        let decoded = binding::decode(id.value(), &parse(layout)?)?;
         Ok(Decoded {
             id: decoded.id.to_string(),
             timestamp_ms: signed(decoded.timestamp_ms),
@@ -84,8 +84,8 @@ fn decode(id: Id, layout: &str) -> Result<Decoded, SnowmintError> {
 #[uniffi::export(default(layout = "default"))]
 fn compose(time: Time, worker: i64, sequence: i64, layout: &str) -> Result<i64, SnowmintError> {
     boundary(|| {
-        let worker = host::whole("worker", integer(worker))?;
-        let sequence = host::whole("sequence", integer(sequence))?;
+        let worker = binding::whole("worker", integer(worker))?;
+        let sequence = binding::whole("sequence", integer(sequence))?;
         parse(layout)?.compose(time.timestamp()?, worker, sequence)?.try_into()
     })
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use snowmint::host::{self, Naming, Value};
+use snowmint::binding::{self, Naming, Value};
 use snowmint::{Builder, IntoLeaser, Result};
 
 use crate::callbacks::{Clock, HostClock, HostLeaser, Leaser};
@@ -64,7 +64,7 @@ impl SnowflakeOptions {
         let mut builder = Builder::default();
         for (name, value) in values {
             if let Some(value) = value {
-                host::set_option(&mut builder, name, value, Naming::Camel)?;
+                binding::set_option(&mut builder, name, value, Naming::Camel)?;
             }
         }
         Ok(match &self.clock {

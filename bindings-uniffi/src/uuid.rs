@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use snowmint::Uuid;
-use snowmint::host::{self, Value};
+use snowmint::binding::{self, Value};
 
 use crate::callbacks::{Clock, HostClock};
 use crate::error::{SnowmintError, boundary, panic_if_hooked};
@@ -13,7 +13,7 @@ use crate::values::{Time, integer, signed};
 uniffi::custom_type!(Uuid, String, {
     remote,
     lower: |uuid| uuid.to_string(),
-    try_lift: |text| Ok(host::uuid(Value::Text(&text))?),
+    try_lift: |text| Ok(binding::uuid(Value::Text(&text))?),
 });
 
 /// The least and the greatest UUIDv7 of an instant.
@@ -44,7 +44,7 @@ fn uuid4() -> Result<Uuid, SnowmintError> {
 #[uniffi::export]
 fn uuid7_batch(count: i32) -> Result<Vec<Uuid>, SnowmintError> {
     boundary(|| {
-        let mut uuids = vec![Uuid::nil(); host::count(integer(count.into()))?];
+        let mut uuids = vec![Uuid::nil(); binding::count(integer(count.into()))?];
         snowmint::uuid7_fill(&mut uuids)?;
         Ok(uuids)
     })
@@ -65,7 +65,7 @@ fn uuid7_timestamp_ms(uuid: Uuid) -> Result<i64, SnowmintError> {
 /// The UUID with these 16 big-endian bytes.
 #[uniffi::export]
 fn uuid_from_bytes(bytes: Vec<u8>) -> Result<Uuid, SnowmintError> {
-    boundary(|| host::uuid(Value::Bytes(&bytes)))
+    boundary(|| binding::uuid(Value::Bytes(&bytes)))
 }
 
 /// The least and the greatest UUIDv7 of an instant, for range scans.
@@ -107,5 +107,5 @@ extern "C" fn snowmint_uuid4_halves(halves: &mut [u64; 2]) -> i32 {
 }
 
 fn write_halves(halves: &mut [u64; 2], mint: fn() -> snowmint::Result<Uuid>) -> i32 {
-    host::guard(mint).map(|uuid| *halves = uuid.as_u64_pair().into()).is_ok().into()
+    binding::guard(mint).map(|uuid| *halves = uuid.as_u64_pair().into()).is_ok().into()
 }

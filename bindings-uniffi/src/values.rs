@@ -1,6 +1,6 @@
 //! The host's numbers, IDs and times, and how they become the core's.
 
-use snowmint::host::{self, Value};
+use snowmint::binding::{self, Value};
 use snowmint::{Result, SnowflakeId, Timestamp};
 
 use crate::error::{SnowmintError, boundary, panic_if_hooked};
@@ -23,7 +23,7 @@ impl Id {
     }
 
     pub fn snowflake(&self) -> Result<SnowflakeId> {
-        host::snowflake_id(self.value())
+        binding::snowflake_id(self.value())
     }
 }
 
@@ -41,11 +41,11 @@ pub enum Time {
 impl Time {
     pub fn timestamp(&self) -> Result<Timestamp> {
         match *self {
-            Self::UnixMs { value } => host::timestamp(integer(value)),
+            Self::UnixMs { value } => binding::timestamp(integer(value)),
             Self::Instant { seconds, ms } => {
-                host::instant(i128::from(seconds) * 1000 + i128::from(ms))
+                binding::instant(i128::from(seconds) * 1000 + i128::from(ms))
             }
-            Self::Text { ref value } => host::timestamp(Value::Text(value)),
+            Self::Text { ref value } => binding::timestamp(Value::Text(value)),
         }
     }
 }
@@ -63,12 +63,12 @@ pub fn signed(number: impl Into<u64>) -> i64 {
 /// Fails unless one call may allocate `count` IDs.
 #[uniffi::export]
 fn check_count(count: i32) -> Result<(), SnowmintError> {
-    boundary(|| host::count(integer(count.into())).map(drop))
+    boundary(|| binding::count(integer(count.into())).map(drop))
 }
 
 pub fn batch(count: i32, fill: impl FnOnce(&mut [u64]) -> Result<()>) -> Result<Vec<i64>> {
     panic_if_hooked();
-    let mut ids = vec![0; host::count(integer(count.into()))?];
+    let mut ids = vec![0; binding::count(integer(count.into()))?];
     fill(&mut ids)?;
     Ok(ids.into_iter().map(signed).collect())
 }

@@ -7,7 +7,7 @@
 use std::cell::Cell;
 use std::ptr;
 
-use snowmint::host::{self, Fault};
+use snowmint::binding::{self, Fault};
 use wasm_bindgen::prelude::wasm_bindgen;
 
 thread_local! {
@@ -17,17 +17,17 @@ thread_local! {
 
 #[wasm_bindgen]
 pub fn uuid7_text() -> *const u8 {
-    leave(host::uuid7_bits().map(host::hyphenated))
+    leave(binding::uuid7_bits().map(binding::hyphenated))
 }
 
 #[wasm_bindgen]
 pub fn uuid4_text() -> *const u8 {
-    leave(host::uuid4_bits().map(host::hyphenated))
+    leave(binding::uuid4_bits().map(binding::hyphenated))
 }
 
 #[wasm_bindgen]
 pub fn uuid7_bytes() -> *const u8 {
-    leave(host::uuid7_bits().map(|bits| {
+    leave(binding::uuid7_bits().map(|bits| {
         let mut padded = [0; 36];
         padded[..16].copy_from_slice(&bits.to_be_bytes());
         padded
@@ -37,7 +37,7 @@ pub fn uuid7_bytes() -> *const u8 {
 /// The 8 bytes that JavaScript copies to a new instance after a trap, so that the order holds.
 #[wasm_bindgen]
 pub fn uuid7_order() -> *const u8 {
-    host::instances::uuid7_order(None).as_ptr().cast_const().cast()
+    binding::instances::uuid7_order(None).as_ptr().cast_const().cast()
 }
 
 /// One character of the last failure's "code: message", or 0 beyond its end.

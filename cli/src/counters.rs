@@ -4,7 +4,7 @@ use std::io::Write;
 
 use clap::{Args, Subcommand};
 use serde_json::json;
-use snowmint::host::{Advanced, CounterEntry};
+use snowmint::binding::{Advanced, CounterEntry};
 
 use crate::options::{PoolOptions, whole_number};
 use crate::report::{Outcome, printable};

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use clap::Args;
-use snowmint::{Decoded, host};
+use snowmint::{Decoded, binding};
 
 use crate::options::LayoutOption;
 use crate::report::Outcome;
@@ -64,7 +64,7 @@ pub fn write_json(out: &mut impl Write, decoded: &Decoded) -> io::Result<()> {
 
 /// Nothing for a time beyond the calendar.
 fn calendar_time(decoded: &Decoded) -> Option<impl Display> {
-    host::instant(decoded.timestamp_ms.into()).ok()
+    binding::instant(decoded.timestamp_ms.into()).ok()
 }
 
 fn numbers(decoded: &Decoded) -> [(&'static str, Option<u64>); 5] {

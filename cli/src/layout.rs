@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use clap::Args;
-use snowmint::{Layout, host};
+use snowmint::{Layout, binding};
 
 use crate::options::LayoutOption;
 use crate::report::Outcome;
@@ -63,5 +63,5 @@ fn field(bits: u32, greatest: u64) -> String {
 
 /// A wide layout can outlast the calendar.
 fn time(ms: u64) -> String {
-    host::instant(ms.into()).map_or_else(|_| format!("Unix ms {ms}"), |time| time.to_string())
+    binding::instant(ms.into()).map_or_else(|_| format!("Unix ms {ms}"), |time| time.to_string())
 }

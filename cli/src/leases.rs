@@ -4,7 +4,7 @@ use std::io::Write;
 
 use clap::Subcommand;
 use serde_json::json;
-use snowmint::host::PoolEntry;
+use snowmint::binding::PoolEntry;
 
 use crate::options::{PoolOptions, whole_number};
 use crate::report::{Outcome, printable};

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use clap::{Args, ValueEnum};
-use snowmint::{Blocks, Code, Error, Uuid, host};
+use snowmint::{Blocks, Code, Error, Uuid, binding};
 
 use crate::options::{GeneratorOptions, whole_number};
 use crate::report::Outcome;
@@ -57,7 +57,7 @@ impl New {
     }
 
     fn snowflakes(&self, out: &mut impl Write) -> Outcome {
-        self.options.allow_only(&[&["leaser"], host::OPTIONS], "a sortable ID")?;
+        self.options.allow_only(&[&["leaser"], binding::OPTIONS], "a sortable ID")?;
         // Dropping it releases the lease, on an error or a closed pipe too.
         let ids = self.options.builder()?.open(self.options.leaser())?;
         self.batches(out, |batch| ids.fill(batch))
@@ -71,7 +71,7 @@ impl New {
         if self.options.text("after_id").is_some() {
             log::warn!("{AFTER_ID_SKIPS_COUNTERS}");
         }
-        self.options.allow_only(&[&["leaser"], host::blocks::OPTIONS], "a counter")?;
+        self.options.allow_only(&[&["leaser"], binding::blocks::OPTIONS], "a counter")?;
         // A batch is one write anyway, and with blocks of one a run leaves no gap behind.
         let counter = self.options.counter(Blocks::builder().block_size(1), name)?;
         let outcome = self.batches(out, |batch| counter.fill(batch));
@@ -100,7 +100,7 @@ impl New {
 
     fn uuids(&self, out: &mut impl Write, mint: impl Fn() -> snowmint::Result<Uuid>) -> Outcome {
         self.options.allow_only(&[], "a UUID")?;
-        (0..self.count).try_for_each(|_| write_line(out, &host::hyphenated(mint()?.as_u128())))
+        (0..self.count).try_for_each(|_| write_line(out, &binding::hyphenated(mint()?.as_u128())))
     }
 }
 

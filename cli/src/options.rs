@@ -2,7 +2,7 @@
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
-use snowmint::host::{self, Naming, Pool, Value};
+use snowmint::binding::{self, Naming, Pool, Value};
 use snowmint::{Blocks, BlocksBuilder, Builder, Code, Error, Layout};
 
 use crate::variables;
@@ -66,16 +66,16 @@ impl GeneratorOptions {
 
     pub fn builder(&self) -> snowmint::Result<Builder> {
         let mut builder = Builder::default();
-        for Given { name, text, .. } in self.among(host::OPTIONS) {
-            host::set_option(&mut builder, name, Value::Text(text), Naming::Snake)?;
+        for Given { name, text, .. } in self.among(binding::OPTIONS) {
+            binding::set_option(&mut builder, name, Value::Text(text), Naming::Snake)?;
         }
         Ok(builder)
     }
 
     /// Opens the counter `name`. `builder` holds the defaults.
     pub fn counter(&self, mut builder: BlocksBuilder, name: &str) -> snowmint::Result<Blocks> {
-        for Given { name, text, .. } in self.among(host::blocks::OPTIONS) {
-            host::blocks::set_option(&mut builder, name, Value::Text(text), Naming::Snake)?;
+        for Given { name, text, .. } in self.among(binding::blocks::OPTIONS) {
+            binding::blocks::set_option(&mut builder, name, Value::Text(text), Naming::Snake)?;
         }
         builder.open(self.leaser(), name)
     }

@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 
 use clap::Subcommand;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use snowmint::host::{self, Export, Imported, Relocated};
+use snowmint::binding::{self, Export, Imported, Relocated};
 
 use crate::options::{PoolOptions, StoreOption};
 use crate::report::{Failure, Outcome};
@@ -52,7 +52,7 @@ fn import(store: &StoreOption, namespace: Option<&str>, out: &mut impl Write) ->
     let export = Export::parse(&String::from_utf8_lossy(&bytes))?;
 
     let namespace = namespace.unwrap_or(export.namespace());
-    let pool = host::Pool::open(&store.leaser, namespace)?;
+    let pool = binding::Pool::open(&store.leaser, namespace)?;
     if namespace != export.namespace() {
         log::warn!(
             "the export is of namespace {:?}, and goes into {namespace:?}",
@@ -66,7 +66,7 @@ fn import(store: &StoreOption, namespace: Option<&str>, out: &mut impl Write) ->
 
 fn relocate(store: &StoreOption, out: &mut impl Write) -> Outcome {
     // Any namespace will do, since they all move together.
-    let pool = host::Pool::open(&store.leaser, "default")?;
+    let pool = binding::Pool::open(&store.leaser, "default")?;
     let outcome = match pool.relocate()? {
         Relocated::NoPool => "has no pool yet, so there is nothing to move",
         Relocated::InPlace => "already has its pool in the schema snowmint",

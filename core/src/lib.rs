@@ -41,6 +41,8 @@
 
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+pub mod binding;
 mod clock;
 mod decode;
 #[cfg(any(feature = "http", all(feature = "__network", not(target_family = "wasm"))))]
@@ -48,8 +50,6 @@ mod endpoint;
 mod entropy;
 mod error;
 mod generator;
-#[doc(hidden)]
-pub mod host;
 mod id;
 mod layout;
 mod lease;

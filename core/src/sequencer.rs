@@ -31,7 +31,7 @@ pub(crate) struct Permit {
 ///
 /// ```compile_fail,E0277
 /// fn is_clone<T: Clone>() {}
-/// is_clone::<snowmint::host::Run>();
+/// is_clone::<snowmint::binding::Run>();
 /// ```
 #[derive(Debug)]
 pub struct Run {

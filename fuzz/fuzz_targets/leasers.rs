@@ -1,15 +1,15 @@
-//! Leaser strings. They are only parsed: `host::start` connects to nothing and opens no folder.
+//! Leaser strings. They are only parsed: `binding::start` connects to nothing and opens no folder.
 
 #![no_main]
 
-use snowmint::{Code, Snowflake, host};
+use snowmint::{Code, Snowflake, binding};
 use snowmint_fuzz::accepted;
 
 const PASSWORD: &str = "hunter2";
 
 /// How the stats name the leaser.
 fn parse(leaser: &str) -> snowmint::Result<String> {
-    host::start(Snowflake::builder().lazy(true), leaser).map(|ids| ids.stats().leaser)
+    binding::start(Snowflake::builder().lazy(true), leaser).map(|ids| ids.stats().leaser)
 }
 
 libfuzzer_sys::fuzz_target!(|leaser: &str| {

@@ -4,7 +4,7 @@
 
 use std::fs;
 
-use snowmint::host::Pool;
+use snowmint::binding::Pool;
 use snowmint::{Blocks, Code, Snowflake};
 use snowmint_fuzz::accepted;
 

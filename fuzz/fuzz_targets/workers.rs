@@ -2,15 +2,15 @@
 
 #![no_main]
 
-use snowmint::host::{self, Call, Step, Waiter};
+use snowmint::binding::{self, Call, Step, Waiter};
 use snowmint::{Code, Snowflake};
 use snowmint_fuzz::accepted;
 
 libfuzzer_sys::fuzz_target!(|set: &str| {
-    let ids = host::start_hosted(Snowflake::builder().workers(set));
+    let ids = binding::start_hosted(Snowflake::builder().workers(set));
     let Some(ids) = accepted(ids, &[Code::InvalidArgument]) else { return };
-    host::poll_open(&ids, &mut Waiter::patient()).unwrap();
-    let Step::Call(Call::Acquire(request)) = host::step(&ids) else { panic!("it did not ask") };
+    binding::poll_open(&ids, &mut Waiter::patient()).unwrap();
+    let Step::Call(Call::Acquire(request)) = binding::step(&ids) else { panic!("it did not ask") };
 
     let mut named = [false; 1024];
     for part in set.split(',') {

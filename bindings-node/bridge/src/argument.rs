@@ -3,7 +3,7 @@
 use std::num::ParseIntError;
 
 use serde::Deserialize;
-use snowmint::host::{self, Value};
+use snowmint::binding::{self, Value};
 use snowmint::{Layout, Result, SnowflakeId, Timestamp};
 
 #[derive(Deserialize)]
@@ -38,13 +38,13 @@ impl Argument {
     }
 
     pub fn id(&self) -> Result<SnowflakeId> {
-        host::snowflake_id(self.value())
+        binding::snowflake_id(self.value())
     }
 
     pub fn timestamp(&self) -> Result<Timestamp> {
         match self {
-            Self::Date(ms) => host::instant((*ms).into()),
-            other => host::timestamp(other.value()),
+            Self::Date(ms) => binding::instant((*ms).into()),
+            other => binding::timestamp(other.value()),
         }
     }
 }
@@ -82,11 +82,11 @@ impl Bytes {
     pub fn as_slice(&self) -> Result<&[u8]> {
         match self {
             Self::Given(bytes) => Ok(bytes),
-            Self::Other(other) => Err(host::not_a_key(other.value())),
+            Self::Other(other) => Err(binding::not_a_key(other.value())),
         }
     }
 }
 
 pub fn layout_or_default(layout: Option<Argument>) -> Result<Layout> {
-    layout.map_or_else(|| Ok(Layout::default()), |layout| host::layout(layout.value()))
+    layout.map_or_else(|| Ok(Layout::default()), |layout| binding::layout(layout.value()))
 }

@@ -5,11 +5,11 @@ use std::cell::Cell;
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use snowmint::host::instances::{self, FixedWorker};
-use snowmint::host::remote::Remote;
-use snowmint::host::{self, Call, Generator as _, Naming, Run, Step};
-use snowmint::{Poll, Waiter};
+use snowmint::binding::instances::{self, FixedWorker};
+use snowmint::binding::remote::Remote;
+use snowmint::binding::{self, Call, Generator as _, Naming, Run, Step};
 use snowmint::{BoxError, Builder, Lease, Result, Snowflake, SnowflakeId};
+use snowmint::{Poll, Waiter};
 
 use crate::argument::{Argument, Options, Word};
 use crate::clock::{LastReading, Reading};
@@ -54,23 +54,23 @@ impl Generator {
     pub fn start(arguments: Arguments) -> Result<Self> {
         let mut builder = Builder::default();
         for (name, value) in &arguments.options {
-            host::set_option(&mut builder, name, value.value(), Naming::Camel)?;
+            binding::set_option(&mut builder, name, value.value(), Naming::Camel)?;
         }
         let clock = arguments.reading.map(LastReading::new);
         if let Some(clock) = &clock {
             builder = builder.clock(clock.clone());
         }
         let (ids, remote) = match arguments.leaser {
-            None => (host::start_hosted(builder)?, None),
+            None => (binding::start_hosted(builder)?, None),
             // The addon has a client of its own, whose thread renews while the event loop is busy.
             Some(Argument::String(url))
-                if cfg!(target_family = "wasm") && host::remote::is_url(&url) =>
+                if cfg!(target_family = "wasm") && binding::remote::is_url(&url) =>
             {
-                let (ids, remote) = host::remote::start(builder, &url)?;
+                let (ids, remote) = binding::remote::start(builder, &url)?;
                 (ids, Some(Box::new(remote)))
             }
-            Some(Argument::String(leaser)) => (host::start(builder, leaser)?, None),
-            Some(other) => return Err(host::not_a_leaser(other.value())),
+            Some(Argument::String(leaser)) => (binding::start(builder, leaser)?, None),
+            Some(other) => return Err(binding::not_a_leaser(other.value())),
         };
         let (unclaimed, last_id) = (FixedWorker::of(&ids).map(Box::new), Box::new(NO_ID.into()));
         let mut generator = Self { ids, clock, remote, unclaimed, last_id, held: None };
@@ -112,7 +112,7 @@ impl Generator {
             "address": self.last_id.as_ptr().addr(),
             "needsFetch": self.remote.is_some(),
             "fixedKey": self.unclaimed.as_ref().map(|fixed| &fixed.key),
-            "leaserTimeoutMs": host::remote::leaser_timeout(&self.ids).as_secs_f64() * 1e3,
+            "leaserTimeoutMs": binding::remote::leaser_timeout(&self.ids).as_secs_f64() * 1e3,
         })
     }
 
@@ -130,7 +130,7 @@ impl Generator {
 
     pub fn poll_open(&self, waiter: &mut Waiter) -> Result<Poll<()>> {
         match &self.unclaimed {
-            Some(fixed) if !fixed.is_lazy => Ok(Poll::Wait(host::PAUSE_FOR_LEASER_CALL)),
+            Some(fixed) if !fixed.is_lazy => Ok(Poll::Wait(binding::PAUSE_FOR_LEASER_CALL)),
             _ => self.ids.poll_open(waiter),
         }
     }
@@ -139,7 +139,7 @@ impl Generator {
     #[inline]
     pub fn poll(&self, want: usize, waiter: &mut Waiter) -> Result<Poll<Run>> {
         if self.unclaimed.is_some() {
-            return Ok(Poll::Wait(host::PAUSE_FOR_LEASER_CALL));
+            return Ok(Poll::Wait(binding::PAUSE_FOR_LEASER_CALL));
         }
         let polled = self.ids.poll(want, waiter)?;
         if let Poll::Ready(run) = &polled {
@@ -159,7 +159,7 @@ impl Generator {
     /// What JavaScript is to do next for the lease, and the lease to keep for a successor. They
     /// come in one answer, so that no successor is given a lease whose release was sent.
     pub fn step(&mut self) -> Json {
-        let step = host::step(&self.ids);
+        let step = binding::step(&self.ids);
         self.held.take_if(|held| match &step {
             Step::Call(Call::Acquire(_)) | Step::Done => true,
             Step::Call(Call::Release(lease, _)) => lease.worker == held.worker,
@@ -176,7 +176,7 @@ impl Generator {
         if let Ok(Some(lease)) = &reply {
             self.held = Some(lease.clone());
         }
-        host::reply(&self.ids, reply);
+        binding::reply(&self.ids, reply);
     }
 
     /// Takes the outcome of a request, and gives the one for the next node, if that is needed.

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use snowmint::host::{self, Call, Step};
+use snowmint::binding::{self, Call, Step};
 use snowmint::{BoxError, Code, Error, Lease, LeaseRequest, Snowflake};
 
 use crate::argument::Argument;
@@ -27,12 +27,12 @@ impl Reply {
         match self {
             Self::Nothing => Ok(None),
             Self::Threw(thrown) => Err(thrown.into_error()),
-            Self::TimedOut => Err(host::remote::leaser_timed_out(ids).into()),
+            Self::TimedOut => Err(binding::remote::leaser_timed_out(ids).into()),
             Self::Lease { worker, not_before_ms, not_after_ms, token } => {
                 let lease = Lease::new(
-                    host::whole("the lease's worker", worker.value())?,
-                    host::whole("the lease's notBeforeMs", not_before_ms.value())?,
-                    host::whole("the lease's notAfterMs", not_after_ms.value())?,
+                    binding::whole("the lease's worker", worker.value())?,
+                    binding::whole("the lease's notBeforeMs", not_before_ms.value())?,
+                    binding::whole("the lease's notAfterMs", not_after_ms.value())?,
                 );
                 match token {
                     None => Ok(Some(lease)),

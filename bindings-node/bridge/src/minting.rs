@@ -2,7 +2,7 @@
 //! JavaScript can read its clock, run its leaser or yield, and then resume the same call.
 
 use serde_json::{Value as Json, json};
-use snowmint::{Pause, Poll, Result, Waiter, host};
+use snowmint::{Pause, Poll, Result, Waiter, binding};
 
 use crate::objects::{self, Objects, unknown_handle};
 use crate::source::Source;
@@ -37,7 +37,7 @@ pub fn next(handle: u32, ticket: u32) -> Option<u64> {
     let in_tick = objects::with(|objects| match objects.sources.get(handle as usize) {
         // A call that is resumed has a parked state to give up.
         Some(Source::Generator(it)) if (ticket as usize) < MANNERS.len() => {
-            host::next_in_tick(&it.ids)
+            binding::next_in_tick(&it.ids)
         }
         _ => None,
     });
@@ -113,11 +113,13 @@ fn attempt(
     poll: impl FnOnce(&Source, &mut Waiter) -> Result<Poll<()>>,
 ) -> bool {
     objects::with(|objects| {
-        let outcome = host::guard(|| {
+        let outcome = binding::guard(|| {
             let mut waiting = start_or_resume(objects, ticket)?;
             Ok(match poll(objects.source(handle)?, &mut waiting.waiter)? {
                 Poll::Ready(()) => None,
-                Poll::Wait(pause) if host::is_for_leaser_call(pause) => Some(Stall { waiting, pause: None }),
+                Poll::Wait(pause) if binding::is_for_leaser_call(pause) => {
+                    Some(Stall { waiting, pause: None })
+                }
                 Poll::Wait(pause) => Some(Stall { waiting, pause: Some(pause) }),
             })
         });
@@ -130,7 +132,9 @@ fn attempt(
 #[inline]
 fn start_or_resume(objects: &mut Objects, ticket: u32) -> Result<Waiting> {
     match MANNERS.get(ticket as usize) {
-        Some(&manner @ Manner::Brief) => Ok(Waiting { waiter: host::waiter_for_clock_only(), manner }),
+        Some(&manner @ Manner::Brief) => {
+            Ok(Waiting { waiter: binding::waiter_for_clock_only(), manner })
+        }
         Some(&manner) => Ok(Waiting { waiter: Waiter::new(), manner }),
         None => {
             objects.parked.try_remove(ticket as usize - MANNERS.len()).ok_or_else(unknown_handle)

@@ -1,15 +1,15 @@
 //! Many IDs as one ASCII text. JavaScript cuts a string in a fraction of the time that it takes to
 //! be handed one.
 
-use snowmint::{Uuid, host};
+use snowmint::{Uuid, binding};
 
 /// Empty if there are none to be had. A single call then says why.
 pub fn uuid7_page(count: u32) -> Vec<u8> {
     let mut uuids = vec![Uuid::nil(); count as usize];
-    if host::guard(|| snowmint::uuid7_fill(&mut uuids)).is_err() {
+    if binding::guard(|| snowmint::uuid7_fill(&mut uuids)).is_err() {
         return Vec::new();
     }
-    let texts: Vec<_> = uuids.iter().map(|uuid| host::hyphenated(uuid.as_u128())).collect();
+    let texts: Vec<_> = uuids.iter().map(|uuid| binding::hyphenated(uuid.as_u128())).collect();
     texts.into_flattened()
 }
 

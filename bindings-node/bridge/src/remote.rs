@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use snowmint::host::remote::{MAX_REPLY_BYTES, NoResponse, RETRY_AFTER_MS, Request, Response};
+use snowmint::binding::remote::{MAX_REPLY_BYTES, NoResponse, RETRY_AFTER_MS, Request, Response};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]

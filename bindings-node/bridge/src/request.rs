@@ -4,9 +4,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use snowmint::host::instances::uuid7_order;
+use snowmint::binding::instances::uuid7_order;
 use snowmint::{
-    Cipher, Code, Decoded, Error, Layout, Result, SnowflakeId, Stats, Uuid7Generator, host,
+    Cipher, Code, Decoded, Error, Layout, Result, SnowflakeId, Stats, Uuid7Generator, binding,
 };
 
 use crate::argument::{Argument, Bytes, Word, layout_or_default};
@@ -57,7 +57,7 @@ enum Request {
 
 /// Answers a request with `{"ok": …}` or `{"error": …}`. Never panics.
 pub fn call(request: &str) -> String {
-    let outcome = host::guard(|| {
+    let outcome = binding::guard(|| {
         answer(serde_json::from_str(request).map_err(|_| {
             // The parser's message could quote a token or a key.
             Error::new(
@@ -74,18 +74,18 @@ pub fn call(request: &str) -> String {
 
 fn answer(request: Request) -> Result<Json> {
     match request {
-        Request::Count { count } => Ok(json!(host::count(count.value())?)),
+        Request::Count { count } => Ok(json!(binding::count(count.value())?)),
         Request::Layout { layout } => Ok(describe_layout(&layout_or_default(layout)?)),
         Request::KeepLayout { layout } => {
             let layout = layout_or_default(layout)?;
             Ok(json!(objects::with(|objects| objects.keep_layout(layout))))
         }
         Request::Decode { id, layout } => {
-            Ok(describe_decoded(&host::decode(id.value(), &layout_or_default(layout)?)?))
+            Ok(describe_decoded(&binding::decode(id.value(), &layout_or_default(layout)?)?))
         }
         Request::Compose { time, worker, sequence, layout } => {
-            let worker = host::whole("worker", worker.value())?;
-            let sequence = host::whole("sequence", sequence.value())?;
+            let worker = binding::whole("worker", worker.value())?;
+            let sequence = binding::whole("sequence", sequence.value())?;
             let id = layout_or_default(layout)?.compose(time.timestamp()?, worker, sequence)?;
             Ok(json!(id.to_string()))
         }
@@ -97,7 +97,7 @@ fn answer(request: Request) -> Result<Json> {
             Ok(describe_pair(snowmint::uuid7_bounds(time.timestamp()?)?))
         }
         Request::Uuid7TimestampMs { uuid } => {
-            Ok(json!(snowmint::uuid7_timestamp_ms(host::uuid(uuid.value())?)?))
+            Ok(json!(snowmint::uuid7_timestamp_ms(binding::uuid(uuid.value())?)?))
         }
         Request::NewUuid7Generator { order } => {
             // Every `NextUuid7` brings its own reading, so this one is never used.

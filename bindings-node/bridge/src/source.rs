@@ -1,7 +1,7 @@
 //! What IDs are drawn from: a Snowflake generator or, where there are stores, a counter.
 
 use serde::Deserialize;
-use snowmint::host::{Generator as _, Run, blocks};
+use snowmint::binding::{Generator as _, Run, blocks};
 use snowmint::{Pause, Poll, Result, Waiter};
 
 use crate::argument::{Argument, Options};
@@ -26,7 +26,12 @@ impl Source {
     pub fn start_counter(arguments: CounterArguments) -> Result<Self> {
         let mut builder = snowmint::Blocks::builder();
         for (name, value) in &arguments.options {
-            blocks::set_option(&mut builder, name, value.value(), snowmint::host::Naming::Camel)?;
+            blocks::set_option(
+                &mut builder,
+                name,
+                value.value(),
+                snowmint::binding::Naming::Camel,
+            )?;
         }
         blocks::start(builder, arguments.store.value(), arguments.name.value()).map(Self::Counter)
     }

@@ -1,11 +1,11 @@
 //! A `str`, without decoding where Python's full interface is there.
 
 use pyo3::prelude::*;
-use snowmint::host;
+use snowmint::binding;
 
 #[inline(always)]
 pub fn uuid_text(py: Python<'_>, bits: u128) -> PyResult<Bound<'_, PyAny>> {
-    ascii(py, &host::hyphenated(bits))
+    ascii(py, &binding::hyphenated(bits))
 }
 
 #[inline]

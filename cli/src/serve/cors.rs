@@ -4,7 +4,7 @@
 //! whatever its origin and path. On an axum router it also adds 5,300 instructions to each request.
 
 use hyper::header::{self, HeaderMap, HeaderValue};
-use snowmint::host::remote::RETRY_AFTER_MS;
+use snowmint::binding::remote::RETRY_AFTER_MS;
 
 use super::response::{self, Response};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hyper::StatusCode;
-use snowmint::host::{self, Generator, Run};
+use snowmint::binding::{self, Generator, Run};
 use snowmint::{Blocks, Code, Error, Poll, Snowflake, Waiter};
 use tokio::sync::Mutex;
 
@@ -32,7 +32,7 @@ pub struct Generators {
 impl Generators {
     pub fn open(options: &GeneratorOptions, counters: &[String]) -> snowmint::Result<Self> {
         if counters.is_empty() {
-            options.allow_only(&[&["leaser"], host::OPTIONS], "a node without --counter")?;
+            options.allow_only(&[&["leaser"], binding::OPTIONS], "a node without --counter")?;
         }
         let open = |name: &String| Ok((name.clone(), options.counter(Blocks::builder(), name)?));
         let counters = counters.iter().map(open).collect::<snowmint::Result<_>>()?;
@@ -55,7 +55,7 @@ impl Generators {
         if self.snowflake.stats().healthy {
             return Ok(());
         }
-        self.snowflake.poll(1, &mut host::waiter_for_clock_only())?;
+        self.snowflake.poll(1, &mut binding::waiter_for_clock_only())?;
         Err(Error::new(Code::LeaseExpired, "the lease is only now beginning; try again"))
     }
 
@@ -87,7 +87,7 @@ impl Generators {
     }
 
     async fn sortable(&self, mut left: usize) -> snowmint::Result<Vec<Run>> {
-        let (mut runs, mut waiter, mut turn) = (Vec::new(), host::waiter_for_clock_only(), None);
+        let (mut runs, mut waiter, mut turn) = (Vec::new(), binding::waiter_for_clock_only(), None);
         let mut waiting_since = None;
         let mut is_late =
             || waiting_since.get_or_insert_with(Instant::now).elapsed() > MAX_WAIT_FOR_TICKS;

@@ -9,7 +9,7 @@ use std::task::{Context, Poll, ready};
 use std::time::Instant;
 
 use hyper::body::{Body, Bytes, Frame, SizeHint};
-use snowmint::host::{self, Run};
+use snowmint::binding::{self, Run};
 use snowmint::{Error, Uuid};
 use tokio::sync::oneshot;
 
@@ -58,10 +58,10 @@ pub fn of_uuids(
     client: &Arc<Client>,
 ) -> snowmint::Result<ResponseBody> {
     if count == 1 {
-        return Ok(single(&host::hyphenated(mint()?.as_u128())));
+        return Ok(single(&binding::hyphenated(mint()?.as_u128())));
     }
     let add_uuids = move |json: &mut Vec<u8>, count: usize| {
-        (0..count).try_for_each(|_| mint().map(|id| add(json, &host::hyphenated(id.as_u128()))))
+        (0..count).try_for_each(|_| mint().map(|id| add(json, &binding::hyphenated(id.as_u128()))))
     };
     if count <= IDS_IN_A_CHUNK {
         return whole(count, UUID_BYTES, |json| add_uuids(json, count));

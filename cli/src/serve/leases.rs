@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use hyper::StatusCode;
 use hyper::body::Incoming;
 use hyper::header::{HeaderValue, WWW_AUTHENTICATE};
-use snowmint::host::remote::{self, Caller, Lessor, RETRY_AFTER_MS, Route};
+use snowmint::binding::remote::{self, Caller, Lessor, RETRY_AFTER_MS, Route};
 use snowmint::{Code, Error};
 use tokio::sync::Semaphore;
 

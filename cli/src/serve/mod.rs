@@ -19,7 +19,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
-use snowmint::host::remote::{Lessor, Limits};
+use snowmint::binding::remote::{Lessor, Limits};
 use snowmint::{Code, Error};
 
 use self::cors::Origins;

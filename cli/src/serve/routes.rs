@@ -12,7 +12,7 @@ use hyper::http::request::Parts;
 use hyper::{Method, Request, StatusCode};
 use percent_encoding::percent_decode_str;
 use snowmint::Code;
-use snowmint::host::remote;
+use snowmint::binding::remote;
 
 use super::connection::Client;
 use super::metrics::{self, RouteLabel};

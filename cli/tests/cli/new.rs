@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use snowmint::{Uuid, host};
+use snowmint::{Uuid, binding};
 
 use crate::support::{User, cases, run, spawn, typed};
 
@@ -74,7 +74,7 @@ fn a_flag_wins_over_its_variable() {
 #[test]
 fn every_option_of_the_core_has_a_flag_and_a_variable() {
     let help = User::new().run("new --help");
-    for option in host::OPTIONS.iter().filter(|&&option| option != "clock") {
+    for option in binding::OPTIONS.iter().filter(|&&option| option != "clock") {
         assert!(help.ok().contains(&format!("--{}", option.replace('_', "-"))), "{option}");
         assert!(help.ok().contains(&format!("SNOWMINT_{}", option.to_uppercase())), "{option}");
     }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::token::Token;
 use super::{Caller, Lessor, Limits, Route};
-use crate::host::remote::{self, NoResponse, Remote, Request, Response};
-use crate::host::{self, Call, Generator, Step};
+use crate::binding::remote::{self, NoResponse, Remote, Request, Response};
+use crate::binding::{self, Call, Generator, Step};
 use crate::{Code, Error, Lease, Snowflake, Waiter, platform};
 
 const NOW_MS: u64 = 1_750_000_000_000;
@@ -22,7 +22,7 @@ impl Client {
         let builder = Snowflake::builder().clock(|| NOW_MS).token(SECRET);
         let (ids, mut remote) = remote::start(builder, leaser).unwrap();
         ids.poll_open(&mut Waiter::new()).unwrap();
-        let Step::Call(call) = host::step(&ids) else { panic!("no call is due") };
+        let Step::Call(call) = binding::step(&ids) else { panic!("no call is due") };
         let request = remote.begin(call);
         (Self { ids, remote }, request)
     }
@@ -61,7 +61,7 @@ fn a_call_goes_to_the_next_node_which_is_then_preferred() {
     assert_eq!((stats.worker, &*stats.leaser), (Some(7), "https://a:443,[::1]:8/ids"));
 
     client.ids.begin_close();
-    let Step::Call(release) = host::step(&client.ids) else { panic!("nothing is released") };
+    let Step::Call(release) = binding::step(&client.ids) else { panic!("nothing is released") };
     assert_eq!(client.remote.begin(release).url, "https://[::1]:8/ids/v1/leases/release");
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use snowmint::host::{self, Generator};
+use snowmint::binding::{self, Generator};
 use snowmint::{Blocks, BlocksBuilder, Code, Poll, Snowflake, Waiter};
 
 use crate::support::*;
@@ -92,7 +92,7 @@ fn try_next_and_an_event_loop_start_a_fetch_and_never_wait() {
     assert_eq!(taken(&folder, &blocks), 1);
     assert_eq!(blocks.try_next_id().unwrap(), Some(1));
 
-    let briefly = || blocks.poll(1, &mut host::waiter_for_clock_only());
+    let briefly = || blocks.poll(1, &mut binding::waiter_for_clock_only());
     assert_fails(briefly(), Code::LeaseExpired, &["asynchronous"]);
     assert_eq!(taken(&folder, &blocks), 2);
     assert!(matches!(briefly(), Ok(Poll::Ready(run)) if run.first() == 2));

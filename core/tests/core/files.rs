@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use snowmint::host::Pool;
+use snowmint::binding::Pool;
 use snowmint::{Builder, Code, Snowflake};
 
 use crate::support::*;

@@ -1,6 +1,6 @@
 //! Every parser takes input up to its stated size, and refuses one byte more.
 
-use snowmint::host::{self, Naming, Pool, Value};
+use snowmint::binding::{self, Naming, Pool, Value};
 use snowmint::{Code, Layout, Snowflake, SnowflakeId, Timestamp};
 
 use crate::stored_round_trips::{lease, put};
@@ -29,7 +29,7 @@ fn settings_have_a_limit() {
 fn numbers_and_flags_in_text_have_a_limit() {
     for (name, text) in [("lease_ttl_ms", "100"), ("lazy", "true")] {
         assert_limited(text, Code::InvalidArgument, |text| {
-            host::set_option(&mut Snowflake::builder(), name, Value::Text(text), Naming::Snake)
+            binding::set_option(&mut Snowflake::builder(), name, Value::Text(text), Naming::Snake)
         });
     }
 }
@@ -38,7 +38,7 @@ fn numbers_and_flags_in_text_have_a_limit() {
 fn ids_have_a_limit() {
     let uuid = &snowmint::uuid7().to_string();
     assert_limited("7", Code::InvalidId, str::parse::<SnowflakeId>);
-    assert_limited(uuid, Code::InvalidId, |text| host::uuid(Value::Text(text)));
+    assert_limited(uuid, Code::InvalidId, |text| binding::uuid(Value::Text(text)));
     for id in ["7", uuid] {
         assert_limited(id, Code::InvalidId, |text| snowmint::decode(text, &Layout::default()));
     }

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use snowmint::host::{self, Value};
+use snowmint::binding::{self, Value};
 use snowmint::{Cipher, Code, Id, Layout, SnowflakeId, Timestamp};
 
 use crate::support::*;
@@ -47,7 +47,7 @@ pub struct Shape {
 impl Shape {
     fn parts(&self) -> Vec<String> {
         let order = if self.is_worker_higher { "worker-sequence" } else { "sequence-worker" };
-        let epoch = host::instant(self.epoch_ms.into()).unwrap();
+        let epoch = binding::instant(self.epoch_ms.into()).unwrap();
         vec![
             format!("epoch={epoch}"),
             format!("tick={}", self.tick_ms),
@@ -174,7 +174,7 @@ proptest! {
 
     #[test]
     fn a_time_parses_as_it_is_shown(ms in within(0..=MAX_MS)) {
-        let shown = host::instant(ms.into()).unwrap().to_string();
+        let shown = binding::instant(ms.into()).unwrap().to_string();
         assert_eq!(shown.parse::<Timestamp>().unwrap().as_ms(), ms);
     }
 
@@ -200,17 +200,17 @@ proptest! {
     #[test]
     fn an_id_is_read_from_its_big_endian_bytes(id in within(0..=u64::MAX)) {
         let (bytes, layout) = (id.to_be_bytes(), "discord".parse().unwrap());
-        assert_eq!(host::snowflake_id(Value::Bytes(&bytes)).unwrap(), id.into());
+        assert_eq!(binding::snowflake_id(Value::Bytes(&bytes)).unwrap(), id.into());
         let from_text = snowmint::decode(&id.to_string(), &layout).unwrap();
-        assert_eq!(host::decode(Value::Bytes(&bytes), &layout).unwrap(), from_text);
+        assert_eq!(binding::decode(Value::Bytes(&bytes), &layout).unwrap(), from_text);
     }
 
     #[test]
     fn a_uuid7_is_read_from_its_big_endian_bytes(ms in within(0..=(1 << 48) - 1)) {
         let uuid = snowmint::uuid7_at(instant(ms)).unwrap();
         let bytes = uuid.as_u128().to_be_bytes();
-        assert_eq!(host::uuid(Value::Bytes(&bytes)).unwrap(), uuid);
-        let decoded = host::decode(Value::Bytes(&bytes), &Layout::default()).unwrap();
+        assert_eq!(binding::uuid(Value::Bytes(&bytes)).unwrap(), uuid);
+        let decoded = binding::decode(Value::Bytes(&bytes), &Layout::default()).unwrap();
         assert_eq!((decoded.id, decoded.timestamp_ms), (Id::Uuid(uuid), ms));
     }
 

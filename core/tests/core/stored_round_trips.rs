@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use proptest::prelude::*;
 use proptest::sample::Index;
-use snowmint::host::Pool;
+use snowmint::binding::Pool;
 use snowmint::{Blocks, Code, Layout};
 
 use crate::round_trips::{MAX_MS, seeded, shapes, within};

@@ -1,6 +1,6 @@
 use std::thread;
 
-use snowmint::host::{self, Value};
+use snowmint::binding::{self, Value};
 use snowmint::{
     Code, Layout, Timestamp, Uuid, Uuid7Generator, uuid4, uuid7, uuid7_at, uuid7_bounds,
     uuid7_fill, uuid7_timestamp_ms,
@@ -107,16 +107,16 @@ fn bytes_of_another_length_are_refused_with_that_length() {
     let bytes = |length| Value::Bytes(&[b'1'; 36][..length]);
     for length in [0, 7, 9, 15, 17, 36] {
         let has = format!("this value has {length};");
-        assert_fails(host::decode(bytes(length), &Layout::default()), Code::InvalidId, &[&has]);
+        assert_fails(binding::decode(bytes(length), &Layout::default()), Code::InvalidId, &[&has]);
     }
-    assert_fails(host::uuid(bytes(8)), Code::InvalidId, &["16 bytes", "has 8;"]);
-    assert_fails(host::snowflake_id(bytes(16)), Code::InvalidId, &["8 bytes", "has 16;"]);
+    assert_fails(binding::uuid(bytes(8)), Code::InvalidId, &["16 bytes", "has 8;"]);
+    assert_fails(binding::snowflake_id(bytes(16)), Code::InvalidId, &["8 bytes", "has 16;"]);
 }
 
 #[test]
 fn another_librarys_uuid_is_refused_as_a_type() {
     let foreign = Value::Other("UUID");
-    assert_fails(host::uuid(foreign), Code::InvalidId, &["a value of type UUID", "16 bytes"]);
-    let decoded = host::decode(foreign, &Layout::default());
+    assert_fails(binding::uuid(foreign), Code::InvalidId, &["a value of type UUID", "16 bytes"]);
+    let decoded = binding::decode(foreign, &Layout::default());
     assert_fails(decoded, Code::InvalidId, &["a value of type UUID", "pass a string"]);
 }

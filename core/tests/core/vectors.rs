@@ -1,7 +1,7 @@
 //! Runs the table that every language shares.
 
 use serde_json::{Value as Json, json};
-use snowmint::host::{self, Naming, Value};
+use snowmint::binding::{self, Naming, Value};
 use snowmint::{Cipher, Layout, Result, Snowflake};
 
 use crate::support::ManualClock;
@@ -46,8 +46,8 @@ fn pair<T: ToString>((least, greatest): (T, T)) -> Json {
 
 fn run(case: &Json) -> Result<Json> {
     let layout = || case["layout"].as_str().unwrap().parse::<Layout>();
-    let time = || host::timestamp(value(&case["time"]));
-    let id = || host::snowflake_id(value(&case["id"]));
+    let time = || binding::timestamp(value(&case["time"]));
+    let id = || binding::snowflake_id(value(&case["id"]));
     let number = |key: &str| case[key].as_u64().unwrap();
     Ok(match case["call"].as_str().unwrap() {
         "decode" => {
@@ -65,7 +65,7 @@ fn run(case: &Json) -> Result<Json> {
         "uuid7_at" => json!(snowmint::uuid7_at(time()?)?.to_string()[..15]),
         "uuid7_bounds" => pair(snowmint::uuid7_bounds(time()?)?),
         "uuid7_timestamp_ms" => {
-            json!(snowmint::uuid7_timestamp_ms(host::uuid(value(&case["uuid"]))?)?)
+            json!(snowmint::uuid7_timestamp_ms(binding::uuid(value(&case["uuid"]))?)?)
         }
         "encrypt" => json!(cipher(case)?.encrypt(id()?)?.to_string()),
         "decrypt" => json!(cipher(case)?.decrypt(id()?)?.to_string()),
@@ -95,7 +95,7 @@ fn open(case: &Json) -> Result<(Snowflake, ManualClock)> {
     let clock = ManualClock::at(case["clock_ms"].as_u64().unwrap());
     let mut builder = clock.builder();
     for (name, option) in case["options"].as_object().unwrap() {
-        host::set_option(&mut builder, name, value(option), Naming::Snake)?;
+        binding::set_option(&mut builder, name, value(option), Naming::Snake)?;
     }
     Ok((builder.open(case["leaser"].as_str().unwrap())?, clock))
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 
-use snowmint::host::blocks::is_idle;
+use snowmint::binding::Generator;
 use snowmint::{Blocks, Code};
 use snowmint_store_tests::{Kind, Server};
 
@@ -44,7 +44,7 @@ on_every_store! {
         let odd = Blocks::builder().block_size(10).step(2).acquire_timeout_ms(3000);
         let blocks = odd.open(url, "t").unwrap();
         assert_eq!(take(&blocks, 1), [1]);
-        until(|| is_idle(&blocks));
+        until(|| blocks.is_finished());
         server.kill().unwrap();
 
         assert_eq!(take(&blocks, 19), Vec::from_iter((3..40).step_by(2)));

@@ -1,6 +1,6 @@
 //! What `snowmint leases`, `counters` and `pool` do.
 
-use snowmint::host::{Export, Pool};
+use snowmint::binding::{Export, Pool};
 use snowmint::{Blocks, Code, Snowflake};
 use snowmint_store_tests::{Kind, Server};
 

@@ -1,6 +1,6 @@
 //! Replies that are longer than their call can need, and long ones that it does need.
 
-use snowmint::host::Pool;
+use snowmint::binding::Pool;
 use snowmint::{Code, Snowflake};
 use snowmint_store_tests::{CannedServer, Kind, Server};
 

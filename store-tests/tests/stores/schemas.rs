@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use snowmint::host::{Pool, Relocated};
+use snowmint::binding::{Pool, Relocated};
 use snowmint::{Blocks, Code, Snowflake};
 use snowmint_store_tests::{
     Kind, Load, PgBouncer, Program, Server, USER, Url, alembic_upgrade, are_installed,
@@ -56,7 +56,7 @@ fn relocate(url: &Url) -> snowmint::Result<Relocated> {
 }
 
 fn logged(server: &Server, text: &str) -> usize {
-    LOG.count_with(&[&format!("{}/", server.address()), text])
+    LOG.count(&[&format!("{}/", server.address()), text])
 }
 
 #[test]

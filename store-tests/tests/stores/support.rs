@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use snowmint::host::{Pool, PoolEntry};
+use snowmint::binding::{Pool, PoolEntry};
 use snowmint::{Builder, Code, Fields, Layout, Snowflake, SnowflakeId};
 use snowmint_store_tests::{Kind, are_installed};
 
@@ -45,11 +45,6 @@ impl Log {
     pub fn line_with(&self, parts: &[&str]) -> Option<String> {
         let lines = self.0.lock().unwrap();
         lines.iter().find(|line| parts.iter().all(|part| line.contains(part))).cloned()
-    }
-
-    pub fn count_with(&self, parts: &[&str]) -> usize {
-        let lines = self.0.lock().unwrap();
-        lines.iter().filter(|line| parts.iter().all(|part| line.contains(part))).count()
     }
 }
 

@@ -122,7 +122,12 @@ impl<'a> Client<'a> {
     }
 
     /// A pool that is not there has no rows. A view that has just been dropped is not that.
-    fn select(&mut self, allowance: fn() -> Allowance, sql: impl Fn(&str) -> String, values: &[&[u8]]) -> Outcome<Rows> {
+    fn select(
+        &mut self,
+        allowance: fn() -> Allowance,
+        sql: impl Fn(&str) -> String,
+        values: &[&[u8]],
+    ) -> Outcome<Rows> {
         if self.survey.place != Place::Nowhere {
             match self.wire.run_within(allowance(), &[(&sql(self.table()?), values)])? {
                 Err(refusal) if refusal.state == UNDEFINED_TABLE => {}
@@ -186,7 +191,8 @@ impl Connection for Client<'_> {
         let sql =
             |table: &str| format!("SELECT value FROM {table} WHERE namespace = $1 AND name = $2");
         let (namespace, name) = (escaped(key.namespace), key.name.to_string());
-        self.select(Allowance::for_record, sql, &[namespace.as_bytes(), name.as_bytes()]).map(single)
+        self.select(Allowance::for_record, sql, &[namespace.as_bytes(), name.as_bytes()])
+            .map(single)
     }
 
     fn list(&mut self, namespace: &str) -> Outcome<Vec<(String, Vec<u8>)>> {

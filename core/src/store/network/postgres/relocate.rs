@@ -65,7 +65,9 @@ fn merge_tables(wire: &mut Wire, names: &Names) -> Outcome<()> {
     for namespace in namespaces.concat() {
         let mut list = |table: &str| -> Outcome<BTreeMap<_, _>> {
             let sql = format!("SELECT name, value FROM {table} WHERE namespace = $1");
-            Ok(named_values(wire.run_within(Allowance::for_listing(), &[(&sql, &[&namespace])])??)?.into_iter().collect())
+            Ok(named_values(wire.run_within(Allowance::for_listing(), &[(&sql, &[&namespace])])??)?
+                .into_iter()
+                .collect())
         };
         let (ours, theirs) = (list(own)?, list(named)?);
         let shown = String::from_utf8_lossy(&namespace);

@@ -62,13 +62,13 @@ impl FixedWorker {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Poll, Waiter, host};
+    use crate::{Poll, Waiter, binding};
 
     const T: u64 = 1_718_150_400_000;
 
     /// It follows a generator whose last ID was of worker 3, at `T`.
     fn successor(now_ms: u64) -> Snowflake {
-        let ids = host::start_hosted(Snowflake::builder().clock(move || now_ms)).unwrap();
+        let ids = binding::start_hosted(Snowflake::builder().clock(move || now_ms)).unwrap();
         continue_after(&ids, ids.layout().compose(T, 3, 9).unwrap());
         ids
     }
@@ -93,7 +93,7 @@ mod tests {
         let ids = successor(T + 100);
         assert!(inherit_lease(&ids, lease()));
         ids.begin_close();
-        assert!(matches!(host::step(&ids), Step::Call(Call::Release(_, T))));
+        assert!(matches!(binding::step(&ids), Step::Call(Call::Release(_, T))));
     }
 
     #[test]
@@ -107,7 +107,7 @@ mod tests {
     fn layouts_that_mint_the_same_ids_give_a_fixed_worker_one_key() {
         let key = |spec: &str| {
             let builder = Snowflake::builder().layout(spec.parse().unwrap());
-            FixedWorker::of(&host::start(builder, "FIXED: 7").unwrap()).unwrap().key
+            FixedWorker::of(&binding::start(builder, "FIXED: 7").unwrap()).unwrap().key
         };
         assert_eq!(key("twitter"), "7,1288834974657,1,10,12,worker-sequence");
         assert_eq!(key("twitter,datacenter=0"), key("twitter"));

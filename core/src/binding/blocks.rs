@@ -15,9 +15,9 @@ pub fn unsupported() -> Error {
 
 #[cfg(not(target_family = "wasm"))]
 mod native {
+    use crate::binding::options::Given;
+    use crate::binding::{Naming, Value};
     use crate::error::{Result, bail};
-    use crate::host::options::Given;
-    use crate::host::{Naming, Value};
     use crate::{Blocks, BlocksBuilder};
 
     /// Every option, in snake case.
