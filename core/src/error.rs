@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::text::quoted;
+use crate::quote::quoted;
 
 /// The result of a snowmint call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

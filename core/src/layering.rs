@@ -7,8 +7,22 @@ use std::path::Path;
 
 /// The first column of the map's table, from the top.
 const LAYERS: [&str; 16] = [
-    "quote", "error", "text", "id", "system", "uuids", "sequencer", "lease", "store", "endpoint",
-    "net", "node", "backends", "open", "generator", "binding",
+    "quote",
+    "error",
+    "text",
+    "id",
+    "system",
+    "uuids",
+    "sequencer",
+    "lease",
+    "store",
+    "endpoint",
+    "net",
+    "node",
+    "backends",
+    "open",
+    "generator",
+    "binding",
 ];
 const TEST_MODULES: [&str; 5] = ["tests", "simulation", "simulated", "interleavings", "layering"];
 
@@ -73,7 +87,8 @@ fn expand<'a>(text: &'a str, mut path: ItemPath, paths: &mut Vec<ItemPath>) -> &
         }
         return &rest.trim_start()[1..];
     }
-    let (word, rest) = text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap());
+    let (word, rest) =
+        text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap());
     path.extend(Some(word.to_owned()).filter(|word| word != "self"));
     rest.strip_prefix("::").map(|rest| expand(rest, path.clone(), paths)).unwrap_or_else(|| {
         paths.push(path);
@@ -109,7 +124,8 @@ fn a_layer_imports_only_from_those_above_it() {
         rank.unwrap_or_else(|| panic!("give {} a place in the map", name[0]))
     };
     let graph = import_graph();
-    let imports: Vec<_> = graph.iter().flat_map(|(from, to)| to.iter().map(move |to| (from, to))).collect();
+    let imports: Vec<_> =
+        graph.iter().flat_map(|(from, to)| to.iter().map(move |to| (from, to))).collect();
     assert!(imports.len() > graph.len(), "the imports were not found");
     let downward = imports.iter().filter(|(from, to)| rank(to) > rank(from));
     let downward: Vec<_> =

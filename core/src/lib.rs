@@ -41,45 +41,46 @@
 
 #![warn(missing_docs)]
 
+// The layers, in the order of `docs/architecture.md`, are listed in `layering.rs`.
+#[cfg(not(target_family = "wasm"))]
+mod backends;
 #[doc(hidden)]
 pub mod binding;
-mod clock;
-mod decode;
-#[cfg(any(feature = "http", all(feature = "__network", not(target_family = "wasm"))))]
 mod endpoint;
-mod entropy;
 mod error;
 mod generator;
 mod id;
-mod layout;
+#[cfg(test)]
+mod layering;
 mod lease;
-mod platform;
-mod public_id;
+#[cfg(all(feature = "__network", not(target_family = "wasm")))]
+mod net;
 #[cfg(feature = "http")]
-mod remote;
+mod node;
+mod open;
+mod quote;
 mod sequencer;
 #[cfg(not(target_family = "wasm"))]
 mod store;
+mod system;
 mod text;
-mod timestamp;
 mod uuids;
 
 pub use uuid::Uuid;
 
-pub use self::clock::Clock;
-pub use self::decode::{Decoded, Fields, Id, decode};
 pub use self::error::{BoxError, Code, Error, Result};
 #[cfg(not(target_family = "wasm"))]
 pub use self::generator::{Blocks, BlocksBuilder};
-pub use self::generator::{Builder, IntoLeaser, Pause, Poll, Snowflake, Stats, Waiter};
-pub use self::id::SnowflakeId;
-pub use self::layout::{Layout, Order};
-pub use self::lease::{Lease, LeaseRequest, Leaser};
+pub use self::generator::{Builder, Pause, Poll, Snowflake, Stats, Waiter};
 #[cfg(feature = "cipher")]
-pub use self::public_id::Cipher;
-pub use self::public_id::scatter;
-pub use self::timestamp::{IntoTimestamp, Timestamp};
+pub use self::id::Cipher;
+pub use self::id::{
+    Decoded, Fields, Id, IntoTimestamp, Layout, Order, SnowflakeId, Timestamp, decode, scatter,
+    uuid7_timestamp_ms,
+};
+pub use self::lease::{Lease, LeaseRequest, Leaser};
+pub use self::open::IntoLeaser;
+pub use self::system::clock::Clock;
 pub use self::uuids::{
     Uuid7Generator, try_uuid4, try_uuid7, uuid4, uuid7, uuid7_at, uuid7_bounds, uuid7_fill,
-    uuid7_timestamp_ms,
 };

@@ -6,9 +6,10 @@
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
+use crate::Layout;
 use crate::error::Result;
-use crate::platform::sync::{self, AtomicU64};
-use crate::{Layout, entropy};
+use crate::system::entropy;
+use crate::system::sync::{self, AtomicU64};
 
 const SEALED: u64 = 1 << 63;
 

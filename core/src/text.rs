@@ -1,36 +1,10 @@
-//! Users' text: how it is read as a number, and how it is shown in a message.
+//! Users' text: how long it may be, and how it is read as a number or a name.
 
-use crate::{Code, Error, Result};
+use crate::error::{Code, Error, Result};
+use crate::quote::MAX_QUOTED_CHARS;
 
 /// The longest text that is parsed: a setting, an ID or a stored record. Far above real use.
 pub(crate) const MAX_PARSED_BYTES: usize = 64 * 1024;
-
-const MAX_QUOTED_CHARS: usize = 80;
-
-/// `text` in quotes, cut short and escaped, so that it cannot forge a line of a log.
-pub(crate) fn quoted(text: &str) -> String {
-    quoted_up_to(text, MAX_QUOTED_CHARS)
-}
-
-/// As [`quoted`], with room for a server's whole sentence.
-#[cfg(any(feature = "http", all(feature = "__network", not(target_family = "wasm"))))]
-pub(crate) fn quoted_reply(text: &str) -> String {
-    quoted_up_to(&text.replace('"', "'"), 4 * MAX_QUOTED_CHARS)
-}
-
-fn quoted_up_to(text: &str, max_chars: usize) -> String {
-    let mut shown = String::from('"');
-    let mut chars = text.chars();
-    for c in chars.by_ref().take(max_chars) {
-        if c.is_control() || matches!(c, '"' | '\\' | '\u{2028}'..='\u{202e}') {
-            shown.extend(c.escape_default());
-        } else {
-            shown.push(c);
-        }
-    }
-    shown.push_str(if chars.next().is_some() { "…\"" } else { "\"" });
-    shown
-}
 
 /// The known name that `text` is most like.
 pub(crate) fn nearest<'a>(text: &str, known: impl IntoIterator<Item = &'a str>) -> &'a str {

@@ -4,9 +4,13 @@
 
 pub mod blocks;
 pub mod instances;
+#[cfg(all(feature = "http", not(target_family = "wasm")))]
+mod lease_server;
 mod options;
 #[cfg(feature = "http")]
 pub mod remote;
+#[cfg(all(test, feature = "http", not(target_family = "wasm")))]
+mod tests;
 mod value;
 
 pub use self::options::{Naming, OPTIONS, set_option};
@@ -16,26 +20,28 @@ pub use self::value::{
 };
 pub use crate::error::guard;
 pub use crate::generator::Generator;
-use crate::generator::Source;
 pub use crate::lease::{Call, Step};
-#[cfg(not(target_family = "wasm"))]
-pub use crate::platform::{fork::PerProcess, spawn_without_signals};
+use crate::open::LeaserChoice;
 pub use crate::sequencer::Run;
 #[cfg(not(target_family = "wasm"))]
 pub use crate::store::{
     Advanced, CounterEntry, Export, Imported, Pool, PoolEntry, Released, Relocated,
 };
-pub use crate::uuids::{Fault, hyphenated, uuid4_bits, uuid7_bits};
+#[cfg(not(target_family = "wasm"))]
+pub use crate::system::fork::PerProcess;
+#[cfg(not(target_family = "wasm"))]
+pub use crate::system::spawn_without_signals;
+pub use crate::uuids::{UuidError, hyphenated, uuid4_bits, uuid7_bits};
 use crate::{BoxError, Builder, IntoLeaser, Lease, Pause, Result, Snowflake, Waiter};
 
 /// Checks the options without waiting for anything. [`Generator::poll_open`] does the rest.
 pub fn start(builder: Builder, leaser: impl IntoLeaser) -> Result<Snowflake> {
-    builder.start(leaser.into_source())
+    builder.start(leaser.into_choice())
 }
 
 /// As [`start`], for a leaser that the host runs through [`step`] and [`reply`].
 pub fn start_hosted(builder: Builder) -> Result<Snowflake> {
-    builder.start(Source::Hosted(crate::lease::CUSTOM.to_owned()))
+    builder.start(LeaserChoice::External(crate::lease::CUSTOM.to_owned()))
 }
 
 /// A waiter for a thread that must not wait for a store. It still waits for the next tick.
@@ -73,16 +79,4 @@ pub fn step(ids: &Snowflake) -> Step {
 /// The outcome of the last [`Step::Call`].
 pub fn reply(ids: &Snowflake, reply: Result<Option<Lease>, BoxError>) {
     ids.reply(reply);
-}
-
-#[cfg(not(target_family = "wasm"))]
-impl Pool {
-    /// A namespace of the store that a leaser string names. Creates nothing.
-    pub fn open(leaser: &str, namespace: &str) -> Result<Self> {
-        crate::lease::check_namespace(namespace)?;
-        Ok(Self::new(
-            crate::generator::open_store(leaser, crate::store::Patience::FULL)?,
-            namespace,
-        ))
-    }
 }

@@ -3,7 +3,8 @@
 use super::value::{self, Value};
 use crate::Builder;
 use crate::error::{Result, bail};
-use crate::text::{check_length, digits, nearest, quoted};
+use crate::quote::quoted;
+use crate::text::{check_length, digits, nearest};
 
 /// Every option, in snake case.
 pub const OPTIONS: &[&str] = &[

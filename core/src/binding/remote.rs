@@ -3,13 +3,13 @@
 
 use std::time::Duration;
 
-use crate::error::error;
-use crate::generator::Source;
-use crate::lease::Call;
 #[cfg(not(target_family = "wasm"))]
-pub use crate::remote::{Answer, Caller, Lessor, Limits};
-use crate::remote::{Exchange, Nodes, Setback};
-pub use crate::remote::{RETRY_AFTER_MS, Response, Route, is_url};
+pub use crate::binding::lease_server::{Answer, Caller, LeaseServer, Limits};
+use crate::error::error;
+use crate::lease::Call;
+use crate::node::{Exchange, NodeError, Nodes};
+pub use crate::node::{RETRY_AFTER_MS, Response, Route, is_url};
+use crate::open::LeaserChoice;
 use crate::{Builder, Code, Error, Lease, Result, Snowflake};
 
 /// Far more than any reply of a node. A wrong URL may give anything.
@@ -32,7 +32,7 @@ pub fn leaser_timed_out(ids: &Snowflake) -> Error {
 /// As [`start_hosted`](super::start_hosted), with the [`Remote`] that makes its calls.
 pub fn start(builder: Builder, leaser: &str) -> Result<(Snowflake, Remote)> {
     let nodes = Nodes::new(Nodes::parse_url(leaser)?, builder.given_token(), &builder.terms()?)?;
-    let ids = builder.start(Source::Hosted(nodes.name.clone()))?;
+    let ids = builder.start(LeaserChoice::External(nodes.name.clone()))?;
     Ok((ids, Remote { nodes, exchange: None, granted: None }))
 }
 
@@ -80,7 +80,7 @@ impl Remote {
         outcome: Result<Response<'_>, NoResponse>,
     ) -> Option<Request> {
         let mut exchange = self.exchange.take()?;
-        let Some(reply) = self.nodes.settle(&mut exchange, outcome.map_err(setback)) else {
+        let Some(reply) = self.nodes.settle(&mut exchange, outcome.map_err(error)) else {
             return Some(request(&self.nodes, self.exchange.insert(exchange)));
         };
         self.granted = reply.as_ref().ok().and_then(Clone::clone);
@@ -105,7 +105,7 @@ fn request(nodes: &Nodes, exchange: &Exchange) -> Request {
     }
 }
 
-fn setback(reason: NoResponse) -> Setback {
+fn error(reason: NoResponse) -> NodeError {
     let (cause, remedy) = match reason {
         NoResponse::TimedOut => ("timed out: it did not answer in time", "check the node's store"),
         NoResponse::TooLarge => (
@@ -117,5 +117,5 @@ fn setback(reason: NoResponse) -> Setback {
             "check the node and its certificate; a web page also needs the node's --allow-origin",
         ),
     };
-    Setback { code: Code::StoreUnavailable, cause: cause.to_owned(), remedy: Some(remedy) }
+    NodeError { code: Code::StoreUnavailable, cause: cause.to_owned(), remedy: Some(remedy) }
 }

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use crate::error::{Error, Result, bail, error};
-use crate::generator::LEASER_FORMS;
-use crate::text::quoted;
-use crate::timestamp::{MAX_MS, fraction_error};
-use crate::{Decoded, Layout, SnowflakeId, Timestamp, Uuid, uuids};
+use crate::id::parse_uuid;
+use crate::id::timestamp::{MAX_MS, fraction_error};
+use crate::open::LEASER_FORMS;
+use crate::quote::quoted;
+use crate::{Decoded, Layout, SnowflakeId, Timestamp, Uuid};
 
 /// The most IDs for which one call allocates.
 const MAX_COUNT: u64 = 10_000_000;
@@ -103,7 +104,7 @@ pub fn layout(value: Value<'_>) -> Result<Layout> {
 /// Takes apart an ID of either kind.
 pub fn decode(value: Value<'_>, layout: &Layout) -> Result<Decoded> {
     match value {
-        Value::Text(text) => crate::decode(text, layout),
+        Value::Text(text) => crate::id::decode(text, layout),
         Value::Bytes(bytes) => match bytes.len() {
             8 => Decoded::of_snowflake(snowflake_id(value)?, layout),
             16 => Decoded::of_uuid(uuid(value)?),
@@ -138,7 +139,7 @@ pub fn snowflake_id(value: Value<'_>) -> Result<SnowflakeId> {
 /// A UUID as people paste it, or as its 16 big-endian bytes.
 pub fn uuid(value: Value<'_>) -> Result<Uuid> {
     match value {
-        Value::Text(text) => uuids::parse(text)?.ok_or_else(|| {
+        Value::Text(text) => parse_uuid(text)?.ok_or_else(|| {
             let found = quoted(text);
             error!(
                 InvalidId,

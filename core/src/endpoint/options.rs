@@ -1,7 +1,8 @@
 //! The options of a URL, after its `?`.
 
-use super::url::decode;
-use crate::error::{Result, bail};
+use percent_encoding::percent_decode_str;
+
+use crate::error::{Result, bail, error};
 use crate::text::nearest;
 
 const MAX_SHOWN_KEY_BYTES: usize = 48;
@@ -87,4 +88,11 @@ impl Options {
             self.known.join(", ")
         )
     }
+}
+
+pub(super) fn decode(text: &str) -> Result<String> {
+    let decoded = percent_decode_str(text).decode_utf8().ok().filter(|text| !text.contains('\0'));
+    decoded.map(String::from).ok_or_else(|| {
+        error!(InvalidArgument, "the leaser has an escape that is not text; write a % as %25")
+    })
 }

@@ -6,10 +6,10 @@
 
 use std::net::Ipv6Addr;
 
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::Address;
-use super::options::Options;
+use super::options::{Options, decode};
 use crate::error::{Result, bail, error};
 use crate::text::{digits, is_digits};
 
@@ -90,13 +90,6 @@ impl Url {
         let hosts: Vec<_> = self.hosts.iter().map(Address::to_string).collect();
         Ok((format!("{}://{}{}", self.scheme, hosts.join(","), self.shown_tail), self.hosts))
     }
-}
-
-pub(super) fn decode(text: &str) -> Result<String> {
-    let decoded = percent_decode_str(text).decode_utf8().ok().filter(|text| !text.contains('\0'));
-    decoded.map(String::from).ok_or_else(|| {
-        error!(InvalidArgument, "the leaser has an escape that is not text; write a % as %25")
-    })
 }
 
 fn port(text: &str) -> Result<u16> {

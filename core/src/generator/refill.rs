@@ -12,8 +12,8 @@ use std::{mem, ptr};
 
 use super::wait::Pause;
 use crate::error::{Result, error, guard};
-use crate::platform::sync::{AtomicBool, Condvar, Mutex, MutexGuard};
-use crate::platform::{self, Thread};
+use crate::system::sync::{AtomicBool, Condvar, Mutex, MutexGuard};
+use crate::system::{self, Thread};
 
 /// After this a close stops waiting, so that a dead store cannot hold up an exit.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -42,7 +42,7 @@ pub(super) trait Refill: Send + Sync + Sized + 'static {
             return Ok(());
         }
         let owner = Arc::clone(self);
-        let handle = platform::spawn_without_signals(move || run(&*owner)).map_err(|cause| {
+        let handle = system::spawn_without_signals(move || run(&*owner)).map_err(|cause| {
             error!(StoreUnavailable, "cannot start a thread: {cause}; allow one more")
         })?;
         lock.thread = ThreadState::Running { handle: Some(handle), is_woken: false };
@@ -148,10 +148,10 @@ impl<T> Monitor<T> {
     /// Blocks for `pause`, or until the answer that it waits for is announced.
     pub(super) fn wait(&self, pause: Pause) {
         match pause.version() {
-            Some(seen) if platform::HAS_THREADS => {
+            Some(seen) if system::HAS_THREADS => {
                 drop(self.wait_while(pause.duration(), |shared| shared.version == seen));
             }
-            _ => platform::sleep(pause.duration()),
+            _ => system::sleep(pause.duration()),
         }
     }
 
@@ -176,7 +176,7 @@ impl<T> Monitor<T> {
         let is_awaited = |shared: &Shared<T>| {
             !is_own_thread && matches!(shared.thread, ThreadState::Running { handle: Some(_), .. })
         };
-        let mut lock = match platform::HAS_THREADS {
+        let mut lock = match system::HAS_THREADS {
             true => self.wait_while(CLOSE_TIMEOUT, is_awaited),
             false => self.lock(),
         };

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::platform;
+use crate::system;
 
 /// No pause is longer, so that an interpreter can look for signals and a test can move its clock.
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
@@ -208,13 +208,13 @@ struct Stopwatch {
 
 impl Stopwatch {
     fn start() -> Self {
-        Self { read_at: platform::monotonic(), elapsed: Duration::ZERO, last_pause: Duration::ZERO }
+        Self { read_at: system::monotonic(), elapsed: Duration::ZERO, last_pause: Duration::ZERO }
     }
 
     /// Whether `limit` had passed before the last try began, so that a process which was paused
     /// gets one more. The caller then pauses for `pause`.
     fn is_past(&mut self, limit: Duration, pause: Duration) -> bool {
-        let (is_past, now) = (self.elapsed > limit, platform::monotonic());
+        let (is_past, now) = (self.elapsed > limit, system::monotonic());
         // Some runtimes freeze every clock while code runs. Then the pauses are all that we know.
         self.elapsed += if now > self.read_at { now - self.read_at } else { self.last_pause };
         (self.read_at, self.last_pause) = (now, pause);

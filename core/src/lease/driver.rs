@@ -13,6 +13,6 @@ pub(crate) enum Driver {
 
 impl Driver {
     pub(crate) fn for_blocking(leaser: Box<dyn Leaser>) -> Self {
-        if crate::platform::HAS_THREADS { Self::Thread(leaser) } else { Self::Inline(leaser) }
+        if crate::system::HAS_THREADS { Self::Thread(leaser) } else { Self::Inline(leaser) }
     }
 }

@@ -8,37 +8,39 @@ use std::{iter, ptr};
 use super::{Lease, LeaseRequest, Leaser};
 use crate::Layout;
 use crate::error::{BoxError, Error, error};
-use crate::platform::fork;
+use crate::system::fork;
 
 const NOBODY: u64 = 0;
 
 /// A list that only grows. It has no lock, which a forked child could inherit locked.
-static SEATS: AtomicPtr<Seat> = AtomicPtr::new(ptr::null_mut());
+static REGISTRATIONS: AtomicPtr<Registration> = AtomicPtr::new(ptr::null_mut());
 
 /// What this process knows of one layout and worker.
-struct Seat {
+struct Registration {
     key: (Layout, u64),
     /// The fork generation of the generator that has it.
     holder: AtomicU64,
     last_used_ms: AtomicU64,
-    next: *const Seat,
+    next: *const Registration,
 }
 
-impl Seat {
+impl Registration {
     fn of(key: (Layout, u64)) -> &'static Self {
-        // SAFETY: a published seat is never changed, but for its atomics, and never freed.
-        let follow = |seat: *const Self| unsafe { seat.as_ref() };
+        // SAFETY: a published registration is never changed, but for its atomics, and never freed.
+        let follow = |registration: *const Self| unsafe { registration.as_ref() };
         loop {
-            let head = SEATS.load(Acquire);
-            let mut seats = iter::successors(follow(head), |seat| follow(seat.next));
-            if let Some(seat) = seats.find(|seat| seat.key == key) {
-                return seat;
+            let head = REGISTRATIONS.load(Acquire);
+            let mut known =
+                iter::successors(follow(head), |registration| follow(registration.next));
+            if let Some(registration) = known.find(|registration| registration.key == key) {
+                return registration;
             }
             let (holder, last_used_ms) = (AtomicU64::new(NOBODY), AtomicU64::new(0));
-            let seat = Box::into_raw(Box::new(Self { key, holder, last_used_ms, next: head }));
-            if SEATS.compare_exchange(head, seat, AcqRel, Acquire).is_err() {
+            let registration =
+                Box::into_raw(Box::new(Self { key, holder, last_used_ms, next: head }));
+            if REGISTRATIONS.compare_exchange(head, registration, AcqRel, Acquire).is_err() {
                 // SAFETY: it came from a box just above, and was never published.
-                drop(unsafe { Box::from_raw(seat) });
+                drop(unsafe { Box::from_raw(registration) });
             }
         }
     }
@@ -53,8 +55,8 @@ pub(crate) struct Fixed {
 }
 
 impl Fixed {
-    fn seat(&self) -> &'static Seat {
-        Seat::of((self.layout.stamp(), self.worker))
+    fn registration(&self) -> &'static Registration {
+        Registration::of((self.layout.stamp(), self.worker))
     }
 }
 
@@ -69,8 +71,8 @@ pub(crate) fn already_open(worker: u64) -> Error {
 impl Leaser for Fixed {
     fn acquire(&self, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
         let Self { layout, worker, .. } = *self;
-        let (seat, generation) = (self.seat(), fork::generation());
-        match seat.holder.compare_exchange(NOBODY, generation, AcqRel, Acquire) {
+        let (registration, generation) = (self.registration(), fork::generation());
+        match registration.holder.compare_exchange(NOBODY, generation, AcqRel, Acquire) {
             Ok(_) => {}
             Err(holder) if holder == generation => Err(already_open(worker))?,
             Err(_) => Err(error!(
@@ -81,7 +83,7 @@ impl Leaser for Fixed {
         }
         let not_before_ms = self.restart_guard_ms.map_or(layout.epoch_ms(), |guard_ms| {
             let guarded_ms = layout.last_ms(layout.tick_at(request.now_ms)) + guard_ms;
-            guarded_ms.max(seat.last_used_ms.load(Acquire)) + 1
+            guarded_ms.max(registration.last_used_ms.load(Acquire)) + 1
         });
         Ok(Some(Lease::new(worker, not_before_ms, layout.end_ms())))
     }
@@ -91,11 +93,11 @@ impl Leaser for Fixed {
     }
 
     fn release(&self, _: &Lease, last_used_ms: u64) -> Result<(), BoxError> {
-        let seat = self.seat();
+        let registration = self.registration();
         if self.restart_guard_ms.is_some() {
-            seat.last_used_ms.fetch_max(last_used_ms, AcqRel);
+            registration.last_used_ms.fetch_max(last_used_ms, AcqRel);
         }
-        seat.holder.store(NOBODY, Release);
+        registration.holder.store(NOBODY, Release);
         Ok(())
     }
 

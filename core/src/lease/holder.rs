@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::error::Result;
-use crate::{entropy, platform};
+use crate::system::{self, entropy};
 
 /// More than the retries of a whole span. A name that is forgotten can cost the lease, and no more.
 pub(crate) const MAX_UNCONFIRMED: usize = 64;
@@ -14,7 +14,7 @@ pub(crate) const MAX_UNCONFIRMED: usize = 64;
 /// 128 random bits as hex digits.
 pub(crate) fn new_holder() -> Result<String> {
     // Clones of a virtual machine can share the kernel's randomness, but hardly a nanosecond too.
-    Ok(format!("{:032x}", entropy::system_u128()? ^ platform::monotonic().as_nanos()))
+    Ok(format!("{:032x}", entropy::system_u128()? ^ system::monotonic().as_nanos()))
 }
 
 /// The names that were proposed for one lease, in renewals that got no answer. The clones of a

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Lease, LeaseRequest, WorkerSet};
 use crate::error::{Error, Result, bail, error};
-use crate::text::quoted;
+use crate::quote::quoted;
 use crate::{Layout, Timestamp};
 
 /// A new holder asks for little, so that the workers of a crash loop are soon free again.

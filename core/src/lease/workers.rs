@@ -4,8 +4,9 @@ use std::fmt;
 
 use crate::Layout;
 use crate::error::{Result, bail};
-use crate::layout::check_range;
-use crate::text::{check_length, digits, quoted};
+use crate::id::layout::check_range;
+use crate::quote::quoted;
+use crate::text::{check_length, digits};
 
 /// Messages name no more ranges than this.
 const MAX_SHOWN_RANGES: usize = 8;
@@ -50,7 +51,7 @@ impl WorkerSet {
 
     /// Any member but those in `taken`, each as likely as the next. `taken` holds only members.
     pub(crate) fn choose(&self, taken: &std::collections::BTreeSet<u64>) -> Result<Option<u64>> {
-        let mut place = crate::entropy::random_below(self.count() - taken.len() as u64)?;
+        let mut place = crate::system::entropy::random_below(self.count() - taken.len() as u64)?;
         for &(first, last) in &self.0 {
             let mut worker = first + place;
             for &other in taken.range(first..=last) {

@@ -6,11 +6,12 @@ use super::algorithm::{MAX_CONFLICTS, record_is_busy};
 use super::counter::{CounterRecord, MAX_NUMBER, Series};
 use super::marker::Marker;
 use super::record::Record;
-use super::{Name, Store, Visit};
+use super::{Name, NamespaceSession, Store};
+use crate::Timestamp;
 use crate::error::{Code, Result, bail};
 use crate::lease::check_name;
-use crate::text::quoted;
-use crate::{Timestamp, entropy, platform};
+use crate::quote::quoted;
+use crate::system::{self, entropy};
 
 /// Covers the usual skew between clocks, so that a forced release is safe if the holder has ended.
 const FORCED_MARGIN_MS: u64 = 10_000;
@@ -107,9 +108,9 @@ impl Pool {
 
     /// Every worker that has a record, in order. Changes no record.
     pub fn list(&self) -> Result<Vec<PoolEntry>> {
-        let visit = &mut self.visit();
-        let (end_ms, now_ms) = (layout_end_ms(visit)?, now_ms(visit)?);
-        let mut listed = visit.list()?;
+        let session = &mut self.session();
+        let (end_ms, now_ms) = (layout_end_ms(session)?, now_ms(session)?);
+        let mut listed = session.list()?;
         listed.sort_unstable_by_key(|(worker, _)| *worker);
         let entry = |(worker, bytes): (u64, Result<Vec<u8>>)| {
             let record = bytes.and_then(|bytes| Record::decode(worker, &bytes));
@@ -129,18 +130,18 @@ impl Pool {
 
     /// Ends a worker's lease. One that is unexpired or damaged takes `force`.
     pub fn release(&self, worker: u64, force: bool) -> Result<Released> {
-        let visit = &mut self.visit();
+        let session = &mut self.session();
         // A pool of a newer format is not ours to write.
-        layout_end_ms(visit)?;
+        layout_end_ms(session)?;
         for _ in 0..MAX_CONFLICTS {
-            let Some(seen) = visit.read(Name::Worker(worker))? else {
+            let Some(seen) = session.read(Name::Worker(worker))? else {
                 bail!(
                     InvalidArgument,
-                    "worker {worker} was never leased in {visit}; check with `snowmint leases list`"
+                    "worker {worker} was never leased in {session}; check with `snowmint leases list`"
                 );
             };
-            let (record, forced) = released(worker, &seen, now_ms(visit)?, force)?;
-            if visit.swap(Name::Worker(worker), Some(&seen), &record.encode()?)? {
+            let (record, forced) = released(worker, &seen, now_ms(session)?, force)?;
+            if session.swap(Name::Worker(worker), Some(&seen), &record.encode()?)? {
                 return Ok(Released {
                     reserved_until: Timestamp(record.reserved_until_ms),
                     forced,
@@ -152,7 +153,7 @@ impl Pool {
 
     /// Every counter that has a record, by name. Changes no record.
     pub fn counters(&self) -> Result<Vec<CounterEntry>> {
-        let mut listed = self.visit().list_counters()?;
+        let mut listed = self.session().list_counters()?;
         listed.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
         let entry = |(name, bytes): (String, Result<Vec<u8>>)| {
             let describe = || "the counter".to_owned();
@@ -191,9 +192,9 @@ impl Pool {
             start: start.unwrap_or(other.start),
             step: step.unwrap_or(other.step),
         };
-        let visit = &mut self.visit();
-        let described = format!("counter {} in {visit}", quoted(name));
-        rewrite(visit, Name::Counter(name), |seen| {
+        let session = &mut self.session();
+        let described = format!("counter {} in {session}", quoted(name));
+        rewrite(session, Name::Counter(name), |seen| {
             let old = match seen {
                 Some(bytes) => CounterRecord::decode(name, bytes, || described.clone())?,
                 None => CounterRecord { series: given_or(Series { start: 1, step: 1 }), taken: 0 },
@@ -211,40 +212,40 @@ impl Pool {
         self.store.session().relocate()
     }
 
-    pub(super) fn visit(&self) -> Visit<'_> {
-        Visit::begin(&*self.store, &self.namespace)
+    pub(super) fn session(&self) -> NamespaceSession<'_> {
+        NamespaceSession::begin(&*self.store, &self.namespace)
     }
 }
 
 /// Writes what `change` makes of a record, if anything, and starts again after each lost race.
 pub(super) fn rewrite<T>(
-    visit: &mut Visit<'_>,
+    session: &mut NamespaceSession<'_>,
     name: Name<'_>,
     change: impl Fn(Option<&[u8]>) -> Result<(Option<Vec<u8>>, T)>,
 ) -> Result<T> {
-    let started = platform::monotonic();
-    while platform::monotonic() - started < CONTENTION_TIMEOUT {
-        let seen = visit.read(name)?;
+    let started = system::monotonic();
+    while system::monotonic() - started < CONTENTION_TIMEOUT {
+        let seen = session.read(name)?;
         let (new, outcome) = change(seen.as_deref())?;
-        if new.map_or(Ok(true), |new| visit.swap(name, seen.as_deref(), &new))? {
+        if new.map_or(Ok(true), |new| session.swap(name, seen.as_deref(), &new))? {
             return Ok(outcome);
         }
-        platform::sleep(Duration::from_micros(entropy::random_below(LONGEST_BACK_OFF_MICROS)?));
+        system::sleep(Duration::from_micros(entropy::random_below(LONGEST_BACK_OFF_MICROS)?));
     }
     bail!(
         StoreUnavailable,
-        "other processes kept the record {name} of {visit} busy; try again, or end a process that \
+        "other processes kept the record {name} of {session} busy; try again, or end a process that \
          is stuck in writing it"
     )
 }
 
 /// The later of our clock and the store's.
-fn now_ms(visit: &mut Visit<'_>) -> Result<u64> {
-    Ok(platform::wall_ms().max(*visit.session.clock_ms()?.start()))
+fn now_ms(session: &mut NamespaceSession<'_>) -> Result<u64> {
+    Ok(system::wall_ms().max(*session.session.clock_ms()?.start()))
 }
 
-fn layout_end_ms(visit: &mut Visit<'_>) -> Result<u64> {
-    Ok(Marker::read(visit)?.map_or(u64::MAX, |marker| marker.layout.end_ms()))
+fn layout_end_ms(session: &mut NamespaceSession<'_>) -> Result<u64> {
+    Ok(Marker::read(session)?.map_or(u64::MAX, |marker| marker.layout.end_ms()))
 }
 
 fn state(record: &Record, now_ms: u64, end_ms: u64) -> &'static str {

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::marker::Marker;
 use super::record::Record;
-use super::{Name, Store, Visit};
+use super::{Name, NamespaceSession, Store};
 use crate::error::{BoxError, Code, Error, Result, bail, error};
 use crate::lease::WorkerSet;
 use crate::lease::holder::new_holder;
-use crate::{Layout, Lease, LeaseRequest, Leaser, Timestamp, platform};
+use crate::{Layout, Lease, LeaseRequest, Leaser, Timestamp, system};
 
 /// How many lost races one call goes through before it leaves the rest to the next.
 pub(super) const MAX_CONFLICTS: usize = 8;
@@ -28,8 +28,8 @@ impl StoreLeaser {
         Self { store, namespace: namespace.to_owned(), layout }
     }
 
-    fn visit(&self) -> Visit<'_> {
-        Visit::begin(&*self.store, &self.namespace)
+    fn session(&self) -> NamespaceSession<'_> {
+        NamespaceSession::begin(&*self.store, &self.namespace)
     }
 
     /// As [`Leaser::acquire`], perhaps for a `client` that operators should see as the holder.
@@ -39,20 +39,21 @@ impl StoreLeaser {
         request: &LeaseRequest,
     ) -> Result<Lease> {
         let label = Record::label_of_this_process();
-        let mut visit = self.visit();
-        check_skew(&mut visit, request)?;
-        let marker = Marker::establish(&mut visit, self.layout)?;
-        let claim = Claim { holders: vec![new_holder()?], incarnation: &marker.incarnation };
+        let mut session = self.session();
+        check_skew(&mut session, request)?;
+        let marker = Marker::establish(&mut session, self.layout)?;
+        let credentials =
+            Credentials { holders: vec![new_holder()?], incarnation: &marker.incarnation };
         let mut search = Search {
-            visit,
-            claim: &claim,
+            session,
+            credentials: &credentials,
             request,
             label: client.map(|client| format!("{client} through {label}")).unwrap_or(label),
             workers: WorkerSet::new(request.workers.clone()),
             tick_start_ms: self.layout.first_ms(self.layout.tick_at(request.now_ms)),
         };
         let record = search.probe()?.map_or_else(|| search.survey(), Ok)?;
-        Ok(claim.lease(&record))
+        Ok(credentials.lease(&record))
     }
 
     /// As [`Leaser::renew`], perhaps for a `client`, whose lease may be made up. Rule 10: the
@@ -64,9 +65,9 @@ impl StoreLeaser {
         next_holder: &str,
         request: &LeaseRequest,
     ) -> Result<Option<Lease>> {
-        let Some(claim) = Claim::of(lease) else { return Ok(None) };
-        let visit = &mut self.visit();
-        check_skew(visit, request)?;
+        let Some(credentials) = Credentials::of(lease) else { return Ok(None) };
+        let session = &mut self.session();
+        check_skew(session, request)?;
         let (store, worker) = (self.store.describe(), lease.worker);
         let report = |what: &str| match client {
             None => {
@@ -78,11 +79,12 @@ impl StoreLeaser {
             ),
         };
         // Rule 8.
-        if Marker::read(visit)?.is_none_or(|marker| marker.incarnation != claim.incarnation) {
+        if Marker::read(session)?.is_none_or(|marker| marker.incarnation != credentials.incarnation)
+        {
             report("the marker changed");
             return Ok(None);
         }
-        let renewed = update(visit, worker, |record| {
+        let renewed = update(session, worker, |record| {
             if record.holder.as_deref() == Some(next_holder) {
                 // A proxy sent this request twice. To grant it again would let two copies renew.
                 bail!(StoreUnavailable, "this renewal was already made; send a new one");
@@ -90,10 +92,10 @@ impl StoreLeaser {
             let is_same_span =
                 record.holder.is_some() && record.span_start_ms == lease.not_before_ms;
             // An older node renews without a new name. If it did so, that may have been for a copy.
-            let was_renewed_since = record.holder.as_ref() == claim.holders.first()
+            let was_renewed_since = record.holder.as_ref() == credentials.holders.first()
                 && record.reserved_until_ms > lease.not_after_ms;
             let has_ended = lease.not_after_ms < request.now_ms;
-            let is_ours = claim.holds(&record) && !(has_ended && was_renewed_since);
+            let is_ours = credentials.holds(&record) && !(has_ended && was_renewed_since);
             if (is_ours || is_same_span) && record.reserved_until_ms < lease.not_after_ms {
                 report("the record was rolled back");
                 return Ok(None);
@@ -116,7 +118,7 @@ impl StoreLeaser {
                 log::error!("{error}");
                 Ok(None)
             }
-            renewed => Ok(renewed?.map(|record| claim.lease(&record))),
+            renewed => Ok(renewed?.map(|record| credentials.lease(&record))),
         }
     }
 }
@@ -131,11 +133,15 @@ impl Leaser for StoreLeaser {
     }
 
     fn release(&self, lease: &Lease, last_used_ms: u64) -> Result<(), BoxError> {
-        let Some(claim) = Claim::of(lease) else { return Ok(()) };
-        update(&mut self.visit(), lease.worker, |record| {
+        let Some(credentials) = Credentials::of(lease) else { return Ok(()) };
+        update(&mut self.session(), lease.worker, |record| {
             // Rule 5. No tick after the granted span was used, whatever the caller says.
             let reserved_until_ms = last_used_ms.min(lease.not_after_ms).max(record.span_start_ms);
-            Ok(claim.holds(&record).then_some(Record { holder: None, reserved_until_ms, ..record }))
+            Ok(credentials.holds(&record).then_some(Record {
+                holder: None,
+                reserved_until_ms,
+                ..record
+            }))
         })?;
         Ok(())
     }
@@ -150,15 +156,15 @@ impl Leaser for StoreLeaser {
 }
 
 /// Rule 9.
-fn check_skew(visit: &mut Visit<'_>, request: &LeaseRequest) -> Result<()> {
+fn check_skew(session: &mut NamespaceSession<'_>, request: &LeaseRequest) -> Result<()> {
     let LeaseRequest { now_ms, max_clock_skew_ms: limit_ms, .. } = *request;
     if limit_ms == 0 {
         return Ok(());
     }
-    let asked_at = platform::monotonic();
-    let (least_ms, most_ms) = visit.session.clock_ms()?.into_inner();
+    let asked_at = system::monotonic();
+    let (least_ms, most_ms) = session.session.clock_ms()?.into_inner();
     // A slow answer is not skew.
-    let took_ms = (platform::monotonic() - asked_at).as_millis() as u64;
+    let took_ms = (system::monotonic() - asked_at).as_millis() as u64;
     if least_ms.saturating_sub(now_ms + took_ms).max(now_ms.saturating_sub(most_ms)) > limit_ms {
         bail!(
             ClockSkew,
@@ -172,13 +178,13 @@ fn check_skew(visit: &mut Visit<'_>, request: &LeaseRequest) -> Result<()> {
 }
 
 /// What shows that a record is the caller's.
-struct Claim<'a> {
+struct Credentials<'a> {
     /// The name in the lease's token, and then those of renewals that got no answer.
     holders: Vec<String>,
     incarnation: &'a str,
 }
 
-impl<'a> Claim<'a> {
+impl<'a> Credentials<'a> {
     fn of(lease: &'a Lease) -> Option<Self> {
         let (holder, incarnation) = lease.token.as_deref()?.split_once('.')?;
         let holders = [vec![holder.to_owned()], lease.unconfirmed.names()].concat();
@@ -198,14 +204,14 @@ impl<'a> Claim<'a> {
 
 /// Rules 1 and 6: rewrites a record by compare-and-swap, unless `change` gives nothing.
 fn update(
-    visit: &mut Visit<'_>,
+    session: &mut NamespaceSession<'_>,
     worker: u64,
     change: impl Fn(Record) -> Result<Option<Record>>,
 ) -> Result<Option<Record>> {
     for _ in 0..MAX_CONFLICTS {
-        let Some(seen) = visit.read(Name::Worker(worker))? else { return Ok(None) };
+        let Some(seen) = session.read(Name::Worker(worker))? else { return Ok(None) };
         let Some(changed) = change(Record::decode(worker, &seen)?)? else { return Ok(None) };
-        if visit.swap(Name::Worker(worker), Some(&seen), &changed.encode()?)? {
+        if session.swap(Name::Worker(worker), Some(&seen), &changed.encode()?)? {
             return Ok(Some(changed));
         }
     }
@@ -214,8 +220,8 @@ fn update(
 
 /// One try to find and take a free worker (rule 7).
 struct Search<'a> {
-    visit: Visit<'a>,
-    claim: &'a Claim<'a>,
+    session: NamespaceSession<'a>,
+    credentials: &'a Credentials<'a>,
     request: &'a LeaseRequest,
     label: String,
     workers: WorkerSet,
@@ -233,7 +239,7 @@ impl Search<'_> {
         for _ in 0..PROBES {
             let Some(worker) = self.workers.choose(&BTreeSet::new())? else { break };
             // A failure shows again in the listing, where the rest of the pool can outweigh it.
-            let Ok(seen) = self.visit.read(Name::Worker(worker)) else { break };
+            let Ok(seen) = self.session.read(Name::Worker(worker)) else { break };
             let Some(bytes) = seen else { return self.take(worker, None) };
             if let Ok(Ok(expired)) = self.judge(worker, bytes) {
                 return self.take(worker, Some(expired));
@@ -256,7 +262,7 @@ impl Search<'_> {
     fn survey(&mut self) -> Result<Record> {
         let (mut taken, mut expired) = (BTreeSet::new(), BTreeMap::new());
         let (mut damaged, mut frees_ms) = (Vec::new(), u64::MAX);
-        let listed = self.visit.list()?.into_iter();
+        let listed = self.session.list()?.into_iter();
         for (worker, bytes) in listed.filter(|(worker, _)| self.workers.contains(*worker)) {
             match bytes.and_then(|bytes| self.judge(worker, bytes)) {
                 Ok(Ok(free)) => {
@@ -290,14 +296,14 @@ impl Search<'_> {
         let span_start_ms = self.tick_start_ms.max(after_old_ms);
         let record = Record {
             worker,
-            holder: self.claim.holders.first().cloned(),
+            holder: self.credentials.holders.first().cloned(),
             span_start_ms,
             reserved_until_ms: self.request.until_ms.max(span_start_ms),
             written_at_ms: self.request.now_ms,
             label: self.label.clone(),
         };
         let seen = old.as_ref().map(|old| old.bytes.as_slice());
-        match self.visit.swap(Name::Worker(worker), seen, &record.encode()?) {
+        match self.session.swap(Name::Worker(worker), seen, &record.encode()?) {
             Ok(is_ours) => Ok(is_ours.then_some(record)),
             // The write may have been applied, yet not be durable: only a second one can tell.
             Err(error) => match self.rewrite(worker) {
@@ -308,7 +314,9 @@ impl Search<'_> {
     }
 
     fn rewrite(&mut self, worker: u64) -> Result<Option<Record>> {
-        update(&mut self.visit, worker, |record| Ok(self.claim.holds(&record).then_some(record)))
+        update(&mut self.session, worker, |record| {
+            Ok(self.credentials.holds(&record).then_some(record))
+        })
     }
 }
 

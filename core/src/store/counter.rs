@@ -5,9 +5,9 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 use super::document::{self, Document, Flaw};
-use super::{Name, Store, Visit};
+use super::{Name, NamespaceSession, Store};
 use crate::error::{Result, bail};
-use crate::text::quoted;
+use crate::quote::quoted;
 
 const KIND: &str = "counter";
 
@@ -121,9 +121,9 @@ impl Counter {
     /// The next `count` numbers, or as many as are left. With 0, it only makes or checks the record.
     /// After each race that it loses, it asks whether to `try_again`.
     pub(crate) fn reserve(&self, count: u64, mut try_again: impl FnMut() -> bool) -> Result<Block> {
-        let visit = &mut Visit::begin(&*self.store, &self.namespace);
+        let session = &mut NamespaceSession::begin(&*self.store, &self.namespace);
         loop {
-            if let Some(block) = self.try_reserve(visit, count)? {
+            if let Some(block) = self.try_reserve(session, count)? {
                 return Ok(block);
             }
             if !try_again() {
@@ -137,9 +137,9 @@ impl Counter {
         }
     }
 
-    fn try_reserve(&self, visit: &mut Visit<'_>, count: u64) -> Result<Option<Block>> {
+    fn try_reserve(&self, session: &mut NamespaceSession<'_>, count: u64) -> Result<Option<Block>> {
         let seen_taken = self.seen_taken.load(Acquire);
-        let old = visit.read(Name::Counter(&self.name))?;
+        let old = session.read(Name::Counter(&self.name))?;
         let stored = old.as_deref().map_or(Ok(0), |bytes| self.taken_in(bytes))?;
         let taken = stored.max(seen_taken);
         let left = self.series.length() - taken;
@@ -153,7 +153,7 @@ impl Counter {
         let count = count.min(left);
         let new = CounterRecord { series: self.series, taken: taken + count }.encode(&self.name);
         let is_unchanged = count == 0 && stored == taken && old.is_some();
-        if !is_unchanged && !visit.swap(Name::Counter(&self.name), old.as_deref(), &new)? {
+        if !is_unchanged && !session.swap(Name::Counter(&self.name), old.as_deref(), &new)? {
             return Ok(None);
         }
         if stored < taken {

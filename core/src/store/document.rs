@@ -78,7 +78,7 @@ impl<'a> Document<'a> {
 
     /// At most 2^53 - 1, so that sums of stored numbers cannot overflow.
     pub(super) fn number(&self, key: &str) -> Result<u64, Flaw> {
-        self.number_in(key, 0..=crate::timestamp::MAX_MS)
+        self.number_in(key, 0..=crate::id::timestamp::MAX_MS)
     }
 
     pub(super) fn number_in(&self, key: &str, range: RangeInclusive<u64>) -> Result<u64, Flaw> {

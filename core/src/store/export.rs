@@ -12,10 +12,10 @@ use super::document::{self, CHECKSUM_KEY, Document, Flaw};
 use super::marker::Marker;
 use super::merge::{Merge, merge};
 use super::record::Record;
-use super::{Name, Visit};
+use super::{Name, NamespaceSession};
 use crate::error::{Error, Result, bail, error};
 use crate::lease::{check_name, check_namespace};
-use crate::text::quoted;
+use crate::quote::quoted;
 
 const HEADER: &str = "export";
 
@@ -193,19 +193,19 @@ impl fmt::Display for Export {
 impl Pool {
     /// Every record. Changes none, and gives the same text for as long as nothing else does.
     pub fn export(&self) -> Result<Export> {
-        let visit = &mut self.visit();
-        let mut export = Export::of(visit.namespace);
-        for (worker, bytes) in visit.list()? {
+        let session = &mut self.session();
+        let mut export = Export::of(session.namespace);
+        for (worker, bytes) in session.list()? {
             let bytes = exported(Name::Worker(worker), bytes?, |it| Record::parse(worker, it))?;
             export.workers.insert(worker, bytes);
         }
-        for (name, bytes) in visit.list_counters()? {
+        for (name, bytes) in session.list_counters()? {
             let bytes =
                 exported(Name::Counter(&name), bytes?, |it| CounterRecord::parse(&name, it))?;
             export.counters.insert(name, bytes);
         }
         // Last, since it is written before the first worker.
-        export.marker = Marker::read(visit)?.map(|marker| marker.encode());
+        export.marker = Marker::read(session)?.map(|marker| marker.encode());
         export.check_marker()?;
         Ok(export)
     }
@@ -213,14 +213,14 @@ impl Pool {
     /// Raises each record to cover the export's, and lowers none. So it can be repeated, also after
     /// a failure. An export that does not fit this pool is refused before anything is written.
     pub fn import(&self, export: &Export) -> Result<Imported> {
-        let visit = &mut self.visit();
-        check_series(visit, export)?;
+        let session = &mut self.session();
+        check_series(session, export)?;
         if let Some(marker) = export.marker.as_deref().and_then(|it| Marker::parse(it).ok()) {
-            Marker::establish(visit, marker.layout)?;
+            Marker::establish(session, marker.layout)?;
         }
-        let (namespace, mut imported) = (visit.namespace, Imported::default());
+        let (namespace, mut imported) = (session.namespace, Imported::default());
         for (name, theirs) in export.records() {
-            let is_raised = rewrite(visit, name, |ours| {
+            let is_raised = rewrite(session, name, |ours| {
                 Ok(match merge(namespace, name, ours, theirs)? {
                     Merge::Raised(bytes) => (Some(bytes), true),
                     // What can be read may not be durable, so it is written again.
@@ -256,8 +256,8 @@ fn exported<T>(
 }
 
 /// A counter of another series is probably another counter, so only the operator may raise it.
-fn check_series(visit: &mut Visit<'_>, export: &Export) -> Result<()> {
-    for (name, ours) in visit.list_counters()? {
+fn check_series(session: &mut NamespaceSession<'_>, export: &Export) -> Result<()> {
+    for (name, ours) in session.list_counters()? {
         let Some(theirs) = export.counters.get(&name) else { continue };
         let pair = (CounterRecord::parse(&name, &ours?), CounterRecord::parse(&name, theirs));
         let (Ok(ours), Ok(theirs)) = pair else { continue };
@@ -265,7 +265,7 @@ fn check_series(visit: &mut Visit<'_>, export: &Export) -> Result<()> {
         if let Some(greatest) = uncovered.filter(|_| ours.series != theirs.series) {
             bail!(
                 InvalidArgument,
-                "counter {} has `start` {} and `step` {} in {visit}, but {} and {} in the export, so \
+                "counter {} has `start` {} and `step` {} in {session}, but {} and {} in the export, so \
                  nothing was imported; if they feed one column, run `snowmint counters advance` on \
                  it with --above {greatest}, and import again",
                 quoted(&name),

@@ -1,10 +1,10 @@
 //! A namespace's marker (rule 8): it ties the pool to one layout, and shows when it was wiped.
 
 use super::document::{self, Document, Flaw};
-use super::{Name, Visit, fresh_name};
+use super::{Name, NamespaceSession, fresh_name};
 use crate::Layout;
 use crate::error::{Result, bail};
-use crate::text::quoted;
+use crate::quote::quoted;
 
 const KIND: &str = "marker";
 
@@ -19,26 +19,29 @@ pub(super) struct Marker {
 }
 
 impl Marker {
-    pub(super) fn read(visit: &mut Visit<'_>) -> Result<Option<Self>> {
-        let Some(bytes) = visit.read(Name::Marker)? else { return Ok(None) };
+    pub(super) fn read(session: &mut NamespaceSession<'_>) -> Result<Option<Self>> {
+        let Some(bytes) = session.read(Name::Marker)? else { return Ok(None) };
         Self::parse(&bytes).map(Some).map_err(|flaw| {
             let remedy = "delete the marker alone, and open with the pool's own layout";
-            flaw.into_error(&format!("the marker of {visit}"), remedy)
+            flaw.into_error(&format!("the marker of {session}"), remedy)
         })
     }
 
     /// The namespace's marker, made if there is none. It must be for `layout`.
-    pub(super) fn establish(visit: &mut Visit<'_>, layout: Layout) -> Result<Self> {
+    pub(super) fn establish(session: &mut NamespaceSession<'_>, layout: Layout) -> Result<Self> {
         for _ in 0..MAX_TRIES {
-            if let Some(marker) = Self::read(visit)? {
-                return marker.check(visit.namespace, layout);
+            if let Some(marker) = Self::read(session)? {
+                return marker.check(session.namespace, layout);
             }
             let marker = Self { layout, incarnation: fresh_name()? };
-            if visit.swap(Name::Marker, None, &marker.encode())? {
+            if session.swap(Name::Marker, None, &marker.encode())? {
                 return Ok(marker);
             }
         }
-        bail!(StoreUnavailable, "another process is stuck in creating {visit}; continue or end it")
+        bail!(
+            StoreUnavailable,
+            "another process is stuck in creating {session}; continue or end it"
+        )
     }
 
     pub(super) fn encode(&self) -> Vec<u8> {

@@ -9,7 +9,7 @@ use super::record::Record;
 use crate::error::Result;
 
 /// What joining two records of one name comes to.
-pub(super) enum Merge {
+pub(crate) enum Merge {
     /// Ours covers theirs already.
     Covered,
     /// These bytes are to replace ours.
@@ -18,7 +18,7 @@ pub(super) enum Merge {
     Damaged,
 }
 
-pub(super) fn merge(
+pub(crate) fn merge(
     namespace: &str,
     name: Name<'_>,
     ours: Option<&[u8]>,

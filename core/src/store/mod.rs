@@ -5,16 +5,12 @@ mod algorithm;
 mod counter;
 mod document;
 mod export;
-mod file;
 mod marker;
-mod merge;
-#[cfg(feature = "__network")]
-pub(crate) mod network;
-mod record;
+pub(crate) mod merge;
+pub(crate) mod record;
 
 use std::fmt;
 use std::ops::RangeInclusive;
-use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
 
@@ -22,11 +18,10 @@ pub use self::admin::{Advanced, CounterEntry, Pool, PoolEntry, Released, Relocat
 pub(crate) use self::algorithm::StoreLeaser;
 pub(crate) use self::counter::{Block, Counter, MAX_NUMBER, Series};
 pub use self::export::{Export, Imported};
-pub(crate) use self::file::FileStore;
 use crate::error::{Result, bail};
-use crate::text::quoted;
+use crate::quote::quoted;
 
-const ONLY_POSTGRES_RELOCATES: &str = "only a pool in PostgreSQL can be relocated, and `snowmint \
+pub(crate) const ONLY_POSTGRES_RELOCATES: &str = "only a pool in PostgreSQL can be relocated, and `snowmint \
                                        pool export` and `import` move one to another store";
 
 /// Durable bytes under keys. A store knows no lease rule, and holds nothing open between sessions.
@@ -38,22 +33,9 @@ pub(crate) trait Store: Send + Sync + 'static {
     fn describe(&self) -> String;
 }
 
-/// What a store's deadlines are made from.
-#[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "__network"), expect(dead_code, reason = "files have a fixed deadline"))]
-pub(crate) struct Patience {
-    pub(crate) acquire_timeout: Duration,
-    pub(crate) ttl: Duration,
-}
-
-impl Patience {
-    /// An operator's, who waits as long as a store ever gets.
-    pub(crate) const FULL: Self = Self { acquire_timeout: Duration::MAX, ttl: Duration::MAX };
-}
-
 /// Each worker, or counter, that has a record, in any order. One unreadable record does not hide
 /// the rest.
-type Listing<T = u64> = Vec<(T, Result<Vec<u8>>)>;
+pub(crate) type Listing<T = u64> = Vec<(T, Result<Vec<u8>>)>;
 
 /// Every call has a deadline, and sees every write that was acknowledged before the session began.
 pub(crate) trait Session {
@@ -77,13 +59,13 @@ pub(crate) trait Session {
 }
 
 /// One namespace of a store, for the length of a session.
-struct Visit<'a> {
+struct NamespaceSession<'a> {
     store: &'a dyn Store,
     session: Box<dyn Session + 'a>,
     namespace: &'a str,
 }
 
-impl<'a> Visit<'a> {
+impl<'a> NamespaceSession<'a> {
     fn begin(store: &'a dyn Store, namespace: &'a str) -> Self {
         Self { store, session: store.session(), namespace }
     }
@@ -105,7 +87,7 @@ impl<'a> Visit<'a> {
     }
 }
 
-impl fmt::Display for Visit<'_> {
+impl fmt::Display for NamespaceSession<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "namespace {} of {}", quoted(self.namespace), self.store.describe())
     }
@@ -129,18 +111,18 @@ impl Name<'_> {
     const COUNTER_PREFIX: &'static str = "counter-";
 
     /// Whether its first write makes the namespace. A worker needs a marker first.
-    fn may_found_namespace(self) -> bool {
+    pub(crate) fn may_found_namespace(self) -> bool {
         !matches!(self, Self::Worker(_))
     }
 
     /// The worker that `name` stands for. Only the spelling that we write counts.
-    fn parse_worker(name: &str) -> Option<u64> {
+    pub(crate) fn parse_worker(name: &str) -> Option<u64> {
         let worker = name.strip_prefix(Self::WORKER_PREFIX)?.parse().ok()?;
         (Self::Worker(worker).to_string() == name).then_some(worker)
     }
 
     /// The counter that `name` stands for, likewise.
-    fn parse_counter(name: &str) -> Option<String> {
+    pub(crate) fn parse_counter(name: &str) -> Option<String> {
         let counter = percent_decode_str(name.strip_prefix(Self::COUNTER_PREFIX)?);
         let counter = counter.decode_utf8().ok()?;
         (Name::Counter(&counter).to_string() == name).then(|| counter.into_owned())
@@ -158,7 +140,7 @@ impl fmt::Display for Name<'_> {
 }
 
 /// A name as every store spells it. Capitals are escaped, since some file systems ignore case.
-fn escaped(name: &str) -> String {
+pub(crate) fn escaped(name: &str) -> String {
     let escape = |byte: u8| match byte {
         b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-' => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),
@@ -167,9 +149,6 @@ fn escaped(name: &str) -> String {
 }
 
 /// 128 random bits as text: a holder, a nonce or an incarnation.
-fn fresh_name() -> Result<String> {
-    Ok(format!("{:032x}", crate::entropy::system_u128()?))
+pub(crate) fn fresh_name() -> Result<String> {
+    Ok(format!("{:032x}", crate::system::entropy::system_u128()?))
 }
-
-#[cfg(test)]
-mod tests;

@@ -3,30 +3,30 @@
 use super::document::{self, Document, Flaw};
 use super::fresh_name;
 use crate::error::Result;
-use crate::platform::host;
+use crate::system::host;
 
 const KIND: &str = "lease";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Record {
-    pub(super) worker: u64,
+pub(crate) struct Record {
+    pub(crate) worker: u64,
     /// Random for each acquisition and renewal. `None` once released.
-    pub(super) holder: Option<String>,
-    pub(super) span_start_ms: u64,
-    pub(super) reserved_until_ms: u64,
+    pub(crate) holder: Option<String>,
+    pub(crate) span_start_ms: u64,
+    pub(crate) reserved_until_ms: u64,
     /// By the writer's clock, so that an operator can see one that is wrong.
-    pub(super) written_at_ms: u64,
+    pub(crate) written_at_ms: u64,
     /// The holder's host and process.
-    pub(super) label: String,
+    pub(crate) label: String,
 }
 
 impl Record {
-    pub(super) fn label_of_this_process() -> String {
+    pub(crate) fn label_of_this_process() -> String {
         format!("{}:{}", host::name(), std::process::id())
     }
 
     /// No two results are equal, so a late compare-and-swap cannot match a later record.
-    pub(super) fn encode(&self) -> Result<Vec<u8>> {
+    pub(crate) fn encode(&self) -> Result<Vec<u8>> {
         Ok(document::encode(
             KIND,
             &[
@@ -41,7 +41,7 @@ impl Record {
         ))
     }
 
-    pub(super) fn decode(worker: u64, bytes: &[u8]) -> Result<Self> {
+    pub(crate) fn decode(worker: u64, bytes: &[u8]) -> Result<Self> {
         Self::parse(worker, bytes).map_err(|flaw| {
             let remedy = format!(
                 "once its holder has ended, run `snowmint leases release {worker} --force`"
@@ -66,7 +66,7 @@ impl Record {
     }
 
     /// Rule 7.
-    pub(super) fn is_free_at(&self, now_ms: u64) -> bool {
+    pub(crate) fn is_free_at(&self, now_ms: u64) -> bool {
         self.reserved_until_ms < now_ms
     }
 }

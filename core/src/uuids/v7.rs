@@ -14,11 +14,11 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use uuid::Uuid;
 
-use super::{Fault, check_time, packed};
-use crate::clock::{self, Clock, TimeSource};
-use crate::entropy;
+use super::bits::{check_time, packed};
+use super::error::UuidError;
 use crate::error::Result;
-use crate::platform::{self, sync};
+use crate::system::clock::{self, Clock, TimeSource};
+use crate::system::{self, entropy, sync};
 
 const COUNTER_BITS: u32 = 24;
 const MAX_COUNTER: u64 = (1 << COUNTER_BITS) - 1;
@@ -28,14 +28,14 @@ const RANDOM_BITS: u32 = 50;
 const MAX_STEP_BACK_MS: i64 = 10_000;
 
 /// A batch reads the clock again after this many, so that its timestamps stay true.
-const MAX_CLAIM: usize = 4096;
+const MAX_RESERVED: usize = 4096;
 
 /// The last timestamp's low 40 bits and the last counter, in one word. The clock supplies the
 /// timestamp's high bits, which change every 34 years. 0 means unused.
 #[repr(align(128))]
-pub(super) struct Counter(pub(super) AtomicU64);
+pub(super) struct Uuid7Sequence(pub(super) AtomicU64);
 
-/// The first of the counters that a call has claimed.
+/// The first of the counters that a call has reserved.
 #[derive(Clone, Copy)]
 struct Stamp {
     unix_ms: u64,
@@ -44,7 +44,7 @@ struct Stamp {
     system_ms: u64,
 }
 
-/// The time for one claim.
+/// The time for one reserve.
 #[derive(Clone, Copy)]
 struct Reading {
     /// By the generator's clock.
@@ -62,24 +62,24 @@ impl Stamp {
     }
 
     #[inline(always)]
-    fn one(self) -> Result<u128, Fault> {
+    fn one(self) -> Result<u128, UuidError> {
         Ok(self.bits(0, entropy::word(self.system_ms)?))
     }
 
-    fn write(self, uuids: &mut [Uuid]) -> Result<(), Fault> {
+    fn write(self, uuids: &mut [Uuid]) -> Result<(), UuidError> {
         let uuid = |offset, random| Uuid::from_u128(self.bits(offset, random));
         Ok(entropy::fill_with(self.system_ms, uuids, uuid)?)
     }
 }
 
-impl Counter {
+impl Uuid7Sequence {
     pub(super) const fn new() -> Self {
         Self(AtomicU64::new(0))
     }
 
     /// As a number, which stays in registers: a `Uuid` in a `Result` is moved byte by byte.
     #[inline(always)]
-    pub(super) fn next(&self) -> Result<u128, Fault> {
+    pub(super) fn next(&self) -> Result<u128, UuidError> {
         let now_ms = clock::system_ms();
         // Before the swap, which holds up every load that follows it.
         let random = entropy::word(now_ms)?;
@@ -89,7 +89,7 @@ impl Counter {
         }
     }
 
-    pub(super) fn fill(&self, uuids: &mut [Uuid]) -> Result<(), Fault> {
+    pub(super) fn fill(&self, uuids: &mut [Uuid]) -> Result<(), UuidError> {
         self.fill_on(system_clock, uuids)
     }
 
@@ -109,21 +109,21 @@ impl Counter {
 
     #[cold]
     #[inline(never)]
-    fn next_slowly(&self) -> Result<u128, Fault> {
-        self.claim(system_clock, 1)?.one()
+    fn next_slowly(&self) -> Result<u128, UuidError> {
+        self.reserve(system_clock, 1)?.one()
     }
 
-    fn fill_on<E: From<Fault>>(
+    fn fill_on<E: From<UuidError>>(
         &self,
         clock: impl Fn() -> Result<Reading, E>,
         uuids: &mut [Uuid],
     ) -> Result<(), E> {
-        let mut chunks = uuids.chunks_mut(MAX_CLAIM);
-        chunks.try_for_each(|chunk| Ok(self.claim(&clock, chunk.len() as u64)?.write(chunk)?))
+        let mut chunks = uuids.chunks_mut(MAX_RESERVED);
+        chunks.try_for_each(|chunk| Ok(self.reserve(&clock, chunk.len() as u64)?.write(chunk)?))
     }
 
-    /// Claims `count` counters of one millisecond.
-    fn claim<E: From<Fault>>(
+    /// Reserves `count` counters of one millisecond.
+    fn reserve<E: From<UuidError>>(
         &self,
         clock: impl Fn() -> Result<Reading, E>,
         count: u64,
@@ -148,12 +148,12 @@ impl Counter {
 }
 
 /// Never a cached reading: one from before a step forward would look like a step back.
-fn system_clock() -> Result<Reading, Fault> {
-    let now_ms = platform::wall_ms();
+fn system_clock() -> Result<Reading, UuidError> {
+    let now_ms = system::wall_ms();
     Ok(Reading { now_ms, system_ms: now_ms })
 }
 
-fn stamp_after(last: u64, reading: Reading, count: u64) -> Result<Stamp, Fault> {
+fn stamp_after(last: u64, reading: Reading, count: u64) -> Result<Stamp, UuidError> {
     let Reading { now_ms, system_ms } = reading;
     let counter = last & MAX_COUNTER;
     let behind_ms = last.wrapping_sub(now_ms << COUNTER_BITS) as i64 >> COUNTER_BITS;
@@ -173,14 +173,14 @@ fn stamp_after(last: u64, reading: Reading, count: u64) -> Result<Stamp, Fault> 
 /// Makes UUIDv7s in an order of its own, so that a test can inject the clock.
 /// Otherwise use [`uuid7`](crate::uuid7), whose order covers the whole process.
 pub struct Uuid7Generator {
-    pub(super) counter: Box<Counter>,
+    pub(super) counter: Box<Uuid7Sequence>,
     clock: TimeSource,
 }
 
 impl Uuid7Generator {
     /// A generator on the system's clock.
     pub fn new() -> Self {
-        Self { counter: Box::new(Counter::new()), clock: TimeSource::System }
+        Self { counter: Box::new(Uuid7Sequence::new()), clock: TimeSource::System }
     }
 
     /// A generator on `clock`.
@@ -192,7 +192,7 @@ impl Uuid7Generator {
     pub fn next_uuid(&self) -> Result<Uuid> {
         Ok(Uuid::from_u128(match self.clock.is_system() {
             true => self.counter.next()?,
-            false => self.counter.claim(|| self.read_clock(), 1)?.one()?,
+            false => self.counter.reserve(|| self.read_clock(), 1)?.one()?,
         }))
     }
 

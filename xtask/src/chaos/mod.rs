@@ -1,6 +1,5 @@
 //! The long tests of the promise. `docs/evidence.md` says what each shows.
 
-mod broken_rules;
 pub mod faults;
 pub mod fuzz;
 
@@ -12,7 +11,7 @@ use crate::setup::{self, progress};
 type Part = fn(&Shell) -> Result<()>;
 
 const PARTS: &[(&str, Part)] = &[
-    ("rules", broken_rules::run),
+    ("rules", broken_rules),
     ("threads", threads),
     ("simulation", simulation),
     ("faults", faults::run),
@@ -31,6 +30,10 @@ pub fn run(sh: &Shell, name: &[&str]) -> Result<()> {
         progress(&format!("chaos: {name}"));
         part(sh)
     })
+}
+
+fn broken_rules(sh: &Shell) -> Result<()> {
+    Ok(cmd!(sh, "cargo test -p snowmint --lib each_broken_rule -- --nocapture").run()?)
 }
 
 fn simulation(sh: &Shell) -> Result<()> {

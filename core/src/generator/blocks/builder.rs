@@ -4,14 +4,15 @@ use std::time::Duration;
 
 use super::Blocks;
 use super::state::{ProcessState, Settings};
+use crate::endpoint::Timeouts;
 use crate::error::Result;
 use crate::generator::interface::{Generator, block_on};
-use crate::generator::open_store;
 use crate::generator::options::{DEFAULT_ACQUIRE_TIMEOUT_MS, DEFAULT_NAMESPACE, check_ranges};
+use crate::id::timestamp::MAX_MS;
 use crate::lease::{check_name, check_namespace};
-use crate::platform::fork::PerProcess;
-use crate::store::{Counter, MAX_NUMBER, Patience, Series};
-use crate::timestamp::MAX_MS;
+use crate::open::open_store;
+use crate::store::{Counter, MAX_NUMBER, Series};
+use crate::system::fork::PerProcess;
 
 /// The options of [`Blocks`]. [`Self::open`] checks them.
 #[derive(Clone, Debug)]
@@ -101,7 +102,7 @@ impl BlocksBuilder {
             ("acquire_timeout_ms", self.acquire_timeout_ms, 0..=MAX_MS),
         ])?;
         let acquire_timeout = Duration::from_millis(self.acquire_timeout_ms);
-        let store = open_store(store, Patience { acquire_timeout, ..Patience::FULL })?;
+        let store = open_store(store, Timeouts { acquire_timeout, ..Timeouts::FULL })?;
         let series = Series { start: self.start, step: self.step };
         let settings = Settings {
             counter: Counter::new(store, &self.namespace, name, series),

@@ -12,8 +12,8 @@ use self::state::ProcessState;
 use super::interface::{self, Generator};
 use super::wait::{Pause, Poll, Waiter};
 use crate::error::Result;
-use crate::platform::fork::PerProcess;
 use crate::sequencer::Run;
+use crate::system::fork::PerProcess;
 
 /// Small dense numbers from a named counter in a store. There may be gaps, but never a repeat, and
 /// the numbers of one holder increase. Share one between threads; a forked child drops the blocks

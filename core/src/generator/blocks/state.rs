@@ -10,7 +10,7 @@ use crate::generator::refill::{Lock, Monitor, Refill};
 use crate::generator::wait::{GRACE, Poll, Waiter};
 use crate::sequencer::Run;
 use crate::store::{Block, Counter};
-use crate::{entropy, platform};
+use crate::system::{self, entropy};
 
 /// A store that failed is left alone for this long.
 const RETRY_AFTER: Duration = Duration::from_millis(100);
@@ -103,7 +103,7 @@ impl ProcessState {
         if count == 0 || blocks.fetch != Fetch::Idle {
             return;
         }
-        match blocks.failure.as_ref().map(|(_, at)| platform::monotonic().saturating_sub(*at)) {
+        match blocks.failure.as_ref().map(|(_, at)| system::monotonic().saturating_sub(*at)) {
             Some(age) if age < RETRY_AFTER => return,
             Some(age) if age > FAILURE_COUNTS_FOR => blocks.failure = None,
             _ => {}
@@ -114,7 +114,7 @@ impl ProcessState {
     fn begin_fetch(self: &Arc<Self>, blocks: &mut Lock<'_, BlockState>, count: u64) {
         match self.wake_thread(blocks) {
             Ok(()) => blocks.fetch = Fetch::Due { count },
-            Err(error) => blocks.failure = Some((error, platform::monotonic())),
+            Err(error) => blocks.failure = Some((error, system::monotonic())),
         }
     }
 
@@ -149,12 +149,12 @@ impl ProcessState {
     }
 
     fn fetch(&self, count: u64) -> Result<Block> {
-        let (start, mut tries) = (platform::monotonic(), 0);
+        let (start, mut tries) = (system::monotonic(), 0);
         self.settings.counter.reserve(count, || {
             tries += 1;
             let most = (200 << tries.min(LEAST_TRIES)).min(LONGEST_BACK_OFF_MICROS);
-            platform::sleep(Duration::from_micros(entropy::random_below(most).unwrap_or(most)));
-            let has_time = platform::monotonic() - start < self.settings.acquire_timeout;
+            system::sleep(Duration::from_micros(entropy::random_below(most).unwrap_or(most)));
+            let has_time = system::monotonic() - start < self.settings.acquire_timeout;
             (has_time || tries < LEAST_TRIES) && !self.blocks.is_closed()
         })
     }
@@ -209,6 +209,6 @@ impl BlockState {
             count @ 1.. if failure.is_none() && !is_closed => Fetch::Due { count },
             _ => Fetch::Idle,
         };
-        self.failure = failure.map(|error| (error, platform::monotonic()));
+        self.failure = failure.map(|error| (error, system::monotonic()));
     }
 }

@@ -7,14 +7,14 @@ use std::time::Duration;
 use super::Snowflake;
 use super::settings::Settings;
 use super::state::ProcessState;
-use crate::clock::TimeSource;
 use crate::error::{Result, bail};
 use crate::generator::interface::{Generator, block_on};
 use crate::generator::options::{DEFAULT_ACQUIRE_TIMEOUT_MS, DEFAULT_NAMESPACE, check_ranges};
-use crate::generator::source::{DEFAULT_TTL_MS, IntoLeaser, Source};
+use crate::id::timestamp::MAX_MS;
 use crate::lease::{CUSTOM, Permanence, Terms, WorkerSet, check_namespace};
-use crate::platform::fork::PerProcess;
-use crate::timestamp::MAX_MS;
+use crate::open::{DEFAULT_TTL_MS, IntoLeaser, LeaserChoice};
+use crate::system::clock::TimeSource;
+use crate::system::fork::PerProcess;
 use crate::{Clock, Layout, Order, SnowflakeId, Timestamp};
 
 /// A shorter span would end before its renewal is written.
@@ -150,18 +150,18 @@ impl Builder {
 
     /// Checks the options and, unless [`Self::lazy`], waits for a lease from `leaser`.
     pub fn open(self, leaser: impl IntoLeaser) -> Result<Snowflake> {
-        let ids = self.start(leaser.into_source())?;
+        let ids = self.start(leaser.into_choice())?;
         block_on(&ids, |waiter| ids.poll_open(waiter))?;
         Ok(ids)
     }
 
     /// A generator that has asked for no lease yet.
-    pub(crate) fn start(self, source: Source) -> Result<Snowflake> {
+    pub(crate) fn start(self, source: LeaserChoice) -> Result<Snowflake> {
         let mut terms = self.terms()?;
         let is_custom = match &source {
-            Source::Text(_) => false,
-            Source::Custom(_) => true,
-            Source::Hosted(name) => name == CUSTOM,
+            LeaserChoice::Text(_) => false,
+            LeaserChoice::Custom(_) => true,
+            LeaserChoice::External(name) => name == CUSTOM,
         };
         if self.permanent && is_custom {
             terms.permanence = Permanence::ByAcquisition;

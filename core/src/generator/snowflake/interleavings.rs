@@ -11,7 +11,7 @@ use super::Snowflake;
 use super::state::ProcessState;
 use crate::generator::Waiter;
 use crate::lease::{Call, Lease, Step};
-use crate::platform::simulated;
+use crate::system::simulated;
 use crate::{Code, Fields, binding};
 
 const T: u64 = 1_718_150_400_000;

@@ -9,8 +9,8 @@ use crate::error::{Code, Error, Result, bail, error};
 use crate::generator::refill::Lock;
 use crate::generator::wait::{GRACE, Pause, Poll, Waiter};
 use crate::lease::Now;
-use crate::platform;
 use crate::sequencer::{Attempt, Run};
+use crate::system;
 
 /// A clock that shows nothing new for this long stands still.
 const STANDSTILL: Duration = Duration::from_millis(500);
@@ -123,7 +123,7 @@ impl ProcessState {
         now_ms: u64,
         waiter: &mut Waiter,
     ) -> Result<Option<Lock<'_, LeaseState>>> {
-        let now = Now { wall_ms: now_ms, monotonic: platform::monotonic() };
+        let now = Now { wall_ms: now_ms, monotonic: system::monotonic() };
         let mut lease = self.lease.lock();
         self.check_usable()?;
         lease.renewal.start();
@@ -190,7 +190,7 @@ impl ProcessState {
             true => failure,
             false => lease_expired(failure),
         };
-        let now = platform::monotonic();
+        let now = system::monotonic();
         let missed_for = now.saturating_sub(*lease.missed_since.get_or_insert(now));
         if let Some(failure) = lease.renewal.failure(now_ms) {
             return Err(reported(failure.clone()));

@@ -22,9 +22,10 @@ use super::interface::{self, Generator};
 use super::wait::{Pause, Poll, Waiter};
 use crate::error::{BoxError, Result};
 use crate::lease::{Lease, Step};
-use crate::platform::fork::PerProcess;
 use crate::sequencer::Run;
-use crate::{Layout, SnowflakeId, clock};
+use crate::system::clock;
+use crate::system::fork::PerProcess;
+use crate::{Layout, SnowflakeId};
 
 /// A generator of strictly increasing 64-bit IDs. Share one between threads; a forked child
 /// leases a worker of its own on first use. Dropping it releases the lease.

@@ -8,7 +8,7 @@ use super::state::{LeaseState, ProcessState};
 use crate::error::{BoxError, Result, guard};
 use crate::generator::refill::{Lock, Monitor, Refill};
 use crate::lease::{Driver, Event, Lease, Step};
-use crate::platform;
+use crate::system;
 
 impl Refill for ProcessState {
     type Guarded = LeaseState;
@@ -57,12 +57,12 @@ impl ProcessState {
             return step;
         }
         let wall_ms = guard(|| self.settings.clock.exact_ms());
-        self.lease.lock().renewal.step(&self.sequencer, wall_ms, platform::monotonic())
+        self.lease.lock().renewal.step(&self.sequencer, wall_ms, system::monotonic())
     }
 
     pub(super) fn reply(&self, reply: Result<Option<Lease>, BoxError>) {
         let mut lease = self.lease.lock();
-        let event = lease.renewal.reply(&self.sequencer, reply, platform::monotonic());
+        let event = lease.renewal.reply(&self.sequencer, reply, system::monotonic());
         if matches!(event, None | Some(Event::Leased { .. })) && lease.renewal.permit().is_some() {
             lease.missed_since = None;
         }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::clock::TimeSource;
 use crate::lease::{Driver, Terms};
+use crate::system::clock::TimeSource;
 
 pub(super) struct Settings {
     pub(super) terms: Arc<Terms>,

@@ -8,9 +8,9 @@ use super::settings::Settings;
 use crate::error::{Result, bail};
 use crate::generator::refill::Monitor;
 use crate::lease::Renewal;
-use crate::platform;
-use crate::platform::sync::AtomicU64;
 use crate::sequencer::Sequencer;
+use crate::system;
+use crate::system::sync::AtomicU64;
 
 pub(super) struct ProcessState {
     pub(super) sequencer: Sequencer,
@@ -55,7 +55,7 @@ impl ProcessState {
 
     fn without_lease(settings: Arc<Settings>, floor_tick: u64, is_closed: bool) -> Self {
         // Jitter needs no secrecy, and a runtime may forbid randomness while it loads modules.
-        let seed = platform::monotonic().as_nanos() as u64;
+        let seed = system::monotonic().as_nanos() as u64;
         let renewal = Renewal::new(Arc::clone(&settings.terms), floor_tick, seed);
         Self {
             sequencer: Sequencer::new(settings.terms.layout, settings.random_sequence_start),

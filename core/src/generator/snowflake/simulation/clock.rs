@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::executor::now;
-use super::weather::{MS, START_MS};
+use super::scenario::{MS, START_MS};
 
 pub(super) struct HostClock(Mutex<Course>);
 

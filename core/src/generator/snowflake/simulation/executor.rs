@@ -11,7 +11,7 @@ use std::time::Duration;
 use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
-use crate::platform::simulated;
+use crate::system::simulated;
 
 /// A task yields the microseconds that it sleeps. One that a panic left asleep is never unwound.
 type Task = ManuallyDrop<Coroutine<(), u64, ()>>;
@@ -66,7 +66,7 @@ pub(super) fn sleep(micros: u64) {
 
 /// Microseconds since the run began.
 pub(super) fn now() -> u64 {
-    crate::platform::monotonic().as_micros() as u64
+    crate::system::monotonic().as_micros() as u64
 }
 
 pub(super) fn roll(range: impl RangeBounds<u64>) -> u64 {

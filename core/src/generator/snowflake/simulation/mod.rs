@@ -3,11 +3,12 @@
 //!
 //! `SNOWMINT_SEEDS=N` runs the first N seeds, and `SNOWMINT_SEED=N` replays one, event by event.
 
+mod broken_rules;
 mod clock;
 mod executor;
 mod network;
 mod process;
-mod weather;
+mod scenario;
 mod world;
 
 use std::panic::catch_unwind;
@@ -41,7 +42,7 @@ fn no_seed_repeats_an_id_or_leaves_a_process_behind() {
         return drop(check(seed).unwrap_or_else(|failure| panic!("{failure}")));
     }
     let seeds = setting("SNOWMINT_SEEDS").unwrap_or(USUAL_SEEDS);
-    let [next, ids, numbers, blows, recovery] = [0; 5].map(AtomicU64::new);
+    let [next, ids, numbers, faults, recovery] = [0; 5].map(AtomicU64::new);
     let work = || loop {
         let seed = next.fetch_add(1, Relaxed);
         if seed >= seeds {
@@ -50,7 +51,7 @@ fn no_seed_repeats_an_id_or_leaves_a_process_behind() {
         let outcome = check(seed).inspect_err(|_| next.store(seeds, Relaxed))?;
         ids.fetch_add(outcome.ids.len() as u64, Relaxed);
         numbers.fetch_add(outcome.numbers.len() as u64, Relaxed);
-        blows.fetch_add(outcome.blows, Relaxed);
+        faults.fetch_add(outcome.faults, Relaxed);
         recovery.fetch_max(outcome.recovery / 1000, Relaxed);
     };
     let cores = thread::available_parallelism().map_or(1, usize::from);
@@ -61,7 +62,7 @@ fn no_seed_repeats_an_id_or_leaves_a_process_behind() {
     verdict.unwrap_or_else(|failure| panic!("{failure}"));
 
     println!(
-        "{seeds} seeds, {blows:?} faults besides those of messages, {ids:?} IDs, {numbers:?} \
+        "{seeds} seeds, {faults:?} faults besides those of messages, {ids:?} IDs, {numbers:?} \
          counters' numbers, and no repeat outside a copied span; the slowest recovery took {recovery:?} ms"
     );
     assert!(ids.into_inner() > 100 * seeds, "the faults left too few IDs for a repeat to show");

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use super::broken_rules::{self, BrokenRule, is_broken};
 use super::clock::true_wall;
 use super::executor::{chance, now, roll, sleep, spawn};
-use super::weather::MS;
+use super::scenario::MS;
 use super::world::{trace, world};
 use crate::error::{Result, bail};
 use crate::store::{Key, Name, Session, Store};
@@ -16,26 +17,27 @@ const TIMEOUT: u64 = 5 * MS;
 /// Carries out `request` on the far side, no times, once or twice. Its replies may not come back.
 pub(super) fn exchange<T>(request: impl Fn() -> T + Clone + 'static) -> Result<T> {
     let world = world();
-    let (mishaps, weather) = (world.mishaps(), &world.weather);
-    let travel = || sleep(if chance(mishaps.late) { weather.a_while() } else { roll(20..200) });
+    let (fault_rates, scenario) = (world.fault_rates(), &world.scenario);
+    let travel =
+        || sleep(if chance(fault_rates.late) { scenario.a_while() } else { roll(20..200) });
     let send_stray = || {
-        let (request, delay) = (request.clone(), weather.a_while());
+        let (request, delay) = (request.clone(), scenario.a_while());
         spawn(move || {
             sleep(delay);
             request();
         });
     };
-    if chance(mishaps.repeated) {
+    if chance(fault_rates.repeated) {
         send_stray();
     }
-    if !chance(mishaps.lost) {
+    if !chance(fault_rates.lost) {
         travel();
         let reply = request();
         travel();
-        if !chance(mishaps.lost) {
+        if !chance(fault_rates.lost) {
             return Ok(reply);
         }
-    } else if chance(mishaps.late * 4) {
+    } else if chance(fault_rates.late * 4) {
         // It arrives after its sender has given up.
         send_stray();
     }
@@ -56,16 +58,24 @@ impl Disk {
         self.visible = self.durable.clone();
     }
 
+    pub(super) fn read(&self, name: &str) -> Option<&[u8]> {
+        self.visible.get(name).map(Vec::as_slice)
+    }
+
     fn swap(&mut self, name: &str, old: Option<&[u8]>, new: &[u8], syncs: bool) -> Result<bool> {
-        if self.visible.get(name).map(Vec::as_slice) != old {
+        let (new, compares) = broken_rules::on_write(name, old, new);
+        if compares && self.read(name) != old {
             return Ok(false);
         }
-        trace!("stored, synced={syncs}: {}", String::from_utf8_lossy(new).replace('\n', " "));
-        self.visible.insert(name.to_owned(), new.to_vec());
+        trace!("stored, synced={syncs}: {}", String::from_utf8_lossy(&new).replace('\n', " "));
+        self.visible.insert(name.to_owned(), new.clone());
+        if !syncs && is_broken(BrokenRule::UnsyncedWriteCounts) {
+            return Ok(true);
+        }
         if !syncs {
             bail!(StoreUnavailable, "the sync failed");
         }
-        self.durable.insert(name.to_owned(), new.to_vec());
+        self.durable.insert(name.to_owned(), new);
         Ok(true)
     }
 }
@@ -103,7 +113,7 @@ impl Session for Client {
     fn list(&mut self, _: &str) -> Result<Vec<(u64, Result<Vec<u8>>)>> {
         ask(|disk| {
             let record = |worker| disk.visible.get(&Name::Worker(worker).to_string()).cloned();
-            let workers = 0..world().weather.workers;
+            let workers = 0..world().scenario.workers;
             Ok(workers.filter_map(|worker| Some((worker, Ok(record(worker)?)))).collect())
         })
     }
@@ -114,7 +124,14 @@ impl Session for Client {
 
     fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
         let (name, old, new) = (key.name.to_string(), old.map(<[u8]>::to_vec), new.to_vec());
-        ask(move |disk| disk.swap(&name, old.as_deref(), &new, !chance(world().mishaps().unsynced)))
+        let swapped = ask(move |disk| {
+            disk.swap(&name, old.as_deref(), &new, !chance(world().fault_rates().unsynced))
+        });
+        let is_counter = matches!(key.name, Name::Counter(_));
+        match is_counter && is_broken(BrokenRule::BlockIsUsedThoughItsWriteFailed) {
+            true => swapped.or(Ok(true)),
+            false => swapped,
+        }
     }
 
     fn clock_ms(&mut self) -> Result<RangeInclusive<u64>> {

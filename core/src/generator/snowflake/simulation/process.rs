@@ -4,18 +4,20 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::broken_rules::{self, BrokenRule, is_broken};
 use super::clock::HostClock;
 use super::executor::{chance, now, pick, roll, sleep, spawn};
 use super::network::{Client, exchange};
-use super::weather::MS;
+use super::scenario::MS;
 use super::world::{trace, world};
 use crate::Snowflake;
 use crate::error::{BoxError, Code, Error};
 use crate::generator::snowflake::settings::Settings;
 use crate::generator::snowflake::state::ProcessState;
-use crate::generator::{Poll, Source, Waiter};
+use crate::generator::{Poll, Waiter};
 use crate::lease::holder::UnconfirmedHolders;
 use crate::lease::{Call, Driver, Lease, Step};
+use crate::open::LeaserChoice;
 use crate::store::{Counter, Series, StoreLeaser};
 
 pub(super) struct Process {
@@ -90,6 +92,12 @@ impl Process {
     }
 
     pub(super) fn close(self: &Rc<Self>) {
+        if is_broken(BrokenRule::ReleaseComesBeforeTheSeal) && !world().is_fault_free() {
+            let lease = self.state.lease.lock().renewal.lease().cloned();
+            if let Some((lease, tick)) = lease.zip(self.state.sequencer.last_tick()) {
+                let _ = self.make(Call::Release(lease, world().scenario.layout.last_ms(tick)));
+            }
+        }
         self.state.begin_close();
         self.spawn_driver();
     }
@@ -104,7 +112,7 @@ impl Process {
     }
 
     fn mint(self: Rc<Self>) {
-        let tick = world().weather.layout.tick_ms() * MS;
+        let tick = world().scenario.layout.tick_ms() * MS;
         let (mut waiter, mut rest) = (Waiter::new(), 0);
         while self.lives_after(rest) {
             rest = roll(..3 * MS + tick);
@@ -127,13 +135,13 @@ impl Process {
 
     fn minted(self: &Rc<Self>, id: u64) {
         let world = world();
-        trace!("process {} minted {:?}", self.number, world.weather.layout.decode(id).unwrap());
+        trace!("process {} minted {:?}", self.number, world.scenario.layout.decode(id).unwrap());
         if self.last_id.replace(Some(id)) >= Some(id) {
             world.fail(format!("the IDs of process {} did not increase", self.number));
         }
         world.record_id(id, self.number);
         // The pool may be too small for all, so each makes room for the next.
-        if world.is_calm() && !self.recovered.0.replace(true) {
+        if world.is_fault_free() && !self.recovered.0.replace(true) {
             self.close();
         }
     }
@@ -190,10 +198,11 @@ impl Process {
         }
     }
 
-    fn make(&self, call: Call) -> Result<Option<Lease>, BoxError> {
-        let layout = world().weather.layout;
+    fn make(&self, mut call: Call) -> Result<Option<Lease>, BoxError> {
+        broken_rules::on_call(&mut call);
+        let layout = world().scenario.layout;
         let leaser = move || StoreLeaser::new(Box::new(Client), "default", layout);
-        let reply = match call {
+        let mut reply = match call {
             call if !self.is_remote => call.make(&leaser()),
             // A node knows only the names that the request carried, however late it arrives.
             Call::Renew(lease, request) => {
@@ -202,6 +211,7 @@ impl Process {
             }
             call => exchange(move || call.make(&leaser()))?,
         };
+        reply.iter_mut().flatten().for_each(broken_rules::on_grant);
         if let Some(error) = reply.as_ref().err().and_then(|error| error.downcast_ref()) {
             self.failed(error);
         }
@@ -220,7 +230,7 @@ impl Process {
                 Ok(block) => {
                     let numbers = (0..block.count).map(|place| block.first + place * series.step);
                     numbers.for_each(|number| world.record_number(number, self.number));
-                    self.recovered.1.set(world.is_calm());
+                    self.recovered.1.set(world.is_fault_free());
                 }
                 Err(error) => self.failed(&error),
             }
@@ -234,24 +244,24 @@ fn as_sent(lease: &Lease) -> Lease {
 
 /// A generator whose leaser the simulation runs, and which a forked child may use.
 fn open(clock: Arc<HostClock>) -> Arc<ProcessState> {
-    let weather = &world().weather;
+    let scenario = &world().scenario;
     let read_clock = move || {
         let (now_ms, world) = (clock.read() / MS, world());
-        if chance(world.mishaps().stalled) {
-            sleep(world.weather.a_while());
+        if chance(world.fault_rates().stalled) {
+            sleep(world.scenario.a_while());
         }
         now_ms
     };
     let ids = Snowflake::builder()
-        .layout(weather.layout)
-        .workers(format!("0-{}", weather.workers - 1))
-        .lease_ttl_ms(weather.ttl_ms)
+        .layout(scenario.layout)
+        .workers(format!("0-{}", scenario.workers - 1))
+        .lease_ttl_ms(scenario.ttl_ms)
         .acquire_timeout_ms(pick(&[0, 30, 30_000]))
         .max_clock_step_ms(pick(&[0, 5, 50]))
         .max_clock_skew_ms(pick(&[0, 0, 20, 10_000]))
         .random_sequence_start(chance(20))
         .clock(read_clock)
-        .start(Source::Hosted(String::new()))
+        .start(LeaserChoice::External(String::new()))
         .expect("the options are sound");
     let opened = &ids.state().settings;
     let settings = Settings {

@@ -1,4 +1,4 @@
-//! One run: faults for a while, and then calm, in which everyone must mint again.
+//! One run: faults for a while, and then none, while everyone must mint again.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -9,10 +9,10 @@ use super::clock::{HostClock, true_wall};
 use super::executor::{self, now, pick, roll, sleep};
 use super::network::Disk;
 use super::process::Process;
-use super::weather::{Blow, MS, Mishaps, Weather};
+use super::scenario::{Fault, FaultRates, MS, Scenario};
 use crate::Lease;
 
-const STORM: u64 = 400 * MS;
+const FAULTS_LAST: u64 = 400 * MS;
 
 /// Far more than the longest back-off, and the time for a clock to catch up.
 const TIME_TO_RECOVER: u64 = 10_000 * MS;
@@ -45,47 +45,47 @@ pub(super) struct Outcome {
     /// Each ID and each counter's number, with the process that had it.
     pub(super) ids: BTreeMap<u64, usize>,
     pub(super) numbers: BTreeMap<u64, usize>,
-    pub(super) blows: u64,
+    pub(super) faults: u64,
     /// Microseconds from the last fault until the last process had minted.
     pub(super) recovery: u64,
 }
 
 pub(super) struct World {
-    pub(super) weather: Weather,
+    pub(super) scenario: Scenario,
     pub(super) disk: RefCell<Disk>,
     processes: RefCell<Vec<Rc<Process>>>,
     /// The spans that a process was copied with, in which IDs may repeat.
     pub(super) copied_spans: RefCell<Vec<Lease>>,
-    is_calm: Cell<bool>,
+    is_fault_free: Cell<bool>,
     outcome: RefCell<Outcome>,
 }
 
 pub(super) fn run(seed: u64) -> Outcome {
     executor::run(seed, || {
         let world = Rc::new(World {
-            weather: Weather::roll(),
+            scenario: Scenario::roll(),
             disk: RefCell::default(),
             processes: RefCell::default(),
             copied_spans: RefCell::default(),
-            is_calm: false.into(),
+            is_fault_free: false.into(),
             outcome: RefCell::default(),
         });
         WORLD.set(Some(Rc::clone(&world)));
-        trace!("{:?}", world.weather);
-        world.storm();
-        world.calm();
+        trace!("{:?}", world.scenario);
+        world.run_with_faults();
+        world.recover();
         world.processes.take().iter().for_each(|process| process.kill());
     });
     WORLD.take().expect("the run made one").outcome.take()
 }
 
 impl World {
-    pub(super) fn is_calm(&self) -> bool {
-        self.is_calm.get()
+    pub(super) fn is_fault_free(&self) -> bool {
+        self.is_fault_free.get()
     }
 
-    pub(super) fn mishaps(&self) -> Mishaps {
-        if self.is_calm() { Mishaps::default() } else { self.weather.mishaps }
+    pub(super) fn fault_rates(&self) -> FaultRates {
+        if self.is_fault_free() { FaultRates::default() } else { self.scenario.fault_rates }
     }
 
     pub(super) fn admit(&self, make: impl FnOnce(usize) -> Process) -> Rc<Process> {
@@ -107,7 +107,7 @@ impl World {
     }
 
     fn is_in_copied_span(&self, id: u64) -> bool {
-        let fields = self.weather.layout.decode(id).expect("it was minted");
+        let fields = self.scenario.layout.decode(id).expect("it was minted");
         self.copied_spans.borrow().iter().any(|span| {
             span.worker == fields.worker
                 && (span.not_before_ms..=span.not_after_ms).contains(&fields.timestamp_ms)
@@ -123,53 +123,53 @@ impl World {
         self.processes.borrow().iter().filter(|process| process.is_open()).cloned().collect()
     }
 
-    fn storm(&self) {
-        for _ in 0..self.weather.processes {
+    fn run_with_faults(&self) {
+        for _ in 0..self.scenario.processes {
             Process::start(Arc::new(HostClock::right()));
         }
-        while now() < STORM {
-            sleep(roll(..2 * self.weather.respite));
-            if !self.weather.blows.is_empty() {
+        while now() < FAULTS_LAST {
+            sleep(roll(..2 * self.scenario.between_faults));
+            if !self.scenario.faults.is_empty() {
                 let open = self.open_processes();
                 let victim = &open[roll(..open.len() as u64) as usize];
-                self.strike(pick(&self.weather.blows), victim, open.len());
-                self.outcome.borrow_mut().blows += 1;
+                self.inject(pick(&self.scenario.faults), victim, open.len());
+                self.outcome.borrow_mut().faults += 1;
             }
         }
     }
 
-    fn strike(&self, blow: Blow, victim: &Rc<Process>, open: usize) {
-        let (clock, a_while) = (&victim.clock, self.weather.a_while());
-        trace!("{blow:?} for process {}, of {a_while} µs", victim.number);
-        match blow {
-            Blow::ClockStep => clock.set(true_wall() + roll(..=2 * a_while) - a_while, 100),
-            Blow::ClockDrift => clock.set(clock.read(), roll(50..=150)),
-            Blow::ClockFreeze => clock.set(clock.read(), 0),
-            Blow::Pause => victim.paused_until.set(now() + a_while),
-            Blow::Fork if open < MOST_PROCESSES => victim.fork(),
+    fn inject(&self, fault: Fault, victim: &Rc<Process>, open: usize) {
+        let (clock, a_while) = (&victim.clock, self.scenario.a_while());
+        trace!("{fault:?} for process {}, of {a_while} µs", victim.number);
+        match fault {
+            Fault::ClockStep => clock.set(true_wall() + roll(..=2 * a_while) - a_while, 100),
+            Fault::ClockDrift => clock.set(clock.read(), roll(50..=150)),
+            Fault::ClockFreeze => clock.set(clock.read(), 0),
+            Fault::Pause => victim.paused_until.set(now() + a_while),
+            Fault::Fork if open < MOST_PROCESSES => victim.fork(),
             // As a daemon does.
-            Blow::Fork => {
+            Fault::Fork => {
                 victim.fork();
                 victim.kill();
             }
-            Blow::Copy if open < MOST_PROCESSES => victim.copy(a_while),
-            Blow::Copy => {}
-            Blow::Crash => {
+            Fault::Copy if open < MOST_PROCESSES => victim.copy(a_while),
+            Fault::Copy => {}
+            Fault::Crash => {
                 victim.kill();
                 Process::start(Arc::clone(clock));
             }
-            Blow::Close => {
+            Fault::Close => {
                 victim.close();
                 Process::start(Arc::clone(clock));
             }
-            Blow::StoreOutage => self.disk.borrow_mut().away_until = now() + a_while,
-            Blow::StoreCrash => self.disk.borrow_mut().crash(),
+            Fault::StoreOutage => self.disk.borrow_mut().away_until = now() + a_while,
+            Fault::StoreCrash => self.disk.borrow_mut().crash(),
         }
     }
 
-    fn calm(&self) {
+    fn recover(&self) {
         trace!("the faults stop");
-        self.is_calm.set(true);
+        self.is_fault_free.set(true);
         let (since, survivors) = (now(), self.open_processes());
         survivors.iter().for_each(|process| process.clock.set(true_wall(), 100));
         let is_behind = |it: &&Rc<Process>| !(it.recovered.0.get() && it.recovered.1.get());

@@ -1,0 +1,180 @@
+//! A store in a folder. It keeps no descriptor or lock between calls, so a daemon may close them
+//! all. Its names and its locking are part of the stored format.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
+
+use crate::error::{Error, Result, bail, error};
+use crate::store::{Key, Listing, Name, Session, Store, escaped};
+use crate::system::fork_gate::ForkGate;
+use crate::system::lock::Lock;
+use crate::system::{self, host};
+
+/// Enough of a file to tell that it is too long for a record.
+const MAX_READ_BYTES: u64 = crate::text::MAX_PARSED_BYTES as u64 + 1;
+
+const ESCAPED_IN_URL: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'?');
+
+pub(crate) struct FileStore {
+    root: PathBuf,
+    /// What names the folder, for the user who must choose another.
+    setting: &'static str,
+}
+
+impl FileStore {
+    pub(crate) fn local() -> Result<Self> {
+        Ok(Self { root: host::state_dir()?, setting: host::STATE_DIR_VARIABLE })
+    }
+
+    /// From what follows `file:` in a URL.
+    pub(crate) fn from_url(url: &str) -> Result<Self> {
+        let path = url.strip_prefix("//").unwrap_or(url);
+        let path =
+            path.strip_prefix("localhost").filter(|path| path.starts_with('/')).unwrap_or(path);
+        let root = host::path_from_url(percent_decode_str(path).collect());
+        let is_plain = !path.contains('?') && !root.as_os_str().as_encoded_bytes().contains(&0);
+        if !root.is_absolute() || !is_plain {
+            bail!(
+                InvalidArgument,
+                "a file leaser needs an absolute folder and takes no options; write \
+                 file:///var/lib/ids, with three slashes, and %3F for a question mark"
+            );
+        }
+        Ok(Self { root, setting: "the leaser" })
+    }
+
+    fn folder(&self, namespace: &str) -> PathBuf {
+        self.root.join(format!("ns-{}", escaped(namespace)))
+    }
+
+    fn path(&self, key: Key<'_>) -> PathBuf {
+        self.folder(key.namespace).join(key.name.to_string())
+    }
+
+    fn failure(&self, action: &str, path: &Path, cause: io::Error) -> Error {
+        let remedy = match cause.kind() {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "free some space for the folder",
+            _ => "make the folder readable and writable",
+        };
+        let advice = host::advice_on_folders(self.setting);
+        error!(StoreUnavailable, "cannot {action} {path:?}: {cause}; {remedy}, or {advice}")
+            .with_source(cause)
+    }
+
+    /// What `parse` makes of each file's name in a namespace.
+    fn names<T>(&self, namespace: &str, parse: fn(&str) -> Option<T>) -> Result<Vec<T>> {
+        let folder = self.folder(namespace);
+        names_in(&folder, parse).map_err(|cause| self.failure("list", &folder, cause))
+    }
+}
+
+impl Store for FileStore {
+    fn session(&self) -> Box<dyn Session + '_> {
+        Box::new(self)
+    }
+
+    fn describe(&self) -> String {
+        let path = self.root.as_os_str().as_encoded_bytes();
+        format!("file://{}", percent_encode(path, ESCAPED_IN_URL))
+    }
+}
+
+impl Session for &FileStore {
+    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>> {
+        let path = self.path(key);
+        read(&path).map_err(|cause| self.failure("read", &path, cause))
+    }
+
+    fn list(&mut self, namespace: &str) -> Result<Listing> {
+        let workers = self.names(namespace, Name::parse_worker)?;
+        let mut read = |worker| self.read(Key { namespace, name: Name::Worker(worker) });
+        let listed = |worker| Some((worker, read(worker).transpose()?));
+        Ok(workers.into_iter().filter_map(listed).collect())
+    }
+
+    fn list_counters(&mut self, namespace: &str) -> Result<Listing<String>> {
+        let counters = self.names(namespace, Name::parse_counter)?;
+        let listed = |counter: String| {
+            let bytes = self.read(Key { namespace, name: Name::Counter(&counter) }).transpose()?;
+            Some((counter, bytes))
+        };
+        Ok(counters.into_iter().filter_map(listed).collect())
+    }
+
+    fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
+        let (folder, path) = (self.folder(key.namespace), self.path(key));
+        if old.is_none() && key.name.may_found_namespace() {
+            create_durably(&folder).map_err(|cause| self.failure("create", &folder, cause))?;
+        }
+        swap(&path, old, new).map_err(|cause| self.failure("write", &path, cause))
+    }
+
+    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>> {
+        let now_ms = system::wall_ms();
+        Ok(now_ms..=now_ms)
+    }
+}
+
+fn absent_as_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// Needs no lock, since a record is replaced in one step.
+fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let Some(file) = absent_as_none(File::open(path))? else { return Ok(None) };
+    let mut bytes = Vec::new();
+    file.take(MAX_READ_BYTES).read_to_end(&mut bytes)?;
+    Ok(Some(bytes))
+}
+
+fn names_in<T>(folder: &Path, parse: fn(&str) -> Option<T>) -> io::Result<Vec<T>> {
+    let mut names = Vec::new();
+    for entry in absent_as_none(fs::read_dir(folder))?.into_iter().flatten() {
+        names.extend(entry?.file_name().to_str().and_then(parse));
+    }
+    Ok(names)
+}
+
+/// A record is only as durable as the names of the folders above it.
+fn create_durably(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    folder.ancestors().skip(1).try_for_each(|parent| match host::sync_dir(parent) {
+        // We did not create a name in a folder that we cannot open, or that takes no writes.
+        Err(error) if is_not_ours(error.kind()) => Ok(()),
+        result => result,
+    })
+}
+
+fn is_not_ours(kind: ErrorKind) -> bool {
+    use ErrorKind::{InvalidInput, PermissionDenied, ReadOnlyFilesystem, Unsupported};
+    matches!(kind, InvalidInput | PermissionDenied | ReadOnlyFilesystem | Unsupported)
+}
+
+fn swap(path: &Path, expected: Option<&[u8]>, value: &[u8]) -> io::Result<bool> {
+    let _gate = ForkGate::shut();
+    let Some(_lock) = Lock::take(&path.with_extension("lock"))? else { return Ok(false) };
+    if read(path)?.as_deref() != expected {
+        return Ok(false);
+    }
+    let draft = path.with_extension("tmp");
+    write_new(&draft, value).and_then(|()| fs::rename(&draft, path)).inspect_err(|_| {
+        let _ = fs::remove_file(&draft);
+    })?;
+    host::sync_rename(path)?;
+    Ok(true)
+}
+
+/// Never writes through what a crash, or another user, left at `path`.
+fn write_new(path: &Path, value: &[u8]) -> io::Result<()> {
+    absent_as_none(fs::remove_file(path))?;
+    let mut file = File::create_new(path)?;
+    file.write_all(value)?;
+    file.sync_all()
+}

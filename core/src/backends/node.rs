@@ -1,0 +1,82 @@
+//! The `http(s)://` leaser on blocking sockets. It only carries what `remote` writes and judges.
+
+use crate::error::{BoxError, Result};
+use crate::lease::{Call, Terms};
+use crate::net::allowance::Allowance;
+use crate::net::error::ServerResult;
+use crate::net::http::{self, Http};
+use crate::net::socket::Deadline;
+use crate::net::tls::Tls;
+use crate::node::{Exchange, NodeError, Nodes, RETRY_AFTER_MS, Response};
+use crate::{Lease, LeaseRequest, Leaser};
+
+pub(crate) struct NodeLeaser {
+    nodes: Nodes,
+    tls: Option<Tls>,
+}
+
+impl NodeLeaser {
+    /// Connects to nothing.
+    pub(crate) fn new(leaser: &str, token: Option<&str>, terms: &Terms) -> Result<Self> {
+        let mut url = Nodes::parse_url(leaser)?;
+        let tls = Tls::under_scheme(&mut url, "https")?;
+        Ok(Self { nodes: Nodes::new(url, token, terms)?, tls })
+    }
+
+    fn call(&self, call: &Call) -> Result<Option<Lease>, BoxError> {
+        let mut exchange = self.nodes.begin(call);
+        loop {
+            let posted = self.post(&exchange);
+            let outcome = match &posted {
+                Ok(response) => Ok(Response {
+                    status: response.status,
+                    retry_after_ms: response.header(RETRY_AFTER_MS),
+                    body: &response.body,
+                }),
+                Err(error) => Err(NodeError {
+                    code: error.code,
+                    cause: error.to_string(),
+                    remedy: Some(error.remedy),
+                }),
+            };
+            if let Some(reply) = self.nodes.settle(&mut exchange, outcome) {
+                return Ok(reply?);
+            }
+        }
+    }
+
+    fn post(&self, exchange: &Exchange) -> ServerResult<http::Response> {
+        let (address, deadline) = (self.nodes.host(exchange), Deadline::default());
+        deadline.set(self.nodes.timeout);
+        let mut http = Http::new(Tls::connect(self.tls.as_ref(), address, &deadline)?, address);
+        let target = format!("POST {}", exchange.path);
+        http.call(
+            &target,
+            self.nodes.authorization().as_deref(),
+            &exchange.body,
+            Allowance::for_lease(),
+        )
+    }
+}
+
+impl Leaser for NodeLeaser {
+    fn acquire(&self, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
+        self.call(&Call::Acquire(request.clone()))
+    }
+
+    fn renew(&self, lease: &Lease, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
+        self.call(&Call::Renew(lease.clone(), request.clone()))
+    }
+
+    fn release(&self, lease: &Lease, last_used_ms: u64) -> Result<(), BoxError> {
+        self.call(&Call::Release(lease.clone(), last_used_ms)).map(drop)
+    }
+
+    fn fork_safe(&self) -> bool {
+        true
+    }
+
+    fn describe(&self) -> String {
+        self.nodes.name.clone()
+    }
+}

@@ -1,0 +1,134 @@
+//! Brings a pool into the schema `snowmint` while generators use it.
+//!
+//! It is one transaction that locks the named relation. A statement that waited for that lock
+//! looks the name up again, and finds the view.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::percent_decode_str;
+
+use super::place::{Names, Place, Survey};
+use super::script::Script;
+use super::wire::{Refusal, Wire};
+use super::{INSUFFICIENT_PRIVILEGE, named_values};
+use crate::error::{Code, Error};
+use crate::net::allowance::Allowance;
+use crate::net::error::{ServerError, ServerResult, said};
+use crate::store::merge::{Merge, merge};
+use crate::store::{Name, Relocated, fresh_name};
+
+const LOCK_NOT_AVAILABLE: &str = "55P03";
+
+pub(super) fn relocate(wire: &mut Wire, names: &Names) -> ServerResult<Relocated> {
+    let Names { named, own, .. } = names;
+    // Whatever the role's default, each statement must see what was committed before our lock.
+    wire.run(&[("BEGIN ISOLATION LEVEL READ COMMITTED", &[])])??;
+    let mut survey = Survey::take(wire, names)?;
+    if matches!(survey.place, Place::Named | Place::Split) {
+        let lock = Script::new(names).then(format!("LOCK TABLE {named} IN ACCESS EXCLUSIVE MODE"));
+        lock.run(wire)?.map_err(refused)?;
+        survey = Survey::take(wire, names)?;
+    }
+    let script = Script::new(names);
+    let (script, relocated) = match survey.place {
+        Place::Nowhere => (script, Relocated::NoPool),
+        Place::Own => (script, Relocated::InPlace),
+        Place::OwnWithoutView => (script.view(), Relocated::InPlace),
+        Place::Named if survey.named_is_view => {
+            let cause = format!("has the view {named} of some other table than {own}");
+            return Err(ServerError::new(
+                Code::Unsupported,
+                cause,
+                "move that table there yourself",
+            ));
+        }
+        Place::Named => {
+            let interim = format!("snowmint_{}", fresh_name().map_err(failed)?);
+            (script.own_schema(&survey).move_table(&interim).view(), Relocated::Moved)
+        }
+        Place::Split => {
+            merge_tables(wire, names)?;
+            let kind = if survey.named_is_view { "VIEW" } else { "TABLE" };
+            let script = script.copy_grants(named, own).then(format!("DROP {kind} {named}"));
+            (script.view(), Relocated::Merged)
+        }
+    };
+    script.then("COMMIT").run(wire)?.map_err(refused)?;
+    Ok(relocated)
+}
+
+/// Raises the records of our own table to cover those of the named relation.
+fn merge_tables(wire: &mut Wire, names: &Names) -> ServerResult<()> {
+    let Names { named, own, .. } = names;
+    wire.run(&[(&format!("LOCK TABLE {own} IN EXCLUSIVE MODE"), &[])])?.map_err(refused)?;
+    let write = format!(
+        "INSERT INTO {own} (namespace, name, value) VALUES ($1, $2, $3) \
+         ON CONFLICT (namespace, name) DO UPDATE SET value = excluded.value"
+    );
+    let namespaces = wire.run(&[(&format!("SELECT DISTINCT namespace FROM {named}"), &[])])??;
+    for namespace in namespaces.concat() {
+        let mut list = |table: &str| -> ServerResult<BTreeMap<_, _>> {
+            let sql = format!("SELECT name, value FROM {table} WHERE namespace = $1");
+            Ok(named_values(wire.run_within(Allowance::for_listing(), &[(&sql, &[&namespace])])??)?
+                .into_iter()
+                .collect())
+        };
+        let (ours, theirs) = (list(own)?, list(named)?);
+        let shown = String::from_utf8_lossy(&namespace);
+        let shown = percent_decode_str(&shown).decode_utf8_lossy();
+        for (name, theirs) in theirs {
+            if let Some(raised) = raise(&shown, &name, ours.get(&name), theirs)? {
+                wire.run(&[(&write, &[&namespace, name.as_bytes(), &raised])])?.map_err(refused)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn raise(
+    namespace: &str,
+    name: &str,
+    ours: Option<&Vec<u8>>,
+    theirs: Vec<u8>,
+) -> ServerResult<Option<Vec<u8>>> {
+    let counter = Name::parse_counter(name);
+    let known = match (Name::parse_worker(name), &counter) {
+        (Some(worker), _) => Name::Worker(worker),
+        (_, Some(counter)) => Name::Counter(counter),
+        _ if name == Name::Marker.to_string() => Name::Marker,
+        _ => return Ok(ours.is_none().then_some(theirs)),
+    };
+    Ok(match merge(namespace, known, ours.map(Vec::as_slice), &theirs).map_err(failed)? {
+        Merge::Raised(bytes) => Some(bytes),
+        Merge::Covered => None,
+        Merge::Damaged => {
+            log::warn!("the record {known} is damaged in one of the pools, so it was not merged");
+            None
+        }
+    })
+}
+
+fn refused(refusal: Refusal) -> ServerError {
+    let (code, remedy) = match refusal.state.as_str() {
+        INSUFFICIENT_PRIVILEGE => (
+            Code::StoreDenied,
+            "nothing was changed; run this as a role that owns the pool's tables, and may create a \
+             schema in the database",
+        ),
+        LOCK_NOT_AVAILABLE => (
+            Code::StoreUnavailable,
+            "nothing was changed; try again once no backup or long transaction holds the table",
+        ),
+        _ => return refusal.into(),
+    };
+    ServerError::new(code, said(&refusal.message), remedy)
+}
+
+fn failed(error: Error) -> ServerError {
+    let cause = format!("has a pool that cannot be relocated ({})", error.message());
+    ServerError::new(
+        error.code(),
+        cause,
+        "nothing was changed, and docs/postgresql.md has the steps",
+    )
+}

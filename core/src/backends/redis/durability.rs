@@ -1,0 +1,133 @@
+//! Whether a Redis keeps the writes that it acknowledges.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::wire::{Wire, error_of, texts};
+use crate::Code;
+use crate::endpoint::Address;
+use crate::net::error::{ServerError, ServerResult};
+
+/// Far longer than a write that is already on the disk needs to be confirmed.
+const CONFIRM_WITHIN_MS: &[u8] = b"500";
+
+/// A way to repeat IDs that we warn of and don't refuse, because running programs depend on it.
+#[derive(Clone, Copy)]
+enum Risk {
+    ActiveReplica,
+    Cluster,
+    UnconfirmedWrite,
+}
+
+impl Risk {
+    fn explanation(self) -> &'static str {
+        match self {
+            Self::ActiveReplica => {
+                "is an active replica, and two of those can grant one worker at the same time; \
+                 turn `active-replica` off, or use another store"
+            }
+            Self::Cluster => {
+                "is in cluster mode, where a replica that missed a write takes over by itself; use \
+                 a Redis that is no cluster, or another store"
+            }
+            Self::UnconfirmedWrite => {
+                "is rewriting its append-only file, and if `appendonly` has just been turned on, a \
+                 crash before that ends loses the lease; with Redis 7.2 or later and the right to \
+                 run WAITAOF, snowmint can tell"
+            }
+        }
+    }
+}
+
+/// The checks of one store, which warns of each risk once.
+pub(super) struct Durability {
+    allows_unsafe: bool,
+    has_warned: [AtomicBool; 3],
+}
+
+impl Durability {
+    pub(super) fn new(allows_unsafe: bool) -> Self {
+        Self { allows_unsafe, has_warned: Default::default() }
+    }
+
+    /// Refuses a server that is unsafe. Gives whether each write needs [`Self::confirm`].
+    pub(super) fn check(&self, wire: &mut Wire, address: &Address) -> ServerResult<bool> {
+        let info = match wire.call("INFO", &[])? {
+            Err(_) if self.allows_unsafe => return Ok(false),
+            reply => texts(reply.map_err(|refusal| error_of(&refusal))?).concat(),
+        };
+        let field = |name: &str| {
+            let value = info.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
+            value.unwrap_or_default()
+        };
+        if field("loading") == "1" {
+            return Err(ServerError::busy("is still loading its data"));
+        }
+        match field("role") {
+            "slave" => {
+                return Err(ServerError::unavailable(
+                    "is a replica, and only the primary can be used",
+                ));
+            }
+            // KeyDB's. It needs no crash to repeat IDs, so `allow_unsafe` does not cover it.
+            "active-replica" => self.warn(Risk::ActiveReplica, address),
+            _ => {}
+        }
+        if self.allows_unsafe {
+            return Ok(false);
+        }
+        // Just after `appendonly` was turned on, nothing is durable until the file is written.
+        let is_rewriting =
+            ["aof_rewrite_in_progress", "aof_rewrite_scheduled"].map(field).contains(&"1");
+        if is_rewriting && field("aof_base_size") == "0" {
+            return Err(writing_first_file());
+        }
+        let hazard = if field("aof_enabled") != "1" {
+            "loses writes in a crash, as `appendonly` is off"
+        } else if field("maxmemory_policy").starts_with("allkeys") {
+            "may evict a lease, as `maxmemory-policy` is an allkeys one"
+        } else if syncs_late(wire)? {
+            "loses writes in a power cut, as `appendfsync` does not always apply"
+        } else {
+            if field("cluster_enabled") == "1" {
+                self.warn(Risk::Cluster, address);
+            }
+            return Ok(is_rewriting);
+        };
+        let remedy = "set appendonly yes, appendfsync always and maxmemory-policy noeviction; where \
+                      that cannot be done, as on ElastiCache, use another store, or accept \
+                      repeated IDs with allow_unsafe=true";
+        Err(ServerError::new(Code::StoreUnsafe, hazard, remedy))
+    }
+
+    /// Fails unless the last write is in the append-only file. If `appendonly` was on once before,
+    /// `INFO` shows the first write of the new file as an ordinary rewrite, which is harmless.
+    pub(super) fn confirm(&self, wire: &mut Wire, address: &Address) -> ServerResult<()> {
+        match wire.call("WAITAOF", &[b"1", b"0", CONFIRM_WITHIN_MS])?.map(texts) {
+            Ok(counts) if counts.first().is_some_and(|local| local == "1") => {}
+            Ok(_) => return Err(writing_first_file()),
+            Err(_) => self.warn(Risk::UnconfirmedWrite, address),
+        }
+        Ok(())
+    }
+
+    fn warn(&self, risk: Risk, address: &Address) {
+        if !self.has_warned[risk as usize].swap(true, Relaxed) {
+            log::error!("IDs can repeat: the Redis at {address} {}", risk.explanation());
+        }
+    }
+}
+
+fn writing_first_file() -> ServerError {
+    ServerError::busy("is still writing its first append-only file")
+}
+
+/// `INFO` does not tell, and managed services refuse `CONFIG`. Then we cannot know.
+fn syncs_late(wire: &mut Wire) -> ServerResult<bool> {
+    let settings = texts(wire.call("CONFIG", &[b"GET", b"*appendfsync*"])?.unwrap_or_default());
+    Ok(settings.as_chunks().0.iter().any(|[name, value]| match name.as_str() {
+        "appendfsync" => value != "always",
+        "no-appendfsync-on-rewrite" => value == "yes",
+        _ => false,
+    }))
+}

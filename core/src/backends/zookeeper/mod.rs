@@ -1,0 +1,152 @@
+//! ZooKeeper: a persistent node for each record. An ephemeral one would forget the restart guard.
+
+mod wire;
+
+use std::ops::RangeInclusive;
+
+use self::wire::{ANY_VERSION, Miss, Request, Wire};
+use super::network::{Backend, Connection};
+use crate::endpoint::{Address, Url};
+use crate::error::{Result, bail};
+use crate::net::allowance::Allowance;
+use crate::net::error::{ServerError, ServerResult};
+use crate::net::password::{self, Password};
+use crate::net::socket::Deadline;
+use crate::net::tls::Tls;
+use crate::store::{Key, escaped};
+
+/// Few enough that their replies fit the server's queue while we are still sending.
+const READS_AT_ONCE: usize = 512;
+
+struct ZooKeeper {
+    tls: Option<Tls>,
+    credentials: Option<(String, Password)>,
+    root: String,
+}
+
+pub(crate) fn backend(url: &mut Url) -> Result<Box<dyn Backend>> {
+    let path = if url.path.is_empty() { "snowmint" } else { &url.path };
+    if path
+        .split('/')
+        .any(|part| matches!(part, "" | "." | "..") || part.contains(char::is_control))
+    {
+        bail!(
+            InvalidArgument,
+            "the leaser's path is no ZooKeeper node; write one such as /apps/ids"
+        );
+    }
+    let root = format!("/{path}");
+    let credentials = password::credentials(url)?;
+    Ok(Box::new(ZooKeeper { tls: Tls::under_scheme(url, "zookeepers")?, credentials, root }))
+}
+
+impl Backend for ZooKeeper {
+    fn connect(
+        &self,
+        address: &Address,
+        deadline: &Deadline,
+    ) -> ServerResult<Box<dyn Connection + '_>> {
+        let mut wire = Wire::open(Tls::connect(self.tls.as_ref(), address, deadline)?)?;
+        let credentials = match &self.credentials {
+            Some((user, password)) => Some(format!("{user}:{}", password.read()?)),
+            None => None,
+        };
+        let digest = credentials.as_deref().map(|credentials| Request::Digest { credentials });
+        // A follower's old copy of a record would look like a rollback.
+        let requests: Vec<_> = digest.into_iter().chain([Request::Sync]).collect();
+        wire.ask_all(&requests, &mut Allowance::for_record())?;
+        Ok(Box::new(Client { wire, store: self }))
+    }
+}
+
+struct Client<'a> {
+    wire: Wire,
+    store: &'a ZooKeeper,
+}
+
+impl Client<'_> {
+    fn folder(&self, namespace: &str) -> String {
+        format!("{}/ns-{}", self.store.root, escaped(namespace))
+    }
+
+    fn path(&self, key: Key<'_>) -> String {
+        format!("{}/{}", self.folder(key.namespace), key.name)
+    }
+
+    fn create(&mut self, path: &str, data: &[u8]) -> ServerResult<Result<(), Miss>> {
+        let is_private = self.store.credentials.is_some();
+        Ok(self.wire.ask(Request::Create { path, data, is_private })?.map(drop))
+    }
+
+    /// Starts from the deepest node, since we may have no rights on those above it.
+    fn create_with_parents(&mut self, path: &str, data: &[u8]) -> ServerResult<bool> {
+        let created = self.create(path, data)?;
+        match path.rsplit_once('/') {
+            Some((parent, _)) if created == Err(Miss::NoNode) && !parent.is_empty() => {
+                self.create_with_parents(parent, &[])?;
+                Ok(self.create(path, data)?.is_ok())
+            }
+            _ => Ok(created.is_ok()),
+        }
+    }
+}
+
+impl Connection for Client<'_> {
+    fn read(&mut self, key: Key<'_>) -> ServerResult<Option<Vec<u8>>> {
+        let reply = self.wire.ask(Request::GetData { path: &self.path(key) })?;
+        reply.ok().map(|mut reply| reply.bytes()).transpose()
+    }
+
+    fn list(&mut self, namespace: &str) -> ServerResult<Vec<(String, Vec<u8>)>> {
+        let folder = self.folder(namespace);
+        let allowance = &mut Allowance::for_listing();
+        let children = self.wire.ask_within(Request::GetChildren { path: &folder }, allowance)?;
+        let names = children.map_or(Ok(Vec::new()), |mut children| children.names(allowance))?;
+        let mut listed = Vec::new();
+        for names in names.chunks(READS_AT_ONCE) {
+            let paths: Vec<_> = names.iter().map(|name| format!("{folder}/{name}")).collect();
+            let reads: Vec<_> = paths.iter().map(|path| Request::GetData { path }).collect();
+            for (name, reply) in names.iter().zip(self.wire.ask_all(&reads, allowance)?) {
+                if let Ok(mut reply) = reply {
+                    listed.push((name.clone(), reply.bytes()?));
+                }
+            }
+        }
+        Ok(listed)
+    }
+
+    fn compare_and_swap(
+        &mut self,
+        key: Key<'_>,
+        old: Option<&[u8]>,
+        new: &[u8],
+    ) -> ServerResult<bool> {
+        let path = &self.path(key);
+        let Some(old) = old else {
+            return match key.name.may_found_namespace() {
+                true => self.create_with_parents(path, new),
+                false => Ok(self.create(path, new)?.is_ok()),
+            };
+        };
+        let Ok(mut seen) = self.wire.ask(Request::GetData { path })? else { return Ok(false) };
+        if seen.bytes()? != old {
+            return Ok(false);
+        }
+        let version = seen.stat()?.version;
+        Ok(self.wire.ask(Request::SetData { path, data: new, version })?.is_ok())
+    }
+
+    /// The leader tells its time only by stamping a write.
+    fn clock_ms(&mut self) -> ServerResult<RangeInclusive<u64>> {
+        let path = &format!("{}/clock", self.store.root);
+        let touch = || Request::SetData { path, data: &[], version: ANY_VERSION };
+        let mut touched = self.wire.ask(touch())?;
+        if touched.is_err() {
+            self.create_with_parents(path, &[])?;
+            touched = self.wire.ask(touch())?;
+        }
+        let deleted = |_| ServerError::unavailable("lost the node `clock` as it was made");
+        let now_ms = touched.map_err(deleted)?.stat()?.modified_ms;
+        Ok(now_ms..=now_ms)
+    }
+}

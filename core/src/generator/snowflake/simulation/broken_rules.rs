@@ -1,0 +1,128 @@
+//! Shows that the simulation can fail. Each rule of `docs/architecture.md` is broken in turn, where
+//! the real code meets the simulated store or leaser, and some seed must then repeat an ID.
+
+use std::cell::Cell;
+
+use super::world::{self, world};
+use crate::lease::holder::UnconfirmedHolders;
+use crate::lease::{Call, Lease};
+use crate::store::Name;
+use crate::store::record::Record;
+
+const MOST_SEEDS: u64 = 20_000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum BrokenRule {
+    AcquisitionIsNoCompareAndSwap,
+    HolderIsIgnored,
+    RenewalLowersReservedUntil,
+    NewSpanReachesIntoTheOld,
+    UnsyncedWriteCounts,
+    ReleaseComesBeforeTheSeal,
+    ReleaseForgetsTheLastTick,
+    ReleaseForgetsTheSpansStart,
+    ReleaseIsNoCompareAndSwap,
+    OldTokenStillRenews,
+    TickAfterTheSpanIsStamped,
+    TickBeforeTheSpanIsStamped,
+    BlockIsUsedThoughItsWriteFailed,
+}
+
+use BrokenRule::*;
+
+const ALL: [BrokenRule; 13] = [
+    AcquisitionIsNoCompareAndSwap,
+    HolderIsIgnored,
+    RenewalLowersReservedUntil,
+    NewSpanReachesIntoTheOld,
+    UnsyncedWriteCounts,
+    ReleaseComesBeforeTheSeal,
+    ReleaseForgetsTheLastTick,
+    ReleaseForgetsTheSpansStart,
+    ReleaseIsNoCompareAndSwap,
+    OldTokenStillRenews,
+    TickAfterTheSpanIsStamped,
+    TickBeforeTheSpanIsStamped,
+    BlockIsUsedThoughItsWriteFailed,
+];
+
+thread_local! {
+    static BROKEN: Cell<Option<BrokenRule>> = const { Cell::new(None) };
+}
+
+pub(super) fn is_broken(rule: BrokenRule) -> bool {
+    BROKEN.get() == Some(rule)
+}
+
+/// A write as the store takes it: the bytes to store, and whether it compares first.
+pub(super) fn on_write(name: &str, old: Option<&[u8]>, new: &[u8]) -> (Vec<u8>, bool) {
+    let (Some(rule), Some(worker)) = (BROKEN.get(), Name::parse_worker(name)) else {
+        return (new.to_vec(), true);
+    };
+    let mut record = Record::decode(worker, new).unwrap();
+    let old_start_ms = old.map(|old| Record::decode(worker, old).unwrap().span_start_ms);
+    let (is_release, is_acquisition) =
+        (record.holder.is_none(), old_start_ms != Some(record.span_start_ms));
+    match rule {
+        AcquisitionIsNoCompareAndSwap => return (new.to_vec(), !is_acquisition),
+        ReleaseIsNoCompareAndSwap => return (new.to_vec(), !is_release),
+        RenewalLowersReservedUntil if !is_release && !is_acquisition => {
+            let asked_until_ms = record.written_at_ms + world().scenario.ttl_ms;
+            record.reserved_until_ms = record.reserved_until_ms.min(asked_until_ms);
+        }
+        ReleaseForgetsTheSpansStart
+            if is_release && record.reserved_until_ms == record.span_start_ms =>
+        {
+            record.reserved_until_ms = 0;
+        }
+        _ => return (new.to_vec(), true),
+    }
+    (record.encode().unwrap(), true)
+}
+
+/// Changes a call on its way to the store algorithm.
+pub(super) fn on_call(call: &mut Call) {
+    let (Call::Renew(lease, _) | Call::Release(lease, _)) = call else { return };
+    let tick_ms = world().scenario.layout.tick_ms();
+    let stored = || {
+        let world = world();
+        let disk = world.disk.borrow();
+        Record::decode(lease.worker, disk.read(&Name::Worker(lease.worker).to_string())?).ok()
+    };
+    let borrowed = match BROKEN.get() {
+        Some(HolderIsIgnored) => stored(),
+        Some(OldTokenStillRenews) => stored().filter(|it| it.span_start_ms == lease.not_before_ms),
+        _ => None,
+    };
+    if let Some(holder) = borrowed.and_then(|record| record.holder) {
+        lease.unconfirmed = UnconfirmedHolders::new(vec![holder]);
+    }
+    if is_broken(TickAfterTheSpanIsStamped) {
+        lease.not_after_ms -= tick_ms;
+    }
+    if let (Call::Release(_, last_used_ms), true) = (call, is_broken(ReleaseForgetsTheLastTick)) {
+        *last_used_ms -= tick_ms;
+    }
+}
+
+/// Changes a lease on its way to the generator.
+pub(super) fn on_grant(lease: &mut Lease) {
+    let tick_ms = world().scenario.layout.tick_ms();
+    match BROKEN.get() {
+        Some(NewSpanReachesIntoTheOld) => lease.not_before_ms -= 50,
+        Some(TickBeforeTheSpanIsStamped) => lease.not_before_ms -= tick_ms,
+        Some(TickAfterTheSpanIsStamped) => lease.not_after_ms += tick_ms,
+        _ => {}
+    }
+}
+
+#[test]
+fn each_broken_rule_repeats_an_id() {
+    for rule in ALL {
+        BROKEN.set(Some(rule));
+        let repeats =
+            |seed: &u64| world::run(*seed).failure.is_some_and(|it| it.contains("duplicate"));
+        let seed = (0..MOST_SEEDS).find(repeats);
+        println!("{rule:?}: seed {}", seed.unwrap_or_else(|| panic!("{rule:?} went unnoticed")));
+    }
+}

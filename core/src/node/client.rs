@@ -1,0 +1,225 @@
+//! The client's half: what to send to which node, and what the answer means.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use serde_json::Value as Json;
+
+use super::token::Token;
+use super::wire::{self, Route};
+use crate::endpoint::{self, Address, Url, split_scheme};
+use crate::error::{Code, Error, Result, bail, error};
+use crate::id::timestamp::MAX_MS;
+use crate::lease::{Call, Terms};
+use crate::quote::quoted_reply;
+use crate::text::digits;
+use crate::{Lease, system};
+
+/// A call is sent on as it was for this long, so that a test's frozen clock stays in its span.
+const FRESH_FOR_MS: u64 = 1000;
+
+/// Whether a leaser string names `snowmint serve` nodes.
+pub fn is_url(leaser: &str) -> bool {
+    split_scheme(leaser).is_ok_and(|(scheme, _)| matches!(scheme.as_str(), "http" | "https"))
+}
+
+/// The nodes of one pool. It holds no lock, so a forked child can use its copy.
+pub(crate) struct Nodes {
+    /// The leaser string, without its options.
+    pub(crate) name: String,
+    pub(crate) scheme: String,
+    /// The time that one node gets for one call.
+    pub(crate) timeout: Duration,
+    hosts: Vec<Address>,
+    prefix: String,
+    token: Option<Token>,
+    /// The node that answered last, or the one after a node that failed.
+    preferred: AtomicUsize,
+}
+
+impl Nodes {
+    pub(crate) fn parse_url(leaser: &str) -> Result<Url> {
+        let (scheme, rest) = split_scheme(leaser)?;
+        let default_port = match scheme.as_str() {
+            "http" => 80,
+            "https" => 443,
+            _ => bail!(InvalidArgument, "the leaser is no node's URL; write http://host:port"),
+        };
+        Url::parse(&scheme, rest.unwrap_or_default(), default_port)
+    }
+
+    /// The transport has taken its own options from `url`.
+    pub(crate) fn new(url: Url, token: Option<&str>, terms: &Terms) -> Result<Self> {
+        if url.user.is_some() || url.password.is_some() {
+            bail!(InvalidArgument, "a node takes no user or password; set the option `token`");
+        }
+        let (scheme, prefix) = (url.scheme.clone(), url.shown_tail.clone());
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "/-._~%".contains(c);
+        if !prefix.chars().all(is_plain) || url.hosts.iter().any(Address::is_folder) {
+            bail!(InvalidArgument, "the leaser's path cannot be sent as it is; percent-encode it");
+        }
+        let (name, hosts) = url.finish()?;
+        let ttl = Duration::from_millis(terms.ttl_ms);
+        let timeout = endpoint::timeout(&hosts, terms.acquire_timeout, ttl);
+        let token = token.map(Token::new).transpose()?;
+        Ok(Self { name, scheme, timeout, hosts, prefix, token, preferred: 0.into() })
+    }
+
+    pub(crate) fn authorization(&self) -> Option<String> {
+        self.token.as_ref().map(Token::header)
+    }
+
+    pub(crate) fn begin(&self, call: &Call) -> Exchange {
+        Exchange {
+            call: call.clone(),
+            began: system::monotonic(),
+            path: format!("{}{}", self.prefix, Route::of(call).path()),
+            body: wire::write_call(call),
+            index: self.preferred.load(Relaxed),
+            refuser: None,
+            errors: Vec::new(),
+        }
+    }
+
+    /// Where to send `exchange` now.
+    pub(crate) fn host(&self, exchange: &Exchange) -> &Address {
+        &self.hosts[exchange.index]
+    }
+
+    /// The leaser's reply, or `None` if `exchange` is to be sent to the next node.
+    ///
+    /// A call that failed may have been applied, yet each is safe to repeat: a second acquisition
+    /// leaves the first to expire unused, and the others name every holder that they may have.
+    pub(crate) fn settle(
+        &self,
+        exchange: &mut Exchange,
+        outcome: Result<Response<'_>, NodeError>,
+    ) -> Option<Result<Option<Lease>>> {
+        let error = match outcome.and_then(|response| self.judge(&exchange.call, &response)) {
+            Ok(reply) => return Some(reply),
+            Err(error) => error,
+        };
+        let cause = format!("{} {}", self.host(exchange), error.cause);
+        if error.remedy.is_none() {
+            exchange.refuser.get_or_insert(exchange.index);
+        }
+        exchange.errors.push(NodeError { cause, ..error });
+        if exchange.errors.len() == self.hosts.len() {
+            let first = (exchange.index + 1) % self.hosts.len();
+            self.preferred.store(exchange.refuser.unwrap_or(first), Relaxed);
+            return Some(Err(self.summary(&exchange.errors)));
+        }
+        exchange.index = (exchange.index + 1) % self.hosts.len();
+        self.preferred.store(exchange.index, Relaxed);
+        exchange.rewrite();
+        None
+    }
+
+    fn judge(
+        &self,
+        call: &Call,
+        response: &Response<'_>,
+    ) -> Result<Result<Option<Lease>>, NodeError> {
+        let body: Json = serde_json::from_slice(response.body).unwrap_or_default();
+        match (response.status, Route::of(call), response.retry_after_ms.and_then(digits)) {
+            (200, Route::Acquire | Route::Renew, _) => match wire::read_lease(&body) {
+                Ok(lease) => Ok(Ok(Some(lease).filter(|lease| !any_copy_could_get(lease, call)))),
+                Err(_) => Err(NodeError::stranger(200)),
+            },
+            (204, Route::Acquire, Some(ms)) => {
+                let full = error!(NoFreeWorker, "the next frees in {ms} ms unless it is renewed");
+                Ok(Err(full.with_retry_after_ms(ms)))
+            }
+            (204, ..) => Ok(Ok(None)),
+            (status, ..) => Err(self.refusal(&body).unwrap_or_else(|| NodeError::stranger(status))),
+        }
+    }
+
+    /// A node's problem document. A code that is newer than this release counts as an outage.
+    fn refusal(&self, problem: &Json) -> Option<NodeError> {
+        let code = problem["code"].as_str()?.parse().unwrap_or(Code::StoreUnavailable);
+        let detail = problem["detail"].as_str()?;
+        let detail = self.token.as_ref().map_or(detail.to_owned(), |token| token.hidden_in(detail));
+        Some(NodeError { code, cause: format!("said {}", quoted_reply(&detail)), remedy: None })
+    }
+
+    /// What each node said, under the code and remedy of the most telling.
+    fn summary(&self, errors: &[NodeError]) -> Error {
+        let causes: Vec<_> = errors.iter().map(|error| error.cause.as_str()).collect();
+        let telling = errors.iter().min_by_key(|error| error.code == Code::StoreUnavailable);
+        let NodeError { code, remedy, .. } = telling.expect("a URL has a host");
+        let remedy = remedy.map(|remedy| format!("; {remedy}")).unwrap_or_default();
+        Error::new(*code, format!("cannot use {}: {}{remedy}", self.name, causes.join(", and ")))
+    }
+}
+
+/// Whether `renewed` revives an ended span under its old token. Older nodes do that, for every
+/// restored snapshot of one process.
+fn any_copy_could_get(renewed: &Lease, call: &Call) -> bool {
+    matches!(call, Call::Renew(old, request)
+        if old.token == renewed.token && old.not_after_ms < request.now_ms)
+}
+
+/// One call, on its way from node to node.
+pub(crate) struct Exchange {
+    call: Call,
+    began: Duration,
+    pub(crate) path: String,
+    pub(crate) body: String,
+    index: usize,
+    /// The first node that refused in its own words, and so is alive.
+    refuser: Option<usize>,
+    errors: Vec<NodeError>,
+}
+
+impl Exchange {
+    /// For the next node. It adds the time that silent nodes took, which that node would take for
+    /// a slow clock.
+    fn rewrite(&mut self) {
+        let age_ms = system::monotonic().saturating_sub(self.began).as_millis() as u64;
+        let mut call = self.call.clone();
+        if let Call::Acquire(request) | Call::Renew(_, request) = &mut call
+            && age_ms >= FRESH_FOR_MS
+        {
+            request.now_ms += age_ms;
+            request.until_ms = MAX_MS.min(request.until_ms + age_ms);
+        }
+        self.body = wire::write_call(&call);
+    }
+}
+
+/// What a node answered.
+pub struct Response<'a> {
+    /// The HTTP status.
+    pub status: u16,
+    /// The header [`RETRY_AFTER_MS`](super::RETRY_AFTER_MS).
+    pub retry_after_ms: Option<&'a str>,
+    /// The whole body.
+    pub body: &'a [u8],
+}
+
+/// How one node failed one call.
+pub(crate) struct NodeError {
+    pub(crate) code: Code,
+    /// Follows the node's name: "refused the connection".
+    pub(crate) cause: String,
+    /// A node's own words hold theirs.
+    pub(crate) remedy: Option<&'static str>,
+}
+
+impl NodeError {
+    /// An answer from a proxy or another program. Its body is never shown: it may be anything.
+    fn stranger(status: u16) -> Self {
+        let (code, remedy) = match status {
+            401 | 403 => (Code::StoreDenied, "check `token`, and the proxy before the node"),
+            500.. => (Code::StoreUnavailable, "check the nodes behind it"),
+            _ => (
+                Code::StoreUnavailable,
+                "check that the URL is that of `snowmint serve`; for etcd, write etcd(s)://",
+            ),
+        };
+        let cause = format!("answered with HTTP status {status} and no lease");
+        Self { code, cause, remedy: Some(remedy) }
+    }
+}

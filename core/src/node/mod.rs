@@ -1,0 +1,10 @@
+//! Leasing from a `snowmint serve` node: the wire format, and what a client makes of each answer.
+//! No socket is opened here, so the native client, `fetch` and the node share every rule.
+
+mod client;
+pub(crate) mod token;
+pub(crate) mod wire;
+
+pub(crate) use self::client::{Exchange, NodeError, Nodes};
+pub use self::client::{Response, is_url};
+pub use self::wire::{RETRY_AFTER_MS, Route};

@@ -1,0 +1,226 @@
+//! From a leaser string, or a user's leaser, to what a generator runs on.
+//!
+//! No message quotes a leaser string, which may hold a password.
+
+#[cfg(not(target_family = "wasm"))]
+use crate::backends::FileStore;
+#[cfg(not(target_family = "wasm"))]
+use crate::endpoint::Timeouts;
+use crate::endpoint::split_scheme;
+use crate::error::{Error, Result, bail, error};
+use crate::lease::{Driver, Fixed, Leaser, Terms};
+#[cfg(not(target_family = "wasm"))]
+use crate::store::{Store, StoreLeaser};
+use crate::text::{digits, nearest};
+
+pub(crate) const LEASER_FORMS: &str = r#""local", "file:///dir", "fixed:7", a store's URL"#;
+
+/// Each scheme of a leaser on the network, and the cargo feature that adds it.
+const NETWORK_SCHEMES: [(&str, &str); 11] = [
+    ("etcd", "etcd"),
+    ("etcds", "etcd"),
+    ("http", "http"),
+    ("https", "http"),
+    ("jdbc:postgresql", "postgres"),
+    ("postgres", "postgres"),
+    ("postgresql", "postgres"),
+    ("redis", "redis"),
+    ("rediss", "redis"),
+    ("zookeeper", "zookeeper"),
+    ("zookeepers", "zookeeper"),
+];
+
+/// Long enough to ride out a coordinator's outage.
+pub(crate) const DEFAULT_TTL_MS: u64 = 5 * 60 * 1000;
+
+const FIXED_HAZARD: &str = "parent and child would share one `fixed:` worker; use `local`, or open \
+                            a generator with its own number in each child";
+const CUSTOM_HAZARD: &str = "a copy of its leaser might grant the same span again; declare the \
+                             leaser `fork_safe` if it cannot, or open a generator in each child";
+
+/// What a generator can be opened on: a leaser string, or any [`Leaser`].
+pub trait IntoLeaser: sealed::Sealed {}
+
+impl<T: sealed::Sealed> IntoLeaser for T {}
+
+mod sealed {
+    use super::{Leaser, LeaserChoice};
+
+    pub trait Sealed {
+        fn into_choice(self) -> LeaserChoice;
+    }
+
+    impl<L: Leaser> Sealed for L {
+        fn into_choice(self) -> LeaserChoice {
+            LeaserChoice::Custom(Box::new(self))
+        }
+    }
+
+    macro_rules! texts {
+        ($($text:ty),*) => {$(
+            impl Sealed for $text {
+                fn into_choice(self) -> LeaserChoice {
+                    LeaserChoice::Text(self.into())
+                }
+            }
+        )*};
+    }
+
+    texts!(&str, String, &String);
+}
+
+pub enum LeaserChoice {
+    Text(String),
+    Custom(Box<dyn Leaser>),
+    /// A leaser that only its host can call, by its name in the stats.
+    External(String),
+}
+
+pub(crate) struct Resolved {
+    pub(crate) driver: Driver,
+    pub(crate) name: String,
+    /// Why a forked child must not lease, with the remedy.
+    pub(crate) fork_hazard: Option<&'static str>,
+    pub(crate) default_ttl_ms: u64,
+}
+
+impl LeaserChoice {
+    /// Touches no store.
+    #[cfg_attr(any(not(feature = "http"), target_family = "wasm"), expect(unused_variables))]
+    pub(crate) fn resolve(
+        self,
+        terms: &Terms,
+        restart_guard_ms: Option<u64>,
+        token: Option<&str>,
+    ) -> Result<Resolved> {
+        let text = match self {
+            Self::Text(text) => text,
+            Self::Custom(leaser) => return Ok(Resolved::of(leaser)),
+            Self::External(name) => {
+                return Ok(Resolved {
+                    driver: Driver::External,
+                    name,
+                    fork_hazard: Some(CUSTOM_HAZARD),
+                    default_ttl_ms: DEFAULT_TTL_MS,
+                });
+            }
+        };
+        match split_scheme(&text)? {
+            (scheme, number) if scheme == "fixed" => {
+                let worker = fixed_worker(number.unwrap_or_default(), terms)?;
+                let leaser = Fixed { layout: terms.layout, worker, restart_guard_ms };
+                Ok(Resolved {
+                    name: leaser.describe(),
+                    driver: Driver::Inline(Box::new(leaser)),
+                    fork_hazard: Some(FIXED_HAZARD),
+                    default_ttl_ms: DEFAULT_TTL_MS,
+                })
+            }
+            #[cfg(all(feature = "http", not(target_family = "wasm")))]
+            _ if crate::node::is_url(&text) => {
+                let leaser = crate::backends::NodeLeaser::new(&text, token, terms)?;
+                Ok(Resolved::of(Box::new(leaser)))
+            }
+            _ => on_store(&text, terms),
+        }
+    }
+}
+
+impl Resolved {
+    fn of(leaser: Box<dyn Leaser>) -> Self {
+        Self {
+            name: leaser.describe(),
+            fork_hazard: (!leaser.fork_safe()).then_some(CUSTOM_HAZARD),
+            driver: Driver::for_blocking(leaser),
+            default_ttl_ms: DEFAULT_TTL_MS,
+        }
+    }
+}
+
+fn fixed_worker(number: &str, terms: &Terms) -> Result<u64> {
+    let max = terms.layout.max_worker();
+    let Some(worker) = digits(number.trim()).filter(|worker| *worker <= max) else {
+        bail!(
+            InvalidArgument,
+            "the worker after `fixed:` does not fit this layout; use 0 to {max}"
+        );
+    };
+    if !terms.workers.contains(worker) {
+        bail!(
+            InvalidArgument,
+            "fixed:{worker} is not among the allowed workers {}; change one of the two",
+            terms.workers
+        );
+    }
+    Ok(worker)
+}
+
+#[cfg(not(target_family = "wasm"))]
+fn on_store(text: &str, terms: &Terms) -> Result<Resolved> {
+    /// A folder has no outage to ride out, and a short span frees a dead process's worker soon.
+    const FILE_TTL_MS: u64 = 3000;
+
+    let ttl = std::time::Duration::from_millis(terms.ttl_ms);
+    let store = open_store(text, Timeouts { acquire_timeout: terms.acquire_timeout, ttl })?;
+    let leaser = Resolved::of(Box::new(StoreLeaser::new(store, &terms.namespace, terms.layout)));
+    Ok(match split_scheme(text)?.0.as_str() {
+        "local" | "file" => Resolved { default_ttl_ms: FILE_TTL_MS, ..leaser },
+        _ => leaser,
+    })
+}
+
+#[cfg(not(target_family = "wasm"))]
+#[cfg_attr(not(feature = "__network"), expect(unused_variables))]
+pub(crate) fn open_store(text: &str, timeouts: Timeouts) -> Result<Box<dyn Store>> {
+    let (scheme, rest) = split_scheme(text)?;
+    #[cfg(feature = "__network")]
+    if let Some(store) = super::network::open(&scheme, rest.unwrap_or_default(), timeouts) {
+        return store;
+    }
+    match (scheme.as_str(), rest, feature_of(&scheme)) {
+        ("local", None, _) => Ok(Box::new(FileStore::local()?)),
+        ("file", url, _) => Ok(Box::new(FileStore::from_url(url.unwrap_or_default())?)),
+        ("fixed", ..) => {
+            bail!(InvalidArgument, "`fixed:` stores no leases or counters; name a store")
+        }
+        #[cfg(feature = "http")]
+        ("http" | "https", ..) => bail!(
+            Unsupported,
+            "an {scheme}:// leaser only leases workers; name the store of its nodes"
+        ),
+        (_, _, Some(feature)) => bail!(
+            Unsupported,
+            "this build has no {scheme}:// leaser; turn on snowmint's cargo feature `{feature}`"
+        ),
+        _ => Err(unknown(&scheme)),
+    }
+}
+
+#[cfg(target_family = "wasm")]
+fn on_store(text: &str, _: &Terms) -> Result<Resolved> {
+    let (scheme, rest) = split_scheme(text)?;
+    if matches!((scheme.as_str(), rest), ("local", None) | ("file", _))
+        || feature_of(&scheme).is_some()
+    {
+        bail!(
+            Unsupported,
+            "the wasm engine has no files or sockets; use `fixed:`, `http(s)://` or your own leaser. \
+             Under Node, mark the snowmint package external, because bundlers pick wasm"
+        );
+    }
+    Err(unknown(&scheme))
+}
+
+fn feature_of(scheme: &str) -> Option<&'static str> {
+    NETWORK_SCHEMES.iter().find(|(known, _)| *known == scheme).map(|(_, feature)| *feature)
+}
+
+fn unknown(scheme: &str) -> Error {
+    let known = NETWORK_SCHEMES.iter().map(|(known, _)| *known).chain(["fixed", "file", "local"]);
+    error!(
+        InvalidArgument,
+        "the leaser string is unknown, and the nearest is `{}`; use {LEASER_FORMS} or your own \
+         leaser",
+        nearest(scheme, known)
+    )
+}

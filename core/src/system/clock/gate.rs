@@ -1,0 +1,183 @@
+//! Asks the system for the time only when the millisecond may have ended.
+//!
+//! The cycle counter costs less than half of a clock reading. Each real reading sets a deadline
+//! in cycles, safely before its millisecond ends; until then the answer cannot have changed.
+//! Uniqueness never rests on this: a wrong time is still checked against the span.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use crate::system::{self, cycles, fork};
+
+const NS_PER_MS: u64 = 1_000_000;
+
+/// Covers a counter read that the processor moves ahead, and small offsets between cores.
+const MARGIN_NS: u64 = 1_000;
+
+const CALIBRATION_MS: u64 = 4;
+
+/// From 100 MHz to 10 GHz. Any other rate is a jump of the counter.
+const PLAUSIBLE_CYCLES_PER_MS: std::ops::RangeInclusive<u64> = 100_000..=10_000_000;
+
+static GATE: Gate = Gate::new();
+
+#[inline]
+pub(super) fn now_ms() -> u64 {
+    cached_ms().unwrap_or_else(|| GATE.refresh())
+}
+
+#[inline]
+pub(super) fn cached_ms() -> Option<u64> {
+    GATE.cached_ms(cycles::now)
+}
+
+#[repr(align(128))]
+struct Gate {
+    deadline: AtomicU64,
+    unix_ms: AtomicU64,
+    /// A lower bound. 0 keeps the gate shut: the plain fallback.
+    cycles_per_ms: AtomicU64,
+    /// The fork generation of the one thread that may write, so that a child can take over.
+    writer: AtomicU64,
+    calibration: Calibration,
+}
+
+/// Touched only by the writer.
+struct Calibration {
+    unix_ms: AtomicU64,
+    /// The wall clock and the monotonic one.
+    clocks_ns: [AtomicU64; 2],
+    cycles: AtomicU64,
+    last_rate: AtomicU64,
+}
+
+impl Gate {
+    const fn new() -> Self {
+        Self {
+            deadline: AtomicU64::new(0),
+            unix_ms: AtomicU64::new(0),
+            cycles_per_ms: AtomicU64::new(0),
+            writer: AtomicU64::new(0),
+            calibration: Calibration {
+                unix_ms: AtomicU64::new(0),
+                clocks_ns: [const { AtomicU64::new(0) }; 2],
+                cycles: AtomicU64::new(0),
+                last_rate: AtomicU64::new(0),
+            },
+        }
+    }
+
+    #[inline]
+    fn cached_ms(&self, cycles: impl FnOnce() -> u64) -> Option<u64> {
+        let rate = self.cycles_per_ms.load(Relaxed);
+        // One comparison catches a deadline that has passed and a counter that jumped back.
+        let is_open = rate != 0 && self.deadline.load(Acquire).wrapping_sub(cycles()) < rate;
+        is_open.then(|| self.unix_ms.load(Relaxed))
+    }
+
+    #[cold]
+    fn refresh(&self) -> u64 {
+        if !cycles::is_steady() {
+            return system::wall_ms();
+        }
+        let generation = fork::generation();
+        if self.writer.swap(generation, Acquire) == generation {
+            return system::wall_ms();
+        }
+        // The counter is read first, so that a pause between the two only shortens the gate.
+        let started = cycles::now();
+        let wall = system::wall();
+        let unix_ms = wall.as_millis() as u64;
+        if unix_ms.abs_diff(self.calibration.unix_ms.load(Relaxed)) >= CALIBRATION_MS {
+            self.calibration.unix_ms.store(unix_ms, Relaxed);
+            let before = cycles::now();
+            let clocks = [system::wall(), system::monotonic()];
+            self.calibrate(before, clocks.map(|clock| clock.as_nanos() as u64), cycles::now());
+        }
+        self.publish(started, unix_ms, u64::from(wall.subsec_nanos()) % NS_PER_MS);
+        self.writer.store(0, Release);
+        unix_ms
+    }
+
+    fn publish(&self, started: u64, unix_ms: u64, ns_into_ms: u64) {
+        // An eighth is held back: chrony may run the clock up to a twelfth fast while it slews.
+        let safe_ns = ((NS_PER_MS - ns_into_ms) / 8 * 7).saturating_sub(MARGIN_NS);
+        let safe_cycles = safe_ns * self.cycles_per_ms.load(Relaxed) / NS_PER_MS;
+        self.unix_ms.store(unix_ms, Relaxed);
+        self.deadline.store(started.wrapping_add(safe_cycles), Release);
+    }
+
+    fn calibrate(&self, cycles_before: u64, clocks_ns: [u64; 2], cycles_after: u64) {
+        let last = &self.calibration;
+        let cycles = cycles_before.wrapping_sub(last.cycles.swap(cycles_after, Relaxed));
+        let passed =
+            |at: usize| clocks_ns[at].wrapping_sub(last.clocks_ns[at].swap(clocks_ns[at], Relaxed));
+        // The faster of the two, because a faked wall clock may run at any speed.
+        let ns = passed(0).max(passed(1));
+        let rate = (u128::from(cycles) * u128::from(NS_PER_MS)).checked_div(ns.into());
+        let rate = rate.and_then(|rate| u64::try_from(rate).ok());
+        let rate = rate.filter(|rate| PLAUSIBLE_CYCLES_PER_MS.contains(rate)).unwrap_or(0);
+        // The lesser of two, because one interval may hold a suspend or a migration.
+        self.cycles_per_ms.store(rate.min(last.last_rate.swap(rate, Relaxed)), Relaxed);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// At 1 GHz, so that a cycle is a nanosecond.
+    fn calibrated() -> Gate {
+        let gate = Gate::new();
+        for ns in [5 * NS_PER_MS, 10 * NS_PER_MS] {
+            gate.calibrate(ns, [ns; 2], ns);
+        }
+        gate
+    }
+
+    #[test]
+    fn the_gate_shuts_before_its_millisecond_ends() {
+        let gate = calibrated();
+        gate.publish(50_000_000, 7, 600_000);
+        assert_eq!(gate.cached_ms(|| 50_300_000), Some(7));
+        assert_eq!(gate.cached_ms(|| 50_360_000), None);
+    }
+
+    #[test]
+    fn a_counter_that_jumps_back_forces_a_real_reading() {
+        let gate = calibrated();
+        gate.publish(50_000_000, 7, 0);
+        assert_eq!(gate.cached_ms(|| 49_000_000), None);
+    }
+
+    #[test]
+    fn one_interval_with_a_jump_does_not_lengthen_the_gate() {
+        let gate = calibrated();
+        gate.calibrate(30 * NS_PER_MS, [15 * NS_PER_MS; 2], 30 * NS_PER_MS);
+        assert_eq!(gate.cycles_per_ms.load(Relaxed), NS_PER_MS);
+    }
+
+    #[test]
+    fn the_faster_clock_sets_the_rate_and_a_step_back_shuts_the_gate() {
+        for (clocks_ms, rate) in [([20, 15], 500_000), ([15, 20], 500_000), ([9, 15], 0)] {
+            let gate = calibrated();
+            gate.calibrate(15 * NS_PER_MS, clocks_ms.map(|ms| ms * NS_PER_MS), 15 * NS_PER_MS);
+            assert_eq!(gate.cycles_per_ms.load(Relaxed), rate);
+        }
+    }
+
+    #[test]
+    fn without_a_rate_every_reading_is_real() {
+        let gate = Gate::new();
+        gate.publish(100, 7, 0);
+        assert_eq!(gate.cached_ms(|| 100), None);
+    }
+
+    #[test]
+    fn a_reading_lies_between_two_real_ones() {
+        for _ in 0..2_000_000 {
+            let (before, gated, after) = (system::wall_ms(), now_ms(), system::wall_ms());
+            assert!((before..=after).contains(&gated), "{before} <= {gated} <= {after}");
+        }
+    }
+}
