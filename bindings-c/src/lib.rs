@@ -5,7 +5,7 @@
 //! Modules are declared in the order in which the header lists them.
 
 #[cfg(not(panic = "unwind"))]
-compile_error!("a panic must unwind to be caught, or it would end the host program");
+compile_error!("a panic must unwind to be caught, or it would end the calling program");
 
 mod status;
 

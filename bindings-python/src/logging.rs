@@ -2,7 +2,7 @@
 //!
 //! The thread that logs is usually the one that renews a lease. It must not wait for a handler,
 //! which may be slow, or be locked by a caller who is waiting for that very lease. So it only
-//! posts the line, and a second thread, which lives while there is post, takes it to Python.
+//! queues the line, and a second thread, which lives while lines wait, takes it to Python.
 
 use std::collections::VecDeque;
 use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
@@ -26,57 +26,57 @@ pub fn connect(py: Python<'_>) -> PyResult<()> {
     // Asked here, because the thread that logs cannot ask, and most lines are of this level.
     let wants_debug = LOGS_DEBUG.call(py, ())?.is_truthy()?;
     // Made while attached, so that `os.fork` cannot copy it half made.
-    mailbox();
+    queue();
     // It fails when it has been done before.
-    let _ = log::set_logger(&Poster);
+    let _ = log::set_logger(&QueueingLogger);
     log::set_max_level(if wants_debug { LevelFilter::Debug } else { LevelFilter::Info });
     Ok(())
 }
 
 /// Waits, without the GIL, until the handlers have had every line.
 pub fn flush(py: Python<'_>) {
-    py.detach(|| Poster.flush());
+    py.detach(|| QueueingLogger.flush());
 }
 
 #[derive(Default)]
-struct Mailbox {
-    post: Mutex<Post>,
+struct LogQueue {
+    pending: Mutex<Pending>,
     emptied: Condvar,
 }
 
 #[derive(Default)]
-struct Post {
+struct Pending {
     lines: VecDeque<(Level, String)>,
-    has_courier: bool,
+    has_thread: bool,
 }
 
 /// A forked child starts with an empty one: the parent delivers its own lines.
-fn mailbox() -> &'static Mailbox {
-    static MAILBOX: LazyLock<PerProcess<Mailbox>> =
-        LazyLock::new(|| PerProcess::new(Mailbox::default()));
-    MAILBOX.get(|_| Mailbox::default())
+fn queue() -> &'static LogQueue {
+    static QUEUE: LazyLock<PerProcess<LogQueue>> =
+        LazyLock::new(|| PerProcess::new(LogQueue::default()));
+    QUEUE.get(|_| LogQueue::default())
 }
 
-impl Mailbox {
-    fn lock(&self) -> MutexGuard<'_, Post> {
-        self.post.lock().unwrap_or_else(PoisonError::into_inner)
+impl LogQueue {
+    fn lock(&self) -> MutexGuard<'_, Pending> {
+        self.pending.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The courier's next line. Without one, the courier must end.
+    /// The next line to deliver. Without one, the thread must end.
     fn take(&self) -> Option<(Level, String)> {
-        let mut post = self.lock();
-        let line = post.lines.pop_front();
+        let mut pending = self.lock();
+        let line = pending.lines.pop_front();
         if line.is_none() {
-            post.has_courier = false;
+            pending.has_thread = false;
             self.emptied.notify_all();
         }
         line
     }
 }
 
-struct Poster;
+struct QueueingLogger;
 
-impl Log for Poster {
+impl Log for QueueingLogger {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
         metadata.target().starts_with("snowmint") && lifecycle::allows_callbacks()
     }
@@ -86,23 +86,24 @@ impl Log for Poster {
             return;
         }
         let line = (record.level(), record.args().to_string());
-        let mut post = mailbox().lock();
-        if post.lines.len() < MAX_WAITING {
-            post.lines.push_back(line);
+        let mut pending = queue().lock();
+        if pending.lines.len() < MAX_WAITING {
+            pending.lines.push_back(line);
         }
         // If no thread can start, the next line tries again.
-        post.has_courier = post.has_courier || binding::spawn_without_signals(courier).is_ok();
+        pending.has_thread =
+            pending.has_thread || binding::spawn_without_signals(deliver_lines).is_ok();
     }
 
     fn flush(&self) {
-        let mailbox = mailbox();
-        let is_busy = |post: &mut Post| post.has_courier;
-        drop(mailbox.emptied.wait_timeout_while(mailbox.lock(), FLUSH_TIMEOUT, is_busy));
+        let queue = queue();
+        let is_busy = |pending: &mut Pending| pending.has_thread;
+        drop(queue.emptied.wait_timeout_while(queue.lock(), FLUSH_TIMEOUT, is_busy));
     }
 }
 
-fn courier() {
-    while let Some((level, message)) = mailbox().take() {
+fn deliver_lines() {
+    while let Some((level, message)) = queue().take() {
         lifecycle::attach(|py| {
             if let Err(error) = LOG.call(py, (python_level(level), message)) {
                 error.write_unraisable(py, None);

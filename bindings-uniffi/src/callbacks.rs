@@ -1,4 +1,4 @@
-//! A leaser and a clock that the user wrote in the host's language.
+//! A leaser and a clock that the user wrote in Kotlin, Java or Swift.
 
 use std::sync::Arc;
 
@@ -84,7 +84,7 @@ impl snowmint::Clock for HostClock {
 }
 
 fn call<T>(callback: impl FnOnce() -> Result<T, SnowmintError>) -> Result<T, BoxError> {
-    exit::check_host_runs()?;
+    exit::check_not_exiting()?;
     callback().map_err(SnowmintError::into_core)
 }
 

@@ -1,4 +1,4 @@
-//! Errors, on their way to the host and back from its callbacks.
+//! Errors, on their way to the caller's language and back from its callbacks.
 
 use std::error::Error as StdError;
 use std::sync::Arc;

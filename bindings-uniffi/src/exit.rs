@@ -23,7 +23,7 @@ pub fn watch(generator: &Arc<Snowflake>, has_callbacks: bool) {
     }
 }
 
-pub fn check_host_runs() -> Result<()> {
+pub fn check_not_exiting() -> Result<()> {
     if IS_EXITING.load(Relaxed) {
         return Err(Error::new(Code::Closed, "the process is exiting; mint before it does"));
     }

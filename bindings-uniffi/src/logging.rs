@@ -1,4 +1,4 @@
-//! Passes the core's warnings and errors to the host.
+//! Passes the core's warnings and errors to the caller's logger.
 
 use std::sync::Arc;
 
@@ -29,7 +29,7 @@ struct HostLogger(Arc<dyn Logger>);
 
 impl Log for HostLogger {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        metadata.target().starts_with("snowmint") && exit::check_host_runs().is_ok()
+        metadata.target().starts_with("snowmint") && exit::check_not_exiting().is_ok()
     }
 
     fn log(&self, record: &Record<'_>) {

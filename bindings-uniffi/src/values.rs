@@ -1,4 +1,4 @@
-//! The host's numbers, IDs and times, and how they become the core's.
+//! The caller's numbers, IDs and times, and how they become the core's.
 
 use snowmint::binding::{self, Value};
 use snowmint::{Result, SnowflakeId, Timestamp};

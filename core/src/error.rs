@@ -88,7 +88,11 @@ impl FromStr for Code {
     fn from_str(name: &str) -> Result<Self> {
         let known = Code::ALL.iter().copied().find(|code| code.as_str() == name);
         known.ok_or_else(|| {
-            error!(InvalidArgument, "{} is no error code; use a documented one", quoted(name))
+            error!(
+                InvalidArgument,
+                "there is no error code named {}; use one of the documented codes",
+                quoted(name)
+            )
         })
     }
 }

@@ -39,7 +39,7 @@ pub fn start(builder: Builder, leaser: impl IntoLeaser) -> Result<Snowflake> {
     builder.start(leaser.into_choice())
 }
 
-/// As [`start`], for a leaser that the host runs through [`step`] and [`reply`].
+/// As [`start`], for a leaser that the binding calls itself, through [`step`] and [`reply`].
 pub fn start_hosted(builder: Builder) -> Result<Snowflake> {
     builder.start(LeaserChoice::External(crate::lease::CUSTOM.to_owned()))
 }
@@ -71,7 +71,7 @@ pub fn run_in_tick(ids: &Snowflake, want: usize) -> Option<Run> {
     ids.run_in_tick(want)
 }
 
-/// What a hosted leaser is to do next.
+/// What a binding that calls the leaser itself is to do next.
 pub fn step(ids: &Snowflake) -> Step {
     ids.step()
 }

@@ -39,7 +39,7 @@ impl Naming {
         let spelled: Vec<_> = options.iter().map(|option| self.spell(option)).collect();
         let Some(index) = spelled.iter().position(|known| known == name) else {
             let nearest = nearest(name, spelled.iter().map(String::as_str));
-            bail!(InvalidArgument, "{} is no option; the nearest is `{nearest}`", quoted(name));
+            bail!(InvalidArgument, "{} is not an option; the nearest is `{nearest}`", quoted(name));
         };
         Ok(options[index])
     }

@@ -43,7 +43,10 @@ pub(super) trait Refill: Send + Sync + Sized + 'static {
         }
         let owner = Arc::clone(self);
         let handle = system::spawn_without_signals(move || run(&*owner)).map_err(|cause| {
-            error!(StoreUnavailable, "cannot start a thread: {cause}; allow one more")
+            error!(
+                StoreUnavailable,
+                "cannot start a thread: {cause}; raise the limit on this process's threads"
+            )
         })?;
         lock.thread = ThreadState::Running { handle: Some(handle), is_woken: false };
         Ok(())

@@ -9,7 +9,9 @@ use crate::text::check_id_length;
 pub fn uuid7_timestamp_ms(uuid: Uuid) -> Result<u64> {
     match (uuid.get_version_num(), uuid.get_variant()) {
         (7, Variant::RFC4122) => Ok((uuid.as_u128() >> 80) as u64),
-        (7, _) => bail!(InvalidId, "{uuid} is not of RFC 9562's variant; pass a UUIDv7"),
+        (7, _) => {
+            bail!(InvalidId, "{uuid} does not have the variant bits of RFC 9562; pass a UUIDv7")
+        }
         (version, _) => bail!(InvalidId, "{uuid} is a UUID of version {version}; pass a UUIDv7"),
     }
 }

@@ -93,7 +93,8 @@ impl Terms {
             bail!(
                 InvalidArgument,
                 "the leaser's span, {not_before_ms} to {not_after_ms}, is too short: it holds no \
-                 whole tick from {asked_ms} on; grant Unix milliseconds up to the request's end"
+                 whole tick from {asked_ms} on; give both ends in Unix milliseconds, and grant up \
+                 to the request's `until_ms`"
             );
         };
         let end_ms = self.layout.end_ms();
@@ -101,7 +102,7 @@ impl Terms {
             bail!(
                 Unsupported,
                 "`permanent` needs a span to the layout's end, and this leaser granted one until \
-                 {}; drop the option, or use another leaser",
+                 {}; remove the option, or use another leaser",
                 Timestamp(not_after_ms)
             );
         }

@@ -71,7 +71,8 @@ fn parse_range(part: &str, layout: &Layout) -> Result<(u64, u64)> {
     let Some((first, last)) = digits(first.trim()).zip(digits(last.trim())) else {
         bail!(
             InvalidArgument,
-            "{} in `workers` is no worker or range; write a set such as 0-31,40, from 0 to {}",
+            "{} in `workers` is neither a worker nor a range; write a set such as 0-31,40, from 0 \
+             to {}",
             quoted(part),
             layout.max_worker()
         );

@@ -25,7 +25,7 @@ mod unix {
 
     use crate::system;
 
-    /// A dead disk must not hang the host's forks. Past this, either side goes ahead.
+    /// A dead disk must not hang the program's forks. Past this, either side goes ahead.
     const PATIENCE: Duration = Duration::from_secs(2);
     const RETRY: Duration = Duration::from_micros(100);
 

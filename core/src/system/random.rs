@@ -39,7 +39,7 @@ pub(crate) fn fine_time() -> u64 {
 
     #[wasm_bindgen]
     extern "C" {
-        // A host without `performance` can still make UUIDs.
+        // A runtime without `performance` can still make UUIDs.
         #[wasm_bindgen(js_namespace = performance, js_name = now, catch)]
         fn fine_ms() -> Result<f64, JsValue>;
     }

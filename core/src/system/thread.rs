@@ -1,4 +1,4 @@
-//! Threads that a forked child can start, and that take none of the host's signals.
+//! Threads that a forked child can start, and that take none of the program's signals.
 //!
 //! In a Rust program, each thread of `std::thread` takes one lock as it starts and as it ends, to
 //! note its stack. A child that is forked at that moment inherits the lock held, and no thread of
@@ -16,7 +16,7 @@ pub use unix::Thread;
 #[cfg(not(unix))]
 pub type Thread = std::thread::JoinHandle<()>;
 
-/// Starts a thread that never takes a signal meant for the host program.
+/// Starts a thread that never takes a signal meant for the rest of the program.
 pub fn spawn_without_signals(body: impl FnOnce() + Send + 'static) -> io::Result<Thread> {
     #[cfg(unix)]
     return unix::spawn(body);
@@ -80,7 +80,7 @@ mod unix {
         };
         // SAFETY: `spawn` made it from a box of this type, and gave that up.
         let body = unsafe { Box::from_raw(body.cast::<F>()) };
-        // A panic ends this thread, and not the host.
+        // A panic ends this thread, and not the program.
         let _ = catch_unwind(AssertUnwindSafe(body));
         ptr::null_mut()
     }

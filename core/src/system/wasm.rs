@@ -1,4 +1,4 @@
-//! Clocks, where JavaScript is the host. Nothing is touched before the first call.
+//! Clocks, as JavaScript gives them. Nothing is touched before the first call.
 
 use std::time::Duration;
 
@@ -43,8 +43,8 @@ pub(crate) fn monotonic() -> Duration {
     Duration::from_micros((performance_now() * 1000.0) as u64)
 }
 
-/// Naps where the host allows it, and else spins: a page's own thread may not block. Some hosts
-/// freeze their clocks while code runs, so a count bounds it too.
+/// Naps where the runtime allows it, and else spins: a page's own thread may not block. Some
+/// runtimes freeze their clocks while code runs, so a count bounds it too.
 pub(crate) fn sleep(duration: Duration) {
     thread_local! {
         static NEVER_WOKEN: Option<Int32Array> = SharedArrayBuffer::new(4)

@@ -31,7 +31,7 @@ impl UuidError {
                 "there is no secure randomness; provide crypto.getRandomValues"
             }
             Self::NoEntropy => {
-                "there is no secure randomness; provide the getrandom system call or /dev/urandom"
+                "there is no secure randomness; allow the getrandom system call or /dev/urandom"
             }
             Self::TooLate => {
                 "the time does not fit a UUIDv7; pass Unix milliseconds up to 281474976710655"

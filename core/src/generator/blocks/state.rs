@@ -130,8 +130,8 @@ impl ProcessState {
         if !waiter.may_wait_for_store() {
             bail!(
                 LeaseExpired,
-                "no number is in hand, and a block is being fetched; use an asynchronous call, \
-                 which waits, or raise `block_size`"
+                "no fetched number is left, and the next block is on its way; use an asynchronous \
+                 call, which waits, or raise `block_size`"
             );
         }
         // The last block went to callers who came earlier, so the store is alive.
@@ -166,7 +166,7 @@ impl ProcessState {
         let left = blocks.stock.count();
         drop(blocks);
         if is_news && left > 0 {
-            log::warn!("{left} numbers are left, and a fetch met {error}");
+            log::warn!("{left} numbers are left, and fetching more failed with {error}");
         }
         Ok(())
     }

@@ -212,8 +212,8 @@ impl Builder {
         if self.random_sequence_start && self.layout.order() != Order::WorkerSequence {
             bail!(
                 InvalidArgument,
-                "`random_sequence_start` cannot even out IDs that end in the worker; drop it, or \
-                 use the order worker-sequence"
+                "`random_sequence_start` does not help where the worker is an ID's lowest bits; \
+                 remove the option, or use the order worker-sequence"
             );
         }
         Ok(())
@@ -253,8 +253,9 @@ impl Builder {
     }
 }
 
-const PERMANENT_HAZARD: &str = "its lease is `permanent`, so recycled children would drain the \
-                                pool; drop that option, or open a generator in each child";
+const PERMANENT_HAZARD: &str = "its lease is `permanent`, so each child would keep a worker for \
+                                good and use up the pool; remove that option, or open a generator \
+                                in each child";
 
 impl fmt::Debug for Builder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -151,8 +151,8 @@ impl ProcessState {
             Some(pause) => Ok(Poll::Wait(pause)),
             None => bail!(
                 SequenceExhausted,
-                "no ID is left before {until_ms}, and the clock has stood at {now_ms} for {} ms; \
-                 let the clock run, or give the layout more sequence bits",
+                "the next ID needs the time {until_ms}, but the clock has stood still at {now_ms} \
+                 for {} ms; let the clock run, or give the layout more sequence bits",
                 STANDSTILL.as_millis()
             ),
         }
@@ -232,6 +232,10 @@ fn is_mistake(failure: &Error) -> bool {
 }
 
 fn lease_expired(cause: Error) -> Error {
-    error!(LeaseExpired, "there is no lease until an attempt succeeds; the last met {cause}")
-        .with_source(cause)
+    error!(
+        LeaseExpired,
+        "the generator has no lease, and keeps asking for one; its last attempt failed with \
+         {cause}"
+    )
+    .with_source(cause)
 }

@@ -78,7 +78,9 @@ impl ProcessState {
                  list` shows it as permanent and no process uses it, release it with --force"
             ),
             Some(Event::Lost { worker }) => log::warn!("lost worker {worker} of {leaser}"),
-            Some(Event::Failed(error)) if has_held => log::warn!("will try again after {error}"),
+            Some(Event::Failed(error)) if has_held => {
+                log::warn!("will try again for a lease, after the error {error}")
+            }
             // The caller is told of this one.
             Some(Event::Failed(error)) => log::debug!("no first lease: {error}"),
             Some(Event::NotReleased { worker, error }) => self.warn_unreleased([worker], error),
@@ -114,9 +116,9 @@ impl ProcessState {
         for worker in workers {
             if self.settings.terms.is_permanent() {
                 log::error!(
-                    "worker {worker} of {leaser} is permanent, and may stay reserved for good; free \
-                     it with `snowmint leases release {worker} --force`. It was not released after \
-                     {reason}"
+                    "worker {worker} of {leaser} is permanent, and may stay reserved for good; \
+                     free it with `snowmint leases release {worker} --force`. It was not released \
+                     after {reason}"
                 );
             } else {
                 log::warn!("worker {worker} is left to expire after {reason}");

@@ -77,7 +77,11 @@ fn named(name: &str) -> Result<Layout> {
     let preset = PRESETS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
     preset.map(|(_, layout)| *layout).ok_or_else(|| {
         let nearest = nearest(name, Layout::presets());
-        error!(InvalidArgument, "{} is no layout preset; the nearest is `{nearest}`", quoted(name))
+        error!(
+            InvalidArgument,
+            "{} is not a layout preset; the nearest is `{nearest}`",
+            quoted(name)
+        )
     })
 }
 
@@ -93,7 +97,11 @@ fn split(part: &str) -> Result<(&'static str, &str)> {
         Some(known) => Ok((known, value.trim())),
         None => {
             let nearest = nearest(key, KEYS);
-            bail!(InvalidArgument, "{} is no layout key; the nearest is `{nearest}`", quoted(key))
+            bail!(
+                InvalidArgument,
+                "{} is not a layout key; the nearest is `{nearest}`",
+                quoted(key)
+            )
         }
     }
 }
@@ -138,14 +146,16 @@ impl Layout {
         if datacenter_bits > worker_bits {
             bail!(
                 InvalidArgument,
-                "datacenter takes {datacenter_bits} of the worker's {worker_bits} bits; narrow it"
+                "`datacenter` takes {datacenter_bits} bits, but the worker has only {worker_bits}; \
+                 give it fewer"
             );
         }
         if u128::from(self.epoch_ms) + (u128::from(self.tick_ms) << time_bits) > (MAX_MS + 1).into()
         {
             bail!(
                 InvalidArgument,
-                "the layout's times pass {MAX_MS} ms; use fewer time bits or a shorter tick"
+                "the layout would last beyond the Unix time {MAX_MS} ms; use fewer time bits or a \
+                 shorter tick"
             );
         }
         Ok(())

@@ -332,7 +332,8 @@ impl Renewal {
         if mem::replace(&mut self.last_span, this_span) == LastSpan::Ended && has_ended {
             let error = error!(
                 StoreUnavailable,
-                "the leaser's spans end before they arrive; raise `lease_ttl_ms`, or check its store"
+                "the leaser is so slow that its spans end before they arrive; raise \
+                 `lease_ttl_ms`, or check its store"
             );
             return Some(self.fail(Some(held), error, trip.now));
         }

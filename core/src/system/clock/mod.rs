@@ -85,7 +85,8 @@ impl TimeSource {
 fn read_injected(clock: &dyn Clock) -> Result<u64> {
     let reading = clock.now_ms().map_err(|error| {
         let message =
-            "the injected clock failed; see the cause, and make it give Unix milliseconds";
+            "the `clock` function failed, and its own error is this error's cause; make it return \
+             Unix milliseconds";
         Error::from_callback(error, Code::InvalidArgument, message)
     })?;
     Timestamp::from_ms(reading).map(Timestamp::as_ms)
