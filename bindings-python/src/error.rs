@@ -26,9 +26,9 @@ impl From<Error> for Failure {
     }
 }
 
-impl From<binding::Fault> for Failure {
+impl From<binding::UuidError> for Failure {
     #[cold]
-    fn from(fault: binding::Fault) -> Self {
+    fn from(fault: binding::UuidError) -> Self {
         Error::from(fault).into()
     }
 }
