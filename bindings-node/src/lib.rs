@@ -1,4 +1,4 @@
-//! The native engine of the npm package. `js/engines/native.ts` is its only caller.
+//! The native engine of the npm package. `bindings-js/src/engines/native.ts` is its only caller.
 //!
 //! These are free functions, because a napi class method costs several times as much.
 

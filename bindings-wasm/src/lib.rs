@@ -1,4 +1,4 @@
-//! The WebAssembly engine of the npm package. `bindings-node/js/engines/wasm.ts` is its only caller.
+//! The WebAssembly engine of the npm package. `bindings-js/src/engines/wasm.ts` is its only caller.
 //!
 //! Text crosses as UTF-16, because Rust strings would need `TextEncoder`, which some hosts lack.
 

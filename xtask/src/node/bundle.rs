@@ -7,7 +7,7 @@ use xshell::{Shell, cmd};
 
 use super::engines::Wasm;
 
-const SOURCE: &str = "./bindings-node/js";
+const SOURCE: &str = "./bindings-js/src";
 
 /// The whole module, for CommonJS to `require` on first use: only to parse it takes 10 ms.
 const BYTES: &str = "wasm-bytes.cjs";

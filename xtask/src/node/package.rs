@@ -19,7 +19,7 @@ pub fn assemble(sh: &Shell) -> Result<PathBuf> {
 
     let _turn = take_turn("npm-package")?;
     let out = dist().join("npm");
-    let sources = ["bindings-node/js", "xtask/src/node", "package-lock.json", "tsconfig.json"];
+    let sources = ["bindings-js/src", "xtask/src/node", "package-lock.json", "tsconfig.json"];
     let sources = sources.map(|path| root().join(path));
     let inputs: Vec<_> = sources.iter().chain([&full, &small]).collect();
     // The table is written last, so a build that fails half-way is not taken for fresh.

@@ -7,7 +7,7 @@ use snowmint::{Pause, Poll, Result, Waiter, binding};
 use crate::objects::{self, Objects, unknown_handle};
 use crate::source::Source;
 
-/// How a call waits. A ticket starts a call in the manner of that number, as `js/engine.ts`
+/// How a call waits. A ticket starts a call in the manner of that number, as `bindings-js/src/engine.ts`
 /// lists them. Any greater ticket resumes a parked call.
 #[derive(Clone, Copy)]
 enum Manner {

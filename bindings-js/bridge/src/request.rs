@@ -1,4 +1,4 @@
-//! Every call but minting, as JSON. `js/bridge.ts` lists the same requests with their answers.
+//! Every call but minting, as JSON. `bindings-js/src/bridge.ts` lists the same requests with their answers.
 
 use std::sync::atomic::Ordering::Relaxed;
 

@@ -1,4 +1,4 @@
-//! A JavaScript value of any type, as `js/bridge.ts` describes it. The core judges it.
+//! A JavaScript value of any type, as `bindings-js/src/bridge.ts` describes it. The core judges it.
 
 use std::num::ParseIntError;
 

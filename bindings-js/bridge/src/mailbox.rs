@@ -3,7 +3,7 @@
 
 use crate::{minting, objects};
 
-/// `js/engines/mailbox.ts` has the same layout. Any bytes are a valid one.
+/// `bindings-js/src/engines/mailbox.ts` has the same layout. Any bytes are a valid one.
 #[repr(C)]
 pub struct Mailbox {
     /// The ID that was minted, or is to be decoded.
