@@ -7,6 +7,7 @@ pub mod instances;
 mod options;
 #[cfg(feature = "http")]
 pub mod remote;
+pub mod timers;
 mod value;
 
 pub use self::options::{Naming, OPTIONS, set_option};
@@ -43,9 +44,6 @@ pub fn start_hosted(builder: Builder) -> Result<Snowflake> {
 pub fn waiter_for_clock_only() -> Waiter {
     Waiter::for_clock_only()
 }
-
-/// The pause of a poll that waits for the binding itself.
-pub const PAUSE_FOR_LEASER_CALL: Pause = Pause::FOR_LEASER_CALL;
 
 /// Whether the binding must run [`step`] before it polls again, in place of sleeping.
 pub fn is_for_leaser_call(pause: Pause) -> bool {

@@ -12,6 +12,7 @@ mod wait;
 #[cfg(not(target_family = "wasm"))]
 pub use self::blocks::{Blocks, BlocksBuilder};
 pub use self::interface::Generator;
+pub(crate) use self::refill::CLOSE_TIMEOUT;
 pub use self::snowflake::{Builder, Snowflake, Stats};
 pub use self::source::IntoLeaser;
 #[cfg(not(target_family = "wasm"))]

@@ -16,7 +16,7 @@ use crate::platform::sync::{AtomicBool, Condvar, Mutex, MutexGuard};
 use crate::platform::{self, Thread};
 
 /// After this a close stops waiting, so that a dead store cannot hold up an exit.
-const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
+pub(crate) const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
 
 thread_local! {
     /// The monitor whose thread this is. `thread::current` would panic while a thread ends.
