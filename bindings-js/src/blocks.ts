@@ -1,9 +1,25 @@
-/// <reference lib="esnext.disposable" preserve="true" />
+import { argument, describeOptions, optionEntries } from "./arguments.js";
+import { call } from "./call.js";
+import { IdGenerator } from "./generator.js";
+import { Handle } from "./handle.js";
+import { Methods } from "./methods.js";
+import { Poller } from "./poller.js";
+import { Pauses } from "./timer.js";
 
-import { closeOnDispose } from "./lifetime.js";
-import { Minter } from "./minter.js";
-import { Session } from "./session.js";
-import type { BlocksOptions } from "./types.js";
+export interface BlocksOptions {
+  /** How many numbers one write reserves. Default 1,000; with 1, nothing is fetched ahead. */
+  blockSize?: number | undefined;
+  /** The first number. Default 1. A counter remembers it, and refuses another. */
+  start?: number | bigint | undefined;
+  /** The distance between numbers. Default 1. A counter remembers it, and refuses another. */
+  step?: number | undefined;
+  /** The group of counters within the store. Default `"default"`. */
+  namespace?: string | undefined;
+  /** How long a fetch may contend with other processes. Default 30,000. */
+  acquireTimeoutMs?: number | undefined;
+  /** Touches the store on first use. */
+  lazy?: boolean | undefined;
+}
 
 /**
  * Small dense numbers from a named counter in a store. There may be gaps, but never a repeat. Its
@@ -11,47 +27,26 @@ import type { BlocksOptions } from "./types.js";
  *
  * With no number in hand, a call waits for one fetch, and a synchronous call blocks meanwhile.
  */
-export class Blocks {
-  readonly next: () => bigint;
-  /** The next number in decimal digits, as JSON needs it. */
-  readonly nextString: () => string;
-  /** The next number, or null if none is in hand. */
-  readonly tryNext: () => bigint | null;
-  readonly nextAsync: () => Promise<bigint>;
-  readonly batch: (count: number) => bigint[];
-  readonly batchStrings: (count: number) => string[];
-  readonly batchAsync: (count: number) => Promise<bigint[]>;
-  /** Writes a number to every element. */
-  readonly fill: (target: BigInt64Array | BigUint64Array) => void;
-  /** Gives up the numbers in hand, which become a gap. It may be called again. */
-  readonly close: () => Promise<void>;
-  declare readonly [Symbol.asyncDispose]: () => Promise<void>;
-
+export class Blocks extends IdGenerator {
   /** Makes or checks the counter `name` in `store`: `"local"`, or the URL of a folder or a store. */
   static async open(store: string, name: string, options?: BlocksOptions): Promise<Blocks> {
-    const session = Session.ofCounter(store, name, options);
-    await session.open();
-    return new Blocks(session);
+    return new Blocks(await start(store, name, options).open());
   }
 
   /** Like `open`, for module level. It may block. */
   static openSync(store: string, name: string, options?: BlocksOptions): Blocks {
-    const session = Session.ofCounter(store, name, options);
-    session.openSync();
-    return new Blocks(session);
+    return new Blocks(start(store, name, options).openSync());
   }
 
-  private constructor(session: unknown) {
-    const minter = Minter.of(session, "Blocks", "store, name");
-    this.next = () => minter.next();
-    this.nextString = () => minter.next().toString();
-    this.tryNext = () => minter.tryNext();
-    this.nextAsync = () => minter.nextAsync();
-    this.batch = (count) => minter.batch(count);
-    this.batchStrings = (count) => minter.batchStrings(count);
-    this.batchAsync = (count) => minter.batchAsync(count);
-    this.fill = (target) => minter.fill(target);
-    this.close = () => minter.session.close();
-    closeOnDispose(this);
+  private constructor(poller: unknown) {
+    super(Methods.of(poller, "Blocks", "store, name"));
   }
+}
+
+/** A counter has nothing to give back, so it needs no exit hook. */
+function start(store: unknown, name: unknown, options: unknown): Poller {
+  const described = describeOptions(optionEntries(options));
+  const fields = { store: argument(store), name: argument(name), options: described };
+  const handle = new Handle(() => call("newBlocks", fields));
+  return new Poller({ handle, causes: {}, pauses: new Pauses(), clock: undefined });
 }

@@ -49,12 +49,6 @@ export class SnowmintError extends Error {
   }
 }
 
-/** @internal Reads the core's "code: message". */
-export function parseError(text: string): SnowmintError {
-  const colon = text.indexOf(": ");
-  return new SnowmintError(text.slice(0, colon) as ErrorCode, text.slice(colon + 2));
-}
-
 /** @internal By its message, since runtimes and realms differ in its class. */
 export function isStackOverflow(error: unknown): boolean {
   const message = String((error as Error | undefined)?.message);

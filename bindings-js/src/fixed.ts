@@ -1,7 +1,8 @@
 // Keeps a `fixed:` worker to one generator among all instances of the package in this realm. A
 // bundler may load it twice, and neither instance sees the other's memory.
 
-import { call } from "./bridge.js";
+import { call } from "./call.js";
+import type { Fixed } from "./protocol.js";
 
 /** Other releases share these entries, so their form must not change. */
 interface Entry {
@@ -19,10 +20,12 @@ function register(): Map<string, Entry> {
 }
 
 export class FixedWorker {
+  readonly isLazy: boolean;
   readonly #key: string;
   #entry: Entry | undefined;
 
-  constructor(key: string) {
+  constructor({ key, isLazy }: Fixed) {
+    this.isLazy = isLazy;
     this.#key = key;
   }
 
@@ -35,7 +38,7 @@ export class FixedWorker {
       entry.isOpen = true;
       this.#entry = entry;
     }
-    call("claim", { handle, isOpen: !this.#entry, lastId: entry.lastId });
+    call("claim", { handle, isTaken: !this.#entry, lastId: entry.lastId });
   }
 
   release(lastId: string | null): void {

@@ -1,13 +1,10 @@
-import { current, type Instance } from "./engine.js";
-
-export interface Created {
-  handle: number;
-  /** Where the engine keeps the 64 bits from which a successor continues, if it needs any. */
-  address?: number;
-}
+import { call } from "./call.js";
+import { current } from "./engine.js";
+import type { Instance } from "./engines/interface.js";
+import type { Created } from "./protocol.js";
 
 /** Makes an object in the engine, from its predecessor's bits in digits. Runs no user's code. */
-type Create = (word: string | null) => Created;
+type Create = (bits: string | null) => Created;
 
 /** The number of an object in the engine. After a trap, the object is made again on first use. */
 export class Handle {
@@ -29,15 +26,15 @@ export class Handle {
     return this.#number;
   }
 
-  /** Calls `free`, unless the object has gone with its instance. */
-  free(free: (handle: number) => void): void {
-    if (!this.#instance.hasTrapped) free(this.#number);
+  /** Frees the object, unless it has gone with its instance. */
+  free(): void {
+    if (!this.#instance.hasTrapped) call("free", { handle: this.#number });
   }
 
   #createAgain(): void {
     const [buffer, at] = [this.#instance.memory?.buffer, this.#address];
-    const word = buffer && at ? String(new BigUint64Array(buffer, at, 1)[0]) : null;
-    const { handle, address } = this.#create(word);
+    const bits = buffer && at ? String(new BigUint64Array(buffer, at, 1)[0]) : null;
+    const { handle, address } = this.#create(bits);
     // No call comes between these, so a stack overflow leaves all of them old, or all new.
     this.#instance = current().instance();
     this.#number = handle;

@@ -1,12 +1,12 @@
-export { Blocks } from "./blocks.js";
+export { Blocks, type BlocksOptions } from "./blocks.js";
 export { engine } from "./engine.js";
 export { type ErrorCode, SnowmintError } from "./error.js";
-export { bounds, compose, type Decoded, decode, Layout } from "./layout.js";
+export { bounds, compose, decode, Layout } from "./layout.js";
 export type { Lease, LeaseRequest, Leaser } from "./leaser.js";
-export { type Logger, type LogLevel, setLogger } from "./logger.js";
+export { type Logger, setLogger } from "./logger.js";
 export { Cipher, type CipherOptions, scatter } from "./public-ids.js";
-export { Snowflake } from "./snowflake.js";
-export type { BlocksOptions, Clock, Id, SnowflakeOptions, Stats, Time } from "./types.js";
+export { Snowflake, type SnowflakeOptions } from "./snowflake.js";
+export type { Clock, Decoded, Id, LogLevel, Stats, Time } from "./types.js";
 export { Uuid7Generator, type Uuid7GeneratorOptions } from "./uuid7-generator.js";
 export {
   uuid4,

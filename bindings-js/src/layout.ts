@@ -1,16 +1,9 @@
-import { type Argument, argument, call } from "./bridge.js";
+import { argument } from "./arguments.js";
+import { call } from "./call.js";
 import { current } from "./engine.js";
 import { Handle } from "./handle.js";
-import type { Id, Time } from "./types.js";
-
-/** An ID's fields. A UUIDv7 has only its time, and only some layouts split the worker. */
-export interface Decoded {
-  readonly timestampMs: number;
-  readonly worker: number | null;
-  readonly sequence: number | null;
-  readonly datacenter: number | null;
-  readonly machine: number | null;
-}
+import type { Argument } from "./protocol.js";
+import type { Decoded, Id, Time } from "./types.js";
 
 /** How the bits of a Snowflake ID are shared out. */
 export class Layout {
@@ -41,11 +34,8 @@ export class Layout {
   }
 }
 
-/** @internal */
-export type LayoutFields = Omit<Layout, "toString">;
-
-/** @internal Null stands for the default layout. */
-export function layoutArgument(layout: unknown): Argument | null {
+/** Null stands for the default layout. */
+function layoutArgument(layout: unknown): Argument | null {
   return layout == null ? null : argument(layout instanceof Layout ? String(layout) : layout);
 }
 

@@ -15,13 +15,6 @@ export function whenCollected(owner: object, cleanUp: () => void): void {
   collected.register(owner, cleanUp);
 }
 
-/** Makes `await using` close `owner`. */
-export function closeOnDispose(owner: { close(): Promise<void> }): void {
-  // Where the runtime lacks the symbol, compilers of `await using` look for the registered one.
-  const dispose = Symbol.asyncDispose ?? Symbol.for("Symbol.asyncDispose");
-  Object.defineProperty(owner, dispose, { value: owner.close });
-}
-
 const exitActions = new Set<() => void>();
 
 function runExitActions(): void {

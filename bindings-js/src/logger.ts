@@ -1,17 +1,17 @@
 // Hands the lines that `bridge/src/logs.rs` keeps to the user's logger.
 
-import { call, wrongType } from "./bridge.js";
+import { wrongType } from "./arguments.js";
+import { call } from "./call.js";
 import { current } from "./engine.js";
 import { Handle } from "./handle.js";
 import { atExit } from "./lifetime.js";
+import type { LogLevel } from "./types.js";
 import { sendWarningsTo } from "./warnings.js";
-
-export type LogLevel = "error" | "warn" | "info" | "debug";
 
 export type Logger = (level: LogLevel, message: string) => void;
 
 let logger: Logger | undefined;
-let inbox: Handle | undefined;
+let queue: Handle | undefined;
 let cancelExit: (() => void) | undefined;
 
 /**
@@ -29,17 +29,17 @@ export function setLogger(log: Logger | null): void {
 }
 
 /** @internal Has the running instance keep its lines, if there is a logger. */
-export function openInbox(): number | undefined {
+export function openLogQueue(): number | undefined {
   if (!logger) return undefined;
-  inbox ??= new Handle(() => ({ handle: current().openInbox(() => flushLogs()) }));
-  return inbox.number;
+  queue ??= new Handle(() => ({ handle: current().openLogQueue(() => flushLogs()) }));
+  return queue.number;
 }
 
 /** @internal */
 export function flushLogs(wantsMore = true): void {
-  const number = openInbox();
+  const number = openLogQueue();
   if (number === undefined) return;
-  for (const line of call("takeLogs", { inbox: number, wantsMore })) write(...line);
+  for (const line of call("takeLogs", { queue: number, wantsMore })) write(...line);
 }
 
 function write(level: LogLevel, message: string): void {

@@ -1,6 +1,8 @@
-import { argument, type Bytes, call, soleOption, typeName } from "./bridge.js";
+import { argument, soleOption, typeName } from "./arguments.js";
+import { call } from "./call.js";
 import { Handle } from "./handle.js";
 import { whenCollected } from "./lifetime.js";
+import type { Argument } from "./protocol.js";
 import type { Id } from "./types.js";
 
 export interface CipherOptions {
@@ -28,15 +30,18 @@ export class Cipher {
 }
 
 /** The engine keeps the cipher for as long as either method refers to the result. */
-function hold(fields: { key: Bytes; tweak: Bytes }): { handle: Handle } {
-  const handle = new Handle(() => ({ handle: call("newCipher", fields) }));
+function hold(fields: { key: Argument; tweak: Argument }): { handle: Handle } {
+  const handle = new Handle(() => call("newCipher", fields));
   const held = { handle };
-  whenCollected(held, () => handle.free((handle) => call("freeCipher", { handle })));
+  whenCollected(held, () => handle.free());
   return held;
 }
 
-function bytes(value: unknown): Bytes {
-  return typeName(value) === "Uint8Array" ? Array.from(value as Uint8Array) : argument(value);
+/** Unlike an ID, a tweak may have any length. */
+function bytes(value: unknown): Argument {
+  return typeName(value) === "Uint8Array"
+    ? { bytes: Array.from(value as Uint8Array) }
+    : argument(value);
 }
 
 /** The ID with its 63 low bits in reverse, for stores that partition by key range. Its own inverse. */

@@ -1,10 +1,49 @@
-/// <reference lib="esnext.disposable" preserve="true" />
-
+import { argument, describeOptions, optionEntries } from "./arguments.js";
+import { type Causes, call } from "./call.js";
+import { InjectedClock } from "./clock.js";
+import { SnowmintError } from "./error.js";
+import { FixedWorker } from "./fixed.js";
+import { IdGenerator } from "./generator.js";
+import { Handle } from "./handle.js";
+import { Layout } from "./layout.js";
 import type { Leaser } from "./leaser.js";
-import { closeOnDispose } from "./lifetime.js";
-import { Minter } from "./minter.js";
-import { Session } from "./session.js";
-import type { SnowflakeOptions, Stats } from "./types.js";
+import { isLeaser, LeaserRunner } from "./leaser-runner.js";
+import { openLogQueue } from "./logger.js";
+import { Methods } from "./methods.js";
+import { Poller } from "./poller.js";
+import type { Options, Predecessor } from "./protocol.js";
+import { Pauses } from "./timer.js";
+import type { Clock, Id, Stats } from "./types.js";
+
+export interface SnowflakeOptions {
+  /** A `Layout`, a preset's name or a spec string. */
+  layout?: Layout | string | undefined;
+  /** The pool within the store. Default `"default"`. */
+  namespace?: string | undefined;
+  /** The workers that may be leased, such as `"0-31,40"`. */
+  workers?: string | undefined;
+  /** Leases only the workers of this datacenter. Not together with `workers`. */
+  datacenter?: number | undefined;
+  /** The greatest existing ID. Opening fails unless new IDs are above it. */
+  afterId?: Id | undefined;
+  /** The longest span that is leased at a time. */
+  leaseTtlMs?: number | undefined;
+  /** Leases a span to the layout's end, so that the store is needed only once. */
+  permanent?: boolean | undefined;
+  /** How long to wait for a free worker. Default 30,000. */
+  acquireTimeoutMs?: number | undefined;
+  /** Leases on first use. */
+  lazy?: boolean | undefined;
+  /** The largest step back of the clock that is absorbed. Default 5. */
+  maxClockStepMs?: number | undefined;
+  /** How far the clock may be from the store's. Default 10,000; 0 turns the check off. */
+  maxClockSkewMs?: number | undefined;
+  /** Starts a quiet tick at a random sequence, so that `id % shards` is even. */
+  randomSequenceStart?: boolean | undefined;
+  /** The credential of a leaser that needs one. */
+  token?: string | undefined;
+  clock?: Clock | undefined;
+}
 
 /**
  * A generator of strictly increasing 64-bit IDs. Its methods also work detached.
@@ -12,49 +51,70 @@ import type { SnowflakeOptions, Stats } from "./types.js";
  * Without a lease, a call waits for one attempt to get one, and a synchronous call blocks meanwhile.
  * It cannot wait for an asynchronous leaser, so then it starts the attempt and throws `lease_expired`.
  */
-export class Snowflake {
-  readonly next: () => bigint;
-  /** The next ID in decimal digits, as JSON needs it. */
-  readonly nextString: () => string;
-  /** The next ID, or null if that would mean any wait. */
-  readonly tryNext: () => bigint | null;
-  readonly nextAsync: () => Promise<bigint>;
-  readonly batch: (count: number) => bigint[];
-  readonly batchStrings: (count: number) => string[];
-  readonly batchAsync: (count: number) => Promise<bigint[]>;
-  /** Writes an ID to every element. */
-  readonly fill: (target: BigInt64Array | BigUint64Array) => void;
+export class Snowflake extends IdGenerator {
   readonly stats: () => Stats;
-  /** Ends minting at once, and releases the lease. It may be called again. */
-  readonly close: () => Promise<void>;
-  declare readonly [Symbol.asyncDispose]: () => Promise<void>;
 
   /** Leases a worker from `leaser`: a string such as `"local"`, or an object of your own. */
   static async open(leaser: string | Leaser, options?: SnowflakeOptions): Promise<Snowflake> {
-    const session = Session.ofGenerator(leaser, options);
-    await session.open();
-    return new Snowflake(session);
+    return new Snowflake(await start(leaser, options).open());
   }
 
   /** Like `open`, for module level. It may block, and refuses an asynchronous leaser. */
   static openSync(leaser: string | Leaser, options?: SnowflakeOptions): Snowflake {
-    const session = Session.ofGenerator(leaser, options);
-    session.openSync();
-    return new Snowflake(session);
+    return new Snowflake(start(leaser, options).openSync());
   }
 
-  private constructor(session: unknown) {
-    const minter = Minter.of(session, "Snowflake", "leaser");
-    this.next = () => minter.next();
-    this.nextString = () => minter.next().toString();
-    this.tryNext = () => minter.tryNext();
-    this.nextAsync = () => minter.nextAsync();
-    this.batch = (count) => minter.batch(count);
-    this.batchStrings = (count) => minter.batchStrings(count);
-    this.batchAsync = (count) => minter.batchAsync(count);
-    this.fill = (target) => minter.fill(target);
-    this.stats = () => minter.session.stats();
-    this.close = () => minter.session.close();
-    closeOnDispose(this);
+  private constructor(poller: unknown) {
+    const methods = Methods.of(poller, "Snowflake", "leaser");
+    super(methods);
+    this.stats = () => methods.poller.stats();
   }
+}
+
+function start(leaser: unknown, given: unknown): Poller {
+  const causes: Causes = {};
+  const [options, clock] = takeClock(given, causes);
+  const ownLeaser = isLeaser(leaser) ? leaser : null;
+  const fields = { leaser: ownLeaser ? null : argument(leaser), options };
+  const create = (predecessor: Predecessor | null) => {
+    openLogQueue();
+    return call("newSnowflake", { ...fields, reading: clock?.last ?? null, predecessor }, causes);
+  };
+  const first = create(null);
+  const handle: Handle = new Handle(
+    (lastId) => create({ lastId, lease: runner?.held ?? "nothing", isClosed: poller.isClosed }),
+    first,
+  );
+  if (first.needsFetch && typeof fetch !== "function") {
+    handle.free();
+    throw new SnowmintError(
+      "unsupported",
+      "the WebAssembly engine needs `fetch` to reach a node, and this runtime has none; set " +
+        "`globalThis.fetch` before you open the generator",
+    );
+  }
+  const generator = { handle, causes, pauses: new Pauses(), clock };
+  const runner = ownLeaser || first.needsFetch ? new LeaserRunner(ownLeaser, generator) : undefined;
+  const poller = new Poller(
+    generator,
+    runner,
+    first.fixed ? new FixedWorker(first.fixed) : undefined,
+  );
+  poller.closeAtExit();
+  if (first.hasThread) clock?.keepSending(handle);
+  return poller;
+}
+
+/** Parts the options that the core reads from a clock, which only JavaScript can call. */
+function takeClock(options: unknown, causes: Causes): [Options, InjectedClock | undefined] {
+  const rest: [string, unknown][] = [];
+  let clock: InjectedClock | undefined;
+  for (const [name, value] of optionEntries(options)) {
+    if (name === "clock" && typeof value === "function") {
+      clock = new InjectedClock(value as Clock, causes);
+    } else {
+      rest.push([name, value instanceof Layout ? String(value) : value]);
+    }
+  }
+  return [describeOptions(rest), clock];
 }

@@ -1,4 +1,6 @@
-import { type Causes, call, readClock, soleOption, wrongType } from "./bridge.js";
+import { soleOption, wrongType } from "./arguments.js";
+import { type Causes, call } from "./call.js";
+import { readClock } from "./clock.js";
 import { Handle } from "./handle.js";
 import { whenCollected } from "./lifetime.js";
 import type { Clock } from "./types.js";
@@ -26,6 +28,6 @@ function onClock(clock: Clock): () => string {
   const handle = new Handle((order) => call("newUuid7Generator", { order }));
   const next = (): string =>
     call("nextUuid7", { reading: readClock(clock, causes), handle: handle.number }, causes);
-  whenCollected(next, () => handle.free((handle) => call("freeUuid7Generator", { handle })));
+  whenCollected(next, () => handle.free());
   return next;
 }

@@ -1,6 +1,7 @@
-import { argument, call, listFor } from "./bridge.js";
+import { argument, listFor } from "./arguments.js";
+import { call } from "./call.js";
 import { current } from "./engine.js";
-import { PAGE, unpackUuids } from "./pages.js";
+import { PACKED_IDS, unpackUuids } from "./packed.js";
 import type { Time } from "./types.js";
 import { checkUuid7Arguments } from "./warnings.js";
 
@@ -8,20 +9,20 @@ import { checkUuid7Arguments } from "./warnings.js";
 export function uuid7(): string;
 export function uuid7(first: unknown = undefined, second: unknown = undefined): string {
   if (first !== undefined) checkUuid7Arguments(first, second);
-  return current().uuid7();
+  return current().uuid7() ?? call("uuid7", {});
 }
 
 /** A UUIDv7 as its 16 bytes. */
 export function uuid7Bytes(): Uint8Array {
-  return current().uuid7Bytes();
+  return current().uuid7Bytes() ?? Uint8Array.from(call("uuid7Bytes", {}));
 }
 
 /** `count` increasing UUIDv7s. */
 export function uuid7Batch(count: number): string[] {
   const uuids = listFor<string>(count);
   for (let index = 0; index < uuids.length; ) {
-    const page = current().uuid7Page(Math.min(PAGE, uuids.length - index));
-    if (page) index = unpackUuids(page, uuids, index);
+    const text = current().packedUuid7s(Math.min(PACKED_IDS, uuids.length - index));
+    if (text) index = unpackUuids(text, uuids, index);
     else uuids[index++] = uuid7();
   }
   return uuids;
@@ -44,5 +45,5 @@ export function uuid7Bounds(time: Time): [string, string] {
 
 /** A random UUIDv4, which reveals no time. */
 export function uuid4(): string {
-  return current().uuid4();
+  return current().uuid4() ?? call("uuid4", {});
 }

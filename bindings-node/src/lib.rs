@@ -34,65 +34,47 @@ pub fn call(request: String) -> String {
 }
 
 #[napi]
-pub fn open_inbox(env: Env, notify: Function<(), ()>) -> napi::Result<u32> {
+pub fn open_log_queue(env: Env, notify: Function<(), ()>) -> napi::Result<u32> {
     // Weak, so that a logger keeps no process alive.
     let notify = notify.build_threadsafe_function::<()>().weak::<true>().build()?;
-    let inbox = bridge::logs::open_inbox(move || {
+    let queue = bridge::logs::open_queue(move || {
         notify.call((), NonBlocking);
     });
-    // Hooks run last to first, so the inbox is gone before Node frees the function.
-    env.add_env_cleanup_hook(inbox, bridge::logs::close_inbox)?;
-    Ok(inbox as u32)
+    // Hooks run last to first, so the queue is gone before Node frees the function.
+    env.add_env_cleanup_hook(queue, bridge::logs::close_queue)?;
+    Ok(queue as u32)
 }
 
 #[napi]
-pub fn fill(handle: u32, ticket: u32, mut out: BigUint64ArraySlice) -> u32 {
+pub fn fill(handle: u32, waiter: u32, mut out: BigUint64ArraySlice) -> u32 {
     // SAFETY: the array is private to the caller, and no JavaScript runs during this call.
-    bridge::fill(handle, ticket, unsafe { out.as_mut() })
+    bridge::fill(handle, waiter, unsafe { out.as_mut() })
 }
 
-#[napi(js_name = "uuid7Page")]
-pub fn uuid7_page(count: u32) -> Ascii<Vec<u8>> {
-    Ascii(bridge::uuid7_page(count))
+#[napi(js_name = "packedUuid7s")]
+pub fn packed_uuid7s(count: u32) -> Ascii {
+    Ascii(bridge::packed_uuid7s(count))
 }
 
 #[napi]
-pub fn decimal_page(ids: BigUint64ArraySlice) -> Ascii<Vec<u8>> {
-    Ascii(bridge::decimal_page(&ids))
+pub fn packed_decimals(ids: BigUint64ArraySlice) -> Ascii {
+    Ascii(bridge::packed_decimals(&ids))
 }
 
-#[napi(js_name = "uuid7")]
-pub fn uuid7() -> napi::Result<Ascii<[u8; 36]>> {
-    boundary(|| Ok(Ascii(binding::hyphenated(binding::uuid7_bits()?))))
-}
-
-#[napi(js_name = "uuid4")]
-pub fn uuid4() -> napi::Result<Ascii<[u8; 36]>> {
-    boundary(|| {
-        bridge::test_hook();
-        Ok(Ascii(binding::hyphenated(binding::uuid4_bits()?)))
-    })
-}
-
+/// False after a failure, which the request `uuid7Bytes` then explains.
 #[napi(js_name = "uuid7Into")]
-pub fn uuid7_into(mut out: Uint8ArraySlice) -> napi::Result<()> {
+pub fn uuid7_into(mut out: Uint8ArraySlice) -> bool {
     // SAFETY: the array is private to the caller, and no JavaScript runs during this call.
     let out = unsafe { out.as_mut() };
-    boundary(|| snowmint::try_uuid7().map(|uuid| out.copy_from_slice(uuid.as_bytes())))
-}
-
-/// Throws an error or a panic as "code: message".
-#[inline]
-fn boundary<T>(action: impl FnOnce() -> snowmint::Result<T>) -> napi::Result<T> {
-    binding::guard(action).map_err(|error| napi::Error::from_reason(error.to_string()))
+    binding::guard(|| snowmint::try_uuid7().map(|it| out.copy_from_slice(it.as_bytes()))).is_ok()
 }
 
 /// Becomes a string with no UTF-8 decoding in V8.
-pub struct Ascii<T>(T);
+pub struct Ascii(Vec<u8>);
 
-impl<T: AsRef<[u8]>> ToNapiValue for Ascii<T> {
+impl ToNapiValue for Ascii {
     unsafe fn to_napi_value(env: sys::napi_env, ascii: Self) -> napi::Result<sys::napi_value> {
-        let text = ascii.0.as_ref();
+        let text = ascii.0;
         let (start, length) = (text.as_ptr().cast(), text.len() as isize);
         let mut string = ptr::null_mut();
         // SAFETY: the caller vouches for `env`, and `text` outlives the call, which copies it.

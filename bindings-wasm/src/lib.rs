@@ -1,12 +1,12 @@
 //! The WebAssembly engine of the npm package. `bindings-js/src/engines/wasm.ts` is its only caller.
 //!
-//! Text crosses as UTF-16, because Rust strings would need `TextEncoder`, which some hosts lack.
+//! Text crosses as UTF-16, because Rust strings would need `TextEncoder`, which some runtimes lack.
 
 mod uuid;
 
 use std::cell::RefCell;
 
-use snowmint_bridge::{self as bridge, Mailbox};
+use snowmint_bridge::{self as bridge, CallBuffer};
 use wasm_bindgen::prelude::wasm_bindgen;
 
 #[wasm_bindgen]
@@ -18,7 +18,7 @@ extern "C" {
 
 thread_local! {
     static NOTIFY: RefCell<Option<Function>> = const { RefCell::new(None) };
-    static MAILBOX: RefCell<Mailbox> = const { RefCell::new(Mailbox::EMPTY) };
+    static CALL_BUFFER: RefCell<CallBuffer> = const { RefCell::new(CallBuffer::EMPTY) };
 }
 
 #[wasm_bindgen]
@@ -27,37 +27,37 @@ pub fn call(request: &[u16]) -> Vec<u16> {
 }
 
 #[wasm_bindgen]
-pub fn open_inbox(notify: Function) -> usize {
+pub fn open_log_queue(notify: Function) -> usize {
     NOTIFY.set(Some(notify));
-    bridge::logs::open_inbox(|| NOTIFY.with_borrow(|it| it.iter().for_each(Function::invoke)))
+    bridge::logs::open_queue(|| NOTIFY.with_borrow(|it| it.iter().for_each(Function::invoke)))
 }
 
 #[wasm_bindgen]
-pub fn mailbox() -> *const Mailbox {
-    MAILBOX.with(RefCell::as_ptr)
+pub fn call_buffer() -> *const CallBuffer {
+    CALL_BUFFER.with(RefCell::as_ptr)
 }
 
 #[wasm_bindgen]
 pub fn next() {
-    MAILBOX.with_borrow_mut(Mailbox::next);
+    CALL_BUFFER.with_borrow_mut(CallBuffer::next);
 }
 
 #[wasm_bindgen]
 pub fn decode() {
-    MAILBOX.with_borrow_mut(Mailbox::decode);
+    CALL_BUFFER.with_borrow_mut(CallBuffer::decode);
 }
 
 #[wasm_bindgen]
-pub fn uuid7_page(count: u32) -> Vec<u8> {
-    bridge::uuid7_page(count)
+pub fn packed_uuid7s(count: u32) -> Vec<u8> {
+    bridge::packed_uuid7s(count)
 }
 
 #[wasm_bindgen]
-pub fn decimal_page(ids: &[u64]) -> Vec<u8> {
-    bridge::decimal_page(ids)
+pub fn packed_decimals(ids: &[u64]) -> Vec<u8> {
+    bridge::packed_decimals(ids)
 }
 
 #[wasm_bindgen]
-pub fn fill(handle: u32, ticket: u32, out: &mut [u64]) -> u32 {
-    bridge::fill(handle, ticket, out)
+pub fn fill(handle: u32, waiter: u32, out: &mut [u64]) -> u32 {
+    bridge::fill(handle, waiter, out)
 }

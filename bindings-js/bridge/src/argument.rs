@@ -1,4 +1,4 @@
-//! A JavaScript value of any type, as `bindings-js/src/bridge.ts` describes it. The core judges it.
+//! A JavaScript value of any type, as `arguments.ts` describes it. The core judges it.
 
 use std::num::ParseIntError;
 
@@ -41,6 +41,14 @@ impl Argument {
         binding::snowflake_id(self.value())
     }
 
+    /// A cipher's key or tweak.
+    pub fn bytes(&self) -> Result<&[u8]> {
+        match self {
+            Self::Bytes(bytes) => Ok(bytes),
+            other => Err(binding::not_a_key(other.value())),
+        }
+    }
+
     pub fn timestamp(&self) -> Result<Timestamp> {
         match self {
             Self::Date(ms) => binding::instant((*ms).into()),
@@ -52,38 +60,15 @@ impl Argument {
 pub type Options = Vec<(String, Argument)>;
 
 /// 64 bits that JavaScript carries from one instance to another, in digits.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Deserialize)]
 #[serde(try_from = "String")]
-pub struct Word(u64);
+pub struct Digits(pub u64);
 
-impl TryFrom<String> for Word {
+impl TryFrom<String> for Digits {
     type Error = ParseIntError;
 
     fn try_from(digits: String) -> Result<Self, ParseIntError> {
         digits.parse().map(Self)
-    }
-}
-
-impl From<Word> for u64 {
-    fn from(word: Word) -> Self {
-        word.0
-    }
-}
-
-/// A key or a tweak, or what was passed in its place.
-#[derive(Deserialize)]
-#[serde(untagged)]
-pub enum Bytes {
-    Given(Vec<u8>),
-    Other(Argument),
-}
-
-impl Bytes {
-    pub fn as_slice(&self) -> Result<&[u8]> {
-        match self {
-            Self::Given(bytes) => Ok(bytes),
-            Self::Other(other) => Err(binding::not_a_key(other.value())),
-        }
     }
 }
 

@@ -2,6 +2,7 @@
 //! reading that JavaScript handed in.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use serde::Deserialize;
 use snowmint::{BoxError, Clock};
@@ -40,4 +41,9 @@ impl Clock for LastReading {
             Reading::Threw(thrown) => Err(thrown.clone().into_error()),
         }
     }
+}
+
+/// A duration as JavaScript's timers take it.
+pub fn in_ms(duration: Duration) -> f64 {
+    duration.as_secs_f64() * 1e3
 }

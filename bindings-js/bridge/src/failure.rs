@@ -5,7 +5,7 @@ use std::{fmt, iter};
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use snowmint::{BoxError, Error};
+use snowmint::{BoxError, Code, Error};
 
 /// Stands for a thrown value, which stays in JavaScript until it becomes an error's `cause`.
 #[derive(Clone, Debug, Deserialize)]
@@ -42,4 +42,17 @@ pub fn describe(error: &Error) -> Json {
         "message": error.message(),
         "thrownBy": thrown.map(|thrown| &thrown.by),
     })
+}
+
+/// The error for what only a mistake in the package can cause.
+#[cold]
+pub fn bug(what: &str) -> Error {
+    Error::new(Code::Internal, format!("{what}; this is a bug in snowmint, so please report it"))
+}
+
+/// Panics in a build for tests, to show that a panic does not cross into JavaScript.
+pub fn test_hook() {
+    if cfg!(feature = "test-hooks") {
+        panic!("forced by the test-hooks feature");
+    }
 }

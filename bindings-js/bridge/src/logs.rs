@@ -15,9 +15,9 @@ use slab::Slab;
 const MAX_WAITING: usize = 1000;
 
 /// One for each instance of the package, on any thread, that has had a logger.
-static INBOXES: Mutex<Slab<Inbox>> = Mutex::new(Slab::new());
+static QUEUES: Mutex<Slab<Queue>> = Mutex::new(Slab::new());
 
-struct Inbox {
+struct Queue {
     has_logger: bool,
     lines: Vec<(Level, String)>,
     notify: Box<dyn Fn() + Send>,
@@ -33,31 +33,31 @@ pub fn install() {
     }
 }
 
-/// `notify` is called, on any thread, when the inbox is no longer empty. It must return at once.
-pub fn open_inbox(notify: impl Fn() + Send + 'static) -> usize {
+/// `notify` is called, on any thread, when the queue is no longer empty. It must return at once.
+pub fn open_queue(notify: impl Fn() + Send + 'static) -> usize {
     install();
     log::set_max_level(LevelFilter::Debug);
-    inboxes().insert(Inbox { has_logger: true, lines: Vec::new(), notify: Box::new(notify) })
+    queues().insert(Queue { has_logger: true, lines: Vec::new(), notify: Box::new(notify) })
 }
 
 /// For a thread that runs no more JavaScript.
-pub fn close_inbox(inbox: usize) {
-    let lines = inboxes().try_remove(inbox).map(|inbox| inbox.lines).unwrap_or_default();
+pub fn close_queue(queue: usize) {
+    let lines = queues().try_remove(queue).map(|queue| queue.lines).unwrap_or_default();
     lines.iter().for_each(|(level, message)| print_if_error(*level, message));
 }
 
-/// Empties an inbox, as pairs of a level and a message.
-pub(crate) fn take(inbox: usize, wants_more: bool) -> Json {
-    let mut inboxes = inboxes();
-    let Some(inbox) = inboxes.get_mut(inbox) else { return json!([]) };
-    inbox.has_logger = wants_more;
+/// Empties a queue, as pairs of a level and a message.
+pub(crate) fn take(queue: usize, wants_more: bool) -> Json {
+    let mut queues = queues();
+    let Some(queue) = queues.get_mut(queue) else { return json!([]) };
+    queue.has_logger = wants_more;
     let describe =
         |(level, message): (Level, _)| json!([level.as_str().to_ascii_lowercase(), message]);
-    inbox.lines.drain(..).map(describe).collect()
+    queue.lines.drain(..).map(describe).collect()
 }
 
-fn inboxes() -> MutexGuard<'static, Slab<Inbox>> {
-    INBOXES.lock().unwrap_or_else(PoisonError::into_inner)
+fn queues() -> MutexGuard<'static, Slab<Queue>> {
+    QUEUES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn print_if_error(level: Level, message: &str) {
@@ -78,12 +78,12 @@ impl Log for Logger {
         }
         let (level, message) = (record.level(), record.args().to_string());
         let mut is_kept = false;
-        for (_, inbox) in inboxes().iter_mut() {
-            if inbox.has_logger && inbox.lines.len() < MAX_WAITING {
-                inbox.lines.push((level, message.clone()));
+        for (_, queue) in queues().iter_mut() {
+            if queue.has_logger && queue.lines.len() < MAX_WAITING {
+                queue.lines.push((level, message.clone()));
                 is_kept = true;
-                if inbox.lines.len() == 1 {
-                    (inbox.notify)();
+                if queue.lines.len() == 1 {
+                    (queue.notify)();
                 }
             }
         }

@@ -4,52 +4,58 @@ use std::cell::RefCell;
 use std::mem::{self, ManuallyDrop};
 
 use slab::Slab;
-use snowmint::{Cipher, Code, Error, Layout, Result, Uuid7Generator};
+use snowmint::binding::Generator;
+use snowmint::{Cipher, Error, Layout, Pause, Result, Uuid7Generator, Waiter};
 
 use crate::clock::LastReading;
-use crate::generator::Generator;
-use crate::minting::{Stall, Waiting};
-use crate::source::Source;
+use crate::failure;
+use crate::snowflake::SnowflakeState;
+
+pub enum Object {
+    Snowflake(SnowflakeState),
+    #[cfg(not(target_family = "wasm"))]
+    Blocks(snowmint::Blocks),
+    Cipher(Box<Cipher>),
+    Uuid7Generator(Uuid7Generator, LastReading),
+}
+
+impl Object {
+    #[inline]
+    pub fn generator(&self) -> Result<&dyn Generator> {
+        match self {
+            Self::Snowflake(it) => Ok(&it.ids),
+            #[cfg(not(target_family = "wasm"))]
+            Self::Blocks(it) => Ok(it),
+            _ => Err(unknown_handle()),
+        }
+    }
+}
 
 pub struct Objects {
-    pub sources: Slab<Source>,
-    pub ciphers: Slab<Cipher>,
-    pub uuid_generators: Slab<(Uuid7Generator, LastReading)>,
+    pub by_handle: Slab<Object>,
     pub layouts: Vec<Layout>,
-    /// Calls that JavaScript will resume.
-    pub parked: Slab<Waiting>,
-    /// Why the last attempt stopped short.
-    pub stall: Option<Result<Stall>>,
+    /// The waiters of calls that JavaScript will poll again.
+    pub waiters: Slab<Waiter>,
+    /// Why the last poll gave nothing.
+    pub last_poll: Option<Result<(Waiter, Pause)>>,
 }
 
 impl Objects {
     const fn new() -> Self {
-        Self {
-            sources: Slab::new(),
-            ciphers: Slab::new(),
-            uuid_generators: Slab::new(),
-            layouts: Vec::new(),
-            parked: Slab::new(),
-            stall: None,
-        }
+        Self { by_handle: Slab::new(), layouts: Vec::new(), waiters: Slab::new(), last_poll: None }
     }
 
-    /// The number by which the mailbox knows `layout`.
+    #[inline]
+    pub fn get(&mut self, handle: u32) -> Result<&mut Object> {
+        self.by_handle.get_mut(handle as usize).ok_or_else(unknown_handle)
+    }
+
+    /// The number by which the call buffer names `layout`.
     pub fn keep_layout(&mut self, layout: Layout) -> usize {
         self.layouts.iter().position(|kept| *kept == layout).unwrap_or_else(|| {
             self.layouts.push(layout);
             self.layouts.len() - 1
         })
-    }
-
-    #[inline]
-    pub fn source(&self, handle: u32) -> Result<&Source> {
-        self.sources.get(handle as usize).ok_or_else(unknown_handle)
-    }
-
-    pub fn generator(&mut self, handle: u32) -> Result<&mut Generator> {
-        let source = self.sources.get_mut(handle as usize);
-        source.and_then(Source::as_generator).ok_or_else(unknown_handle)
     }
 }
 
@@ -71,5 +77,5 @@ pub fn drop_all() {
 
 #[cold]
 pub fn unknown_handle() -> Error {
-    Error::new(Code::Internal, "the engine was given an unknown handle; please report this bug")
+    failure::bug("the engine was asked for an object that it does not have")
 }

@@ -1,4 +1,4 @@
-//! Every call but minting, as JSON. `bindings-js/src/bridge.ts` lists the same requests with their answers.
+//! The one way to call the core: a request in JSON, and its answer. `protocol.ts` lists the same.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -6,17 +6,16 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use snowmint::binding::instances::uuid7_order;
 use snowmint::{
-    Cipher, Code, Decoded, Error, Layout, Result, SnowflakeId, Stats, Uuid7Generator, binding,
+    Cipher, Decoded, Layout, Result, SnowflakeId, Stats, Uuid, Uuid7Generator, binding,
 };
 
-use crate::argument::{Argument, Bytes, Word, layout_or_default};
-use crate::clock::{LastReading, Reading};
-use crate::generator::{self, Generator};
+use crate::argument::{Argument, Digits, Options, layout_or_default};
+use crate::clock::{LastReading, Reading, in_ms};
 use crate::leaser::Reply;
-use crate::objects::{self, unknown_handle};
-use crate::remote::Outcome;
-use crate::source::{CounterArguments, Source};
-use crate::{failure, logs, minting};
+use crate::objects::{self, Object, unknown_handle};
+use crate::polling::{self, Wait};
+use crate::snowflake::{self, SnowflakeState};
+use crate::{failure, logs};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -27,46 +26,39 @@ enum Request {
     Decode { id: Argument, layout: Option<Argument> },
     Compose { time: Argument, worker: Argument, sequence: Argument, layout: Option<Argument> },
     Bounds { time: Argument, layout: Option<Argument> },
+    Uuid7 {},
+    Uuid7Bytes {},
+    Uuid4 {},
     Uuid7At { time: Argument },
     Uuid7Bounds { time: Argument },
     Uuid7TimestampMs { uuid: Argument },
-    NewUuid7Generator { order: Option<Word> },
-    NextUuid7 { handle: usize, reading: Reading },
-    FreeUuid7Generator { handle: usize },
-    NewCipher { key: Bytes, tweak: Bytes },
-    Encrypt { handle: usize, id: Argument },
-    Decrypt { handle: usize, id: Argument },
-    FreeCipher { handle: usize },
+    NewUuid7Generator { order: Option<Digits> },
+    NextUuid7 { handle: u32, reading: Reading },
+    NewCipher { key: Argument, tweak: Argument },
+    Encrypt { handle: u32, id: Argument },
+    Decrypt { handle: u32, id: Argument },
     Scatter { id: Argument },
-    StartGenerator(Box<generator::Arguments>),
-    StartCounter(CounterArguments),
-    Open { handle: u32, ticket: u32 },
-    Park { handle: u32 },
+    NewSnowflake(Box<snowflake::Arguments>),
+    NewBlocks { store: Argument, name: Argument, options: Options },
+    PollOpen { handle: u32, waiter: u32 },
+    Wait { handle: u32, how: Wait },
+    BeginClose { handle: u32 },
+    PollClose { handle: u32, polls: u32 },
+    Close { handle: u32 },
     SetClock { handle: u32, reading: Reading },
     Step { handle: u32 },
     Reply { handle: u32, reply: Reply },
-    Claim { handle: u32, is_open: bool, last_id: Option<Word> },
-    Fetched { handle: u32, outcome: Outcome },
+    Claim { handle: u32, is_taken: bool, last_id: Option<Digits> },
     Stats { handle: u32 },
-    BeginClose { handle: usize },
-    IsReleased { handle: u32 },
-    Close { handle: u32 },
     Free { handle: usize },
-    TakeLogs { inbox: usize, wants_more: bool },
+    TakeLogs { queue: usize, wants_more: bool },
 }
 
 /// Answers a request with `{"ok": …}` or `{"error": …}`. Never panics.
 pub fn call(request: &str) -> String {
-    let outcome = binding::guard(|| {
-        answer(serde_json::from_str(request).map_err(|_| {
-            // The parser's message could quote a token or a key.
-            Error::new(
-                Code::Internal,
-                "the engine could not read a request; please report this bug",
-            )
-        })?)
-    });
-    match outcome {
+    // The parser's message could quote a token or a key.
+    let unreadable = |_| failure::bug("the engine could not read a request");
+    match binding::guard(|| answer(serde_json::from_str(request).map_err(unreadable)?)) {
         Ok(answer) => format!(r#"{{"ok":{answer}}}"#),
         Err(error) => format!(r#"{{"error":{}}}"#, failure::describe(&error)),
     }
@@ -92,6 +84,12 @@ fn answer(request: Request) -> Result<Json> {
         Request::Bounds { time, layout } => {
             Ok(describe_pair(layout_or_default(layout)?.bounds(time.timestamp()?)?))
         }
+        Request::Uuid7 {} => Ok(json!(snowmint::try_uuid7()?.to_string())),
+        Request::Uuid7Bytes {} => Ok(json!(snowmint::try_uuid7()?.as_bytes())),
+        Request::Uuid4 {} => {
+            failure::test_hook();
+            Ok(json!(Uuid::from_u128(binding::uuid4_bits()?).to_string()))
+        }
         Request::Uuid7At { time } => Ok(json!(snowmint::uuid7_at(time.timestamp()?)?.to_string())),
         Request::Uuid7Bounds { time } => {
             Ok(describe_pair(snowmint::uuid7_bounds(time.timestamp()?)?))
@@ -104,82 +102,106 @@ fn answer(request: Request) -> Result<Json> {
             let clock = LastReading::new(Reading::Returned(Argument::Date(0)));
             let uuids = Uuid7Generator::with_clock(clock.clone());
             let word = uuid7_order(Some(&uuids));
-            word.store(order.map_or(0, u64::from), Relaxed);
+            word.store(order.map_or(0, |order| order.0), Relaxed);
             let address = word.as_ptr().addr();
-            let handle = objects::with(|objects| objects.uuid_generators.insert((uuids, clock)));
-            Ok(json!({ "handle": handle, "address": address }))
+            Ok(keep(Object::Uuid7Generator(uuids, clock), json!({ "address": address })))
         }
-        Request::NextUuid7 { handle, reading } => objects::with(|objects| {
-            let (uuids, clock) = objects.uuid_generators.get(handle).ok_or_else(unknown_handle)?;
+        Request::NextUuid7 { handle, reading } => on_object(handle, |object| {
+            let Object::Uuid7Generator(uuids, clock) = object else { return Err(unknown_handle()) };
             clock.set(reading);
-            Ok(json!(uuids.next_uuid()?.to_string()))
+            Ok(uuids.next_uuid()?.to_string())
         }),
-        Request::FreeUuid7Generator { handle } => {
-            objects::with(|objects| objects.uuid_generators.try_remove(handle));
-            Ok(Json::Null)
-        }
         Request::NewCipher { key, tweak } => {
-            let cipher = Cipher::with_tweak(key.as_slice()?, tweak.as_slice()?)?;
-            Ok(json!(objects::with(|objects| objects.ciphers.insert(cipher))))
+            let cipher = Cipher::with_tweak(key.bytes()?, tweak.bytes()?)?;
+            Ok(keep(Object::Cipher(Box::new(cipher)), json!({})))
         }
         Request::Encrypt { handle, id } => on_cipher(handle, |cipher| cipher.encrypt(id.id()?)),
         Request::Decrypt { handle, id } => on_cipher(handle, |cipher| cipher.decrypt(id.id()?)),
-        Request::FreeCipher { handle } => {
-            objects::with(|objects| objects.ciphers.try_remove(handle));
-            Ok(Json::Null)
-        }
         Request::Scatter { id } => Ok(json!(snowmint::scatter(id.id()?)?.to_string())),
-        Request::StartGenerator(arguments) => {
-            let generator = Generator::start(*arguments)?;
-            let description = generator.describe(objects::with(|it| it.sources.vacant_key()));
-            keep(Source::Generator(generator));
-            Ok(description)
+        Request::NewSnowflake(arguments) => {
+            let snowflake = SnowflakeState::start(*arguments)?;
+            let description = snowflake.describe();
+            Ok(keep(Object::Snowflake(snowflake), description))
         }
-        Request::StartCounter(arguments) => Source::start_counter(arguments).map(keep),
-        Request::Open { handle, ticket } => Ok(json!(minting::open(handle, ticket))),
-        Request::Park { handle } => objects::with(|objects| minting::park(objects, handle)),
+        Request::NewBlocks { store, name, options } => {
+            Ok(keep(start_blocks(&store, &name, &options)?, json!({})))
+        }
+        Request::PollOpen { handle, waiter } => Ok(json!(polling::open(handle, waiter))),
+        Request::Wait { handle, how } => objects::with(|all| polling::wait(all, handle, how)),
+        Request::BeginClose { handle } => on_object(handle, |object| {
+            object.generator()?.begin_close();
+            let Object::Snowflake(it) = object else { return Ok(None) };
+            Ok(it.last_id_of_fixed_worker().map(|id| id.to_string()))
+        }),
+        Request::PollClose { handle, polls } => on_object(handle, |object| {
+            Ok(binding::timers::poll_close(object.generator()?, polls).map(in_ms))
+        }),
+        Request::Close { handle } => on_snowflake(handle, |it| {
+            it.ids.close();
+            Ok(())
+        }),
         Request::SetClock { handle, reading } => {
-            on_generator(handle, |it| it.clock.as_ref().map(|clock| clock.set(reading)))
+            on_snowflake(handle, |it| Ok(it.clock.as_ref().map(|clock| clock.set(reading))))
         }
-        Request::Step { handle } => on_generator(handle, Generator::step),
-        Request::Claim { handle, is_open, last_id } => objects::with(|objects| {
-            objects.generator(handle)?.claim(is_open, last_id).map(Json::from)
+        Request::Step { handle } => on_snowflake(handle, |it| Ok(it.step())),
+        Request::Reply { handle, reply } => on_snowflake(handle, |it| {
+            it.reply(reply);
+            Ok(())
         }),
-        Request::Fetched { handle, outcome } => on_generator(handle, |it| it.fetched(&outcome)),
-        Request::Reply { handle, reply } => {
-            on_generator(handle, |it| it.reply(reply.into_result(&it.ids)))
+        Request::Claim { handle, is_taken, last_id } => {
+            on_snowflake(handle, |it| it.claim_fixed_worker(is_taken, last_id.map(|id| id.0)))
         }
-        Request::Stats { handle } => on_generator(handle, |it| describe_stats(&it.ids.stats())),
-        Request::BeginClose { handle } => objects::with(|objects| {
-            Ok(json!(objects.sources.get_mut(handle).ok_or_else(unknown_handle)?.begin_close()))
-        }),
-        Request::IsReleased { handle } => {
-            objects::with(|objects| Ok(json!(objects.source(handle)?.is_released())))
-        }
-        Request::Close { handle } => on_generator(handle, |it| it.ids.close()),
+        Request::Stats { handle } => on_snowflake(handle, |it| Ok(describe_stats(&it.ids.stats()))),
         Request::Free { handle } => {
-            objects::with(|objects| objects.sources.try_remove(handle));
+            objects::with(|objects| objects.by_handle.try_remove(handle));
             Ok(Json::Null)
         }
-        Request::TakeLogs { inbox, wants_more } => Ok(logs::take(inbox, wants_more)),
+        Request::TakeLogs { queue, wants_more } => Ok(logs::take(queue, wants_more)),
     }
 }
 
-fn keep(source: Source) -> Json {
-    json!(objects::with(|objects| objects.sources.insert(source)))
+#[cfg(not(target_family = "wasm"))]
+fn start_blocks(store: &Argument, name: &Argument, options: &Options) -> Result<Object> {
+    let mut builder = snowmint::Blocks::builder();
+    for (name, value) in options {
+        binding::blocks::set_option(&mut builder, name, value.value(), binding::Naming::Camel)?;
+    }
+    binding::blocks::start(builder, store.value(), name.value()).map(Object::Blocks)
 }
 
-fn on_generator<T: Into<Json>>(
+#[cfg(target_family = "wasm")]
+fn start_blocks(_: &Argument, _: &Argument, _: &Options) -> Result<Object> {
+    Err(binding::blocks::unsupported())
+}
+
+/// Gives `object` a handle, and adds that to `answer`.
+fn keep(object: Object, mut answer: Json) -> Json {
+    answer["handle"] = objects::with(|objects| objects.by_handle.insert(object)).into();
+    answer
+}
+
+fn on_object<T: Into<Json>>(
     handle: u32,
-    action: impl FnOnce(&mut Generator) -> T,
+    action: impl FnOnce(&mut Object) -> Result<T>,
 ) -> Result<Json> {
-    objects::with(|objects| Ok(action(objects.generator(handle)?).into()))
+    objects::with(|objects| Ok(action(objects.get(handle)?)?.into()))
 }
 
-fn on_cipher(handle: usize, map: impl FnOnce(&Cipher) -> Result<SnowflakeId>) -> Result<Json> {
-    let id =
-        objects::with(|objects| map(objects.ciphers.get(handle).ok_or_else(unknown_handle)?))?;
-    Ok(json!(id.to_string()))
+fn on_snowflake<T: Into<Json>>(
+    handle: u32,
+    action: impl FnOnce(&mut SnowflakeState) -> Result<T>,
+) -> Result<Json> {
+    on_object(handle, |object| match object {
+        Object::Snowflake(it) => action(it),
+        _ => Err(unknown_handle()),
+    })
+}
+
+fn on_cipher(handle: u32, map: impl FnOnce(&Cipher) -> Result<SnowflakeId>) -> Result<Json> {
+    on_object(handle, |object| match object {
+        Object::Cipher(cipher) => Ok(map(cipher)?.to_string()),
+        _ => Err(unknown_handle()),
+    })
 }
 
 fn describe_pair<T: ToString>((least, greatest): (T, T)) -> Json {
@@ -213,7 +235,7 @@ fn describe_decoded(decoded: &Decoded) -> Json {
 }
 
 fn describe_stats(stats: &Stats) -> Json {
-    crate::test_hook();
+    failure::test_hook();
     json!({
         "leaser": stats.leaser,
         "worker": stats.worker,

@@ -6,13 +6,13 @@ declare module "#glue" {
   /** In place of `initSync`, in the glue of the translated module. */
   export function __wbg_set_wasm(instance: object): void;
   export function call(request: Uint16Array): Uint16Array;
-  export function open_inbox(notify: () => void): number;
-  export function mailbox(): number;
+  export function open_log_queue(notify: () => void): number;
+  export function call_buffer(): number;
   export function next(): void;
-  export function fill(handle: number, ticket: number, out: BigUint64Array): number;
+  export function fill(handle: number, waiter: number, out: BigUint64Array): number;
   export function decode(): void;
-  export function uuid7_page(count: number): Uint8Array;
-  export function decimal_page(ids: BigUint64Array): Uint8Array;
+  export function packed_uuid7s(count: number): Uint8Array;
+  export function packed_decimals(ids: BigUint64Array): Uint8Array;
   export function uuid7_text(): number;
   export function uuid4_text(): number;
   export function uuid7_bytes(): number;
@@ -28,7 +28,7 @@ declare module "#wasm" {
 
 declare function require(id: "#wasm"): Uint8Array<ArrayBuffer>;
 declare function require(id: "#translated"): { instantiate(): { memory: WebAssembly.Memory } };
-declare function require(id: "node:timers"): import("../timers.js").Timers;
+declare function require(id: "node:timers"): import("./fake-timers.js").Timers;
 declare function require(id: "node:process"): {
   platform: string;
   arch: string;

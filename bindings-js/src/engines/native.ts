@@ -1,21 +1,17 @@
 // The engine for Node: the addon, or WebAssembly where that is missing or does not load.
 
-import type { Engine } from "../engine.js";
-import { parseError } from "../error.js";
-import { mayBeFake, type Timers } from "../timers.js";
-import { overMailbox, type Post } from "./mailbox.js";
+import { type BufferAccess, overCallBuffer } from "./call-buffer.js";
+import { mayBeFake, type Timers } from "./fake-timers.js";
+import type { Engine, ShortCuts } from "./interface.js";
 import { load as loadWasm } from "./wasm.js";
 
-/** `src/lib.rs`. The UUID functions throw "code: message". */
+/** `bindings-node/src/lib.rs`. */
 export interface Addon
-  extends Pick<
-      Engine,
-      "call" | "openInbox" | "fill" | "uuid7" | "uuid4" | "uuid7Page" | "decimalPage"
-    >,
-    Pick<Post, "next" | "decode"> {
-  mailbox: ArrayBuffer;
-  tryUuid7(): string | undefined;
-  uuid7Into(out: Uint8Array): void;
+  extends Pick<Engine, "call" | "openLogQueue">,
+    Omit<ShortCuts, "next" | "decode" | "uuid7Bytes">,
+    Pick<BufferAccess, "next" | "decode"> {
+  callBuffer: ArrayBuffer;
+  uuid7Into(out: Uint8Array): boolean;
 }
 
 export function load(): Engine {
@@ -24,13 +20,13 @@ export function load(): Engine {
     addon = loadAddon();
   } catch (error) {
     const [cause] = String(error).split("\n");
-    const remedy = "install the package from its source on this machine";
-    const warning = `snowmint's addon did not load (${cause}), so the wasm engine runs; ${remedy}`;
+    const warning =
+      `snowmint's addon did not load (${cause}), so the WebAssembly engine runs instead; ` +
+      "to get the addon, install the package from its source on this machine";
     require("node:process").emitWarning(warning, "SnowmintWarning");
     return loadWasm();
   }
-  const { call, next, fill, decode, uuid7Page, decimalPage, tryUuid7, uuid7, uuid4, uuid7Into } =
-    addon;
+  const { call, openLogQueue, next, fill, decode, uuid7, uuid4, uuid7Into } = addon;
   // A panic unwinds, so there is no trap.
   const instance = { hasTrapped: false };
   // Not the globals: the core waits on real time, which a test's fake timers do not move.
@@ -39,19 +35,16 @@ export function load(): Engine {
   const bytes = new Uint8Array(16);
   return {
     name: "native",
-    ...overMailbox({ locate: () => [addon.mailbox, 0], next, decode }),
+    ...overCallBuffer({ locate: () => [addon.callBuffer, 0], next, decode }),
     instance: () => instance,
     call,
-    openInbox: addon.openInbox,
+    openLogQueue,
     fill,
-    uuid7Page,
-    decimalPage,
-    uuid7: () => tryUuid7() ?? coded(uuid7),
-    uuid4: () => coded(uuid4),
-    uuid7Bytes() {
-      coded(() => uuid7Into(bytes));
-      return bytes.slice();
-    },
+    uuid7,
+    uuid4,
+    uuid7Bytes: () => (uuid7Into(bytes) ? bytes.slice() : undefined),
+    packedUuid7s: addon.packedUuid7s,
+    packedDecimals: addon.packedDecimals,
     timers() {
       // Some tools fake the module too, and its real timers must be taken when they are back.
       if (mayBeFake(timers)) timers = nodeTimers();
@@ -78,12 +71,4 @@ function loadAddon(): Addon {
     }
   }
   throw failure;
-}
-
-function coded<T>(action: () => T): T {
-  try {
-    return action();
-  } catch (error) {
-    throw parseError((error as Error).message);
-  }
 }

@@ -6,8 +6,8 @@
 
 import { uuid7_order } from "#glue";
 import { instantiate } from "#instantiate";
-import type { Instance } from "../engine.js";
 import { isStackOverflow, SnowmintError } from "../error.js";
+import type { Instance } from "./interface.js";
 
 export interface WasmInstance extends Instance {
   readonly memory: WebAssembly.Memory;
@@ -37,6 +37,6 @@ function replace(): WasmInstance {
 /** The error for what a call threw. A panic is a trap, and a stack overflow the caller's own. */
 export function trapped(cause: unknown): unknown {
   if (isStackOverflow(cause)) return cause;
-  const message = `the WebAssembly engine failed (${cause}); please report this bug`;
+  const message = `the WebAssembly engine failed (${cause}); this is a bug in snowmint, so please report it`;
   return new SnowmintError("internal", message, { cause });
 }

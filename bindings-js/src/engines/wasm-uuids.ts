@@ -2,7 +2,7 @@
 
 import { uuid_failure, uuid4_text, uuid7_bytes, uuid7_text } from "#glue";
 import { GROWTH_EMPTIES_VIEWS } from "#instantiate";
-import { parseError } from "../error.js";
+import { type ErrorCode, SnowmintError } from "../error.js";
 import { running, trapped } from "./wasm-instance.js";
 
 const HYPHEN = 45;
@@ -29,7 +29,7 @@ function resultOf(mint: () => number): Uint8Array<ArrayBuffer> {
     instance.hasTrapped = true;
     throw trapped(error);
   }
-  if (address === 0) throw parseError(lastFailure());
+  if (address === 0) throw lastFailure();
   const { uuid } = instance;
   // A stale view would give an old UUID again. Its length is much the cheaper thing to look at.
   const isStale = GROWTH_EMPTIES_VIEWS ? uuid.length === 0 : uuid.buffer !== instance.memory.buffer;
@@ -48,8 +48,10 @@ function textOf(b: Uint8Array): string {
   );
 }
 
-function lastFailure(): string {
+/** Reads "code: message". The small module answers no requests, so none can say why. */
+function lastFailure(): SnowmintError {
   let text = "";
   while (uuid_failure(text.length)) text += String.fromCharCode(uuid_failure(text.length));
-  return text;
+  const colon = text.indexOf(": ");
+  return new SnowmintError(text.slice(0, colon) as ErrorCode, text.slice(colon + 2));
 }

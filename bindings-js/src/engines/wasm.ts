@@ -1,8 +1,17 @@
 // The WebAssembly engine, over `bindings-wasm/src/lib.rs`.
 
-import { call, decimal_page, decode, fill, mailbox, next, open_inbox, uuid7_page } from "#glue";
-import type { Engine } from "../engine.js";
-import { overMailbox } from "./mailbox.js";
+import {
+  call,
+  call_buffer,
+  decode,
+  fill,
+  next,
+  open_log_queue,
+  packed_decimals,
+  packed_uuid7s,
+} from "#glue";
+import { overCallBuffer } from "./call-buffer.js";
+import type { Engine } from "./interface.js";
 import { fromAscii, fromUtf16, toUtf16 } from "./text.js";
 import { running, trapped } from "./wasm-instance.js";
 import { uuid4, uuid7, uuid7Bytes } from "./wasm-uuids.js";
@@ -18,10 +27,10 @@ function guarded<T>(action: () => T): T {
 }
 
 export function load(): Engine {
-  // The mailbox is used only with a handle, and each handle has come by `instance`.
+  // The call buffer is used only with a handle, and each handle has come by `instance`.
   let instance = running();
-  const { look, ...quickCalls } = overMailbox({
-    locate: () => [running().memory.buffer, mailbox()],
+  const { relocate, ...bufferCalls } = overCallBuffer({
+    locate: () => [running().memory.buffer, call_buffer()],
     next() {
       try {
         next();
@@ -33,10 +42,10 @@ export function load(): Engine {
     decode: () => guarded(decode),
   });
   return {
-    ...quickCalls,
+    ...bufferCalls,
     name: "wasm",
     instance() {
-      if (instance.hasTrapped) look();
+      if (instance.hasTrapped) relocate();
       instance = running();
       return instance;
     },
@@ -44,11 +53,12 @@ export function load(): Engine {
     uuid4,
     uuid7Bytes,
     call: (request) => guarded(() => fromUtf16(call(toUtf16(request)))),
-    fill: (handle, ticket, out) => guarded(() => fill(handle, ticket, out)),
-    uuid7Page: (count) => guarded(() => fromAscii(uuid7_page(count))),
-    decimalPage: (ids) => guarded(() => fromAscii(decimal_page(ids))),
+    fill: (handle, waiter, out) => guarded(() => fill(handle, waiter, out)),
+    packedUuid7s: (count) => guarded(() => fromAscii(packed_uuid7s(count))),
+    packedDecimals: (ids) => guarded(() => fromAscii(packed_decimals(ids))),
     // Later, since the module is in the middle of a call.
-    openInbox: (notify) => guarded(() => open_inbox(() => void Promise.resolve().then(notify))),
+    openLogQueue: (notify) =>
+      guarded(() => open_log_queue(() => void Promise.resolve().then(notify))),
     timers: () => globalThis,
   };
 }

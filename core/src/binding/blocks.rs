@@ -1,4 +1,4 @@
-//! [`Blocks`](crate::Blocks), for a host that waits in its own way.
+//! [`Blocks`](crate::Blocks), for a binding that waits in its own way.
 
 #[cfg(not(target_family = "wasm"))]
 pub use self::native::*;
@@ -8,8 +8,9 @@ use crate::error::{Error, error};
 pub fn unsupported() -> Error {
     error!(
         Unsupported,
-        "the wasm engine has no store for a counter; ask `snowmint serve` for `sequential` IDs. \
-         Under Node, mark the snowmint package external, because bundlers pick wasm"
+        "a counter needs a store, and the WebAssembly engine cannot reach one; ask `snowmint serve` \
+         for `sequential` IDs instead. If this program runs under Node, a bundler has chosen that \
+         engine, so mark the snowmint package as external"
     )
 }
 

@@ -1,5 +1,5 @@
-//! The `http(s)://` leaser for a host that sends the requests itself, the deadline of any leaser
-//! that a host runs, and the lease routes for a host that serves them.
+//! The `http(s)://` leaser for a binding that sends the requests itself, the deadline of any leaser
+//! that a binding calls, and the lease routes for the node that serves them.
 
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use crate::{Builder, Code, Error, Lease, Result, Snowflake};
 /// Far more than any reply of a node. A wrong URL may give anything.
 pub const MAX_REPLY_BYTES: usize = 64 * 1024;
 
-/// How long a host waits for one call on a user's asynchronous leaser.
+/// How long a binding waits for one call on a user's asynchronous leaser.
 pub fn leaser_timeout(ids: &Snowflake) -> Duration {
     ids.leaser_timeout()
 }
@@ -55,7 +55,7 @@ pub struct Request {
     pub timeout: Duration,
 }
 
-/// Why a request had no response. The host's own words stay out, as they may quote the token.
+/// Why a request had no response. The runtime's own words stay out, as they may quote the token.
 #[derive(Clone, Copy, Debug)]
 pub enum NoResponse {
     /// [`Request::timeout`] passed.

@@ -1,14 +1,14 @@
-// Draws IDs from a session. Every method of a `Snowflake` or `Blocks` refers to its minter, so the
-// minter is collected only when no method is left, detached or not.
+// The methods of a `Snowflake` or `Blocks`. Each of them, and each call that is under way, refers to
+// this object, so the generator is closed only when none is left, detached or not.
 
-import { listFor, typeName, wrongType } from "./bridge.js";
+import { listFor, typeName, wrongType } from "./arguments.js";
 import { current } from "./engine.js";
 import { SnowmintError } from "./error.js";
 import { whenCollected } from "./lifetime.js";
-import { PAGE, unpackDecimals } from "./pages.js";
-import { type Attempt, Session } from "./session.js";
+import { PACKED_IDS, unpackDecimals } from "./packed.js";
+import { type Poll, Poller } from "./poller.js";
 
-/** The length of the buffer that a minter keeps, since making one costs as much as filling it. */
+/** The length of the buffer that a generator keeps, since making one costs as much as filling it. */
 const SPARE = 1024;
 
 /** The most IDs that a batch of each class asks for at a time. */
@@ -19,45 +19,51 @@ const CHUNKS = {
   Blocks: Number.MAX_SAFE_INTEGER,
 };
 
-export class Minter {
-  readonly session: Session;
+export class Methods {
+  readonly poller: Poller;
   readonly #chunkSize: number;
   readonly #engine = current();
   #spare: BigUint64Array | undefined;
-  readonly #one: Attempt<bigint> = (ticket) => this.#engine.next(this.session.handle, ticket);
+  readonly #one: Poll<bigint> = (waiter) => this.#engine.next(this.poller.claimedHandle(), waiter);
 
   /** For the private constructor of the class `name`, which JavaScript lets anybody call. */
-  static of(session: unknown, name: keyof typeof CHUNKS, parameters: string): Minter {
-    if (session instanceof Session) return new Minter(session, CHUNKS[name]);
+  static of(poller: unknown, name: keyof typeof CHUNKS, parameters: string): Methods {
+    if (poller instanceof Poller) return new Methods(poller, CHUNKS[name]);
     const remedy = `call \`${name}.open(${parameters})\` or \`${name}.openSync(${parameters})\``;
-    throw new SnowmintError("invalid_argument", `a ${name} is not made with \`new\`; ${remedy}`);
+    throw new SnowmintError(
+      "invalid_argument",
+      `\`new ${name}\` is not allowed; ${remedy} instead`,
+    );
   }
 
-  private constructor(session: Session, chunkSize: number) {
+  private constructor(poller: Poller, chunkSize: number) {
     this.#chunkSize = chunkSize;
-    this.session = session;
-    whenCollected(this, session.discard.bind(session));
+    this.poller = poller;
+    whenCollected(this, poller.discard.bind(poller));
   }
 
   next(): bigint {
-    // `Session.complete` in line, so that the compiler sees one callee on the hot path.
-    const { session } = this;
-    session.readClock();
-    return this.#engine.next(session.handle, session.manner) ?? session.resume(this.#one);
+    // `Poller.block` in line, so that the compiler sees one callee on the hot path.
+    const { poller } = this;
+    poller.readClock();
+    return (
+      this.#engine.next(poller.claimedHandle(), poller.syncWaiter()) ??
+      poller.keepBlocking(this.#one)
+    );
   }
 
   tryNext(): bigint | null {
-    return this.session.completeAtOnce(this.#one);
+    return this.poller.orGiveUp(this.#one);
   }
 
   nextAsync(): Promise<bigint> {
-    return this.session.completeAsync(this.#one);
+    return this.poller.onTimers(this.#one);
   }
 
   batch(count: number): bigint[] {
     const ids = listFor<bigint>(count);
     for (const [chunk, offset] of this.#chunks(ids.length)) {
-      this.session.complete(this.#filling(chunk));
+      this.poller.block(this.#filling(chunk));
       copy(chunk, ids, offset);
     }
     return ids;
@@ -66,13 +72,10 @@ export class Minter {
   batchStrings(count: number): string[] {
     const ids = listFor<string>(count);
     for (const [chunk, offset] of this.#chunks(ids.length)) {
-      this.session.complete(this.#filling(chunk));
-      for (let start = 0; start < chunk.length; start += PAGE) {
-        unpackDecimals(
-          this.#engine.decimalPage(chunk.subarray(start, start + PAGE)),
-          ids,
-          offset + start,
-        );
+      this.poller.block(this.#filling(chunk));
+      for (let start = 0; start < chunk.length; start += PACKED_IDS) {
+        const text = this.#engine.packedDecimals(chunk.subarray(start, start + PACKED_IDS));
+        unpackDecimals(text, ids, offset + start);
       }
     }
     return ids;
@@ -81,7 +84,7 @@ export class Minter {
   async batchAsync(count: number): Promise<bigint[]> {
     const ids = listFor<bigint>(count);
     for (const [chunk, offset] of this.#chunks(ids.length)) {
-      await this.session.completeAsync(this.#filling(chunk));
+      await this.poller.onTimers(this.#filling(chunk));
       copy(chunk, ids, offset);
     }
     return ids;
@@ -92,13 +95,12 @@ export class Minter {
       throw wrongType("the array to fill", "a BigInt64Array or a BigUint64Array", target);
     }
     for (const [chunk, offset] of this.#chunks(target.length)) {
-      this.session.complete(this.#filling(chunk));
+      this.poller.block(this.#filling(chunk));
       // A clock or a leaser has run since, and may have detached or shrunk the buffer.
       if (offset + chunk.length > target.length) {
-        const remedy = "leave its buffer alone until `fill` returns";
         throw new SnowmintError(
           "invalid_argument",
-          `the array shrank while it was filled; ${remedy}`,
+          "the array shrank while it was being filled; leave its buffer alone until `fill` returns",
         );
       }
       target.set(chunk, offset);
@@ -119,10 +121,10 @@ export class Minter {
     if (size <= SPARE) this.#spare = buffer;
   }
 
-  #filling(chunk: BigUint64Array): Attempt<true> {
+  #filling(chunk: BigUint64Array): Poll<true> {
     let rest = chunk;
-    return (ticket) => {
-      const filled = this.#engine.fill(this.session.handle, ticket, rest);
+    return (waiter) => {
+      const filled = this.#engine.fill(this.poller.claimedHandle(), waiter, rest);
       if (filled === rest.length) return true;
       rest = rest.subarray(filled);
       return null;

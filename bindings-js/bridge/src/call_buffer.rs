@@ -1,29 +1,29 @@
 //! Memory through which the hottest calls pass their numbers. Compiled JavaScript reads and writes
 //! it in line, where the engines' own conversions would be most of the call.
 
-use crate::{minting, objects};
+use crate::{objects, polling};
 
-/// `bindings-js/src/engines/mailbox.ts` has the same layout. Any bytes are a valid one.
+/// `engines/call-buffer.ts` has the same layout. Any bytes are a valid one.
 #[repr(C)]
-pub struct Mailbox {
+pub struct CallBuffer {
     /// The ID that was minted, or is to be decoded.
     id: u64,
-    /// A source, or a kept layout.
+    /// A generator, or a kept layout.
     handle: u32,
-    ticket: u32,
+    waiter: u32,
     /// JavaScript clears it before each call, so that it never takes an old ID for a new one.
     is_done: u32,
     /// Time, worker, sequence, datacenter and machine, with -1 for none.
     fields: [f64; 5],
 }
 
-impl Mailbox {
-    pub const EMPTY: Self = Self { id: 0, handle: 0, ticket: 0, is_done: 0, fields: [0.0; 5] };
+impl CallBuffer {
+    pub const EMPTY: Self = Self { id: 0, handle: 0, waiter: 0, is_done: 0, fields: [0.0; 5] };
 
-    /// Mints one ID, unless the attempt stalls.
+    /// Polls for one ID.
     #[inline(always)]
     pub fn next(&mut self) {
-        if let Some(id) = minting::next(self.handle, self.ticket) {
+        if let Some(id) = polling::next(self.handle, self.waiter) {
             (self.id, self.is_done) = (id, 1);
         }
     }

@@ -1,14 +1,13 @@
 // What a wait needs under a test's fake timers, which may never fire.
 
-/** @internal */
 export type Timers = Pick<typeof globalThis, "setTimeout" | "clearTimeout">;
 
-/** @internal Fakes have another name, or Sinon's mark. Taking a real one for a fake is harmless. */
+/** Fakes have another name, or Sinon's mark. Taking a real one for a fake is harmless. */
 export function mayBeFake({ setTimeout }: Timers): boolean {
   return setTimeout.name !== "setTimeout" || "clock" in setTimeout;
 }
 
-interface Host {
+interface Globals {
   Atomics?: {
     waitAsync?(array: Int32Array, index: number, value: number, ms: number): { value: unknown };
   };
@@ -16,14 +15,14 @@ interface Host {
   MessageChannel?: new () => { port1: { ref?(): void; close(): void } };
 }
 
-/** @internal Calls `action` after `ms` of real time, by means that fake timers leave alone. */
+/** Calls `action` after `ms` of real time, by means that fake timers leave alone. */
 export function afterRealTime(ms: number, action: () => void): void {
-  const host = globalThis as Host;
-  if (host.Atomics?.waitAsync && host.SharedArrayBuffer) {
-    const neverWoken = new Int32Array(new host.SharedArrayBuffer(4));
-    const { value } = host.Atomics.waitAsync(neverWoken, 0, 0, ms);
+  const globals = globalThis as Globals;
+  if (globals.Atomics?.waitAsync && globals.SharedArrayBuffer) {
+    const neverWoken = new Int32Array(new globals.SharedArrayBuffer(4));
+    const { value } = globals.Atomics.waitAsync(neverWoken, 0, 0, ms);
     // Node would exit during that wait, but not while a port is referenced.
-    const port = host.MessageChannel && new host.MessageChannel().port1;
+    const port = globals.MessageChannel && new globals.MessageChannel().port1;
     port?.ref?.();
     void Promise.resolve(value).then(() => {
       port?.close();

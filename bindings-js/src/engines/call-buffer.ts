@@ -1,9 +1,9 @@
-// The JavaScript side of `bridge/src/mailbox.rs`.
+// The JavaScript side of `bridge/src/call_buffer.rs`.
 
-import type { Engine } from "../engine.js";
+import type { ShortCuts } from "./interface.js";
 
-/** Where the mailbox is now, and the two calls that read and write it. */
-export interface Post {
+/** Where the buffer is now, and the two calls that read and write it. */
+export interface BufferAccess {
   locate(): [buffer: ArrayBufferLike, address: number];
   next(): void;
   decode(): void;
@@ -11,18 +11,18 @@ export interface Post {
 
 // Indexes of 32-bit words.
 const HANDLE = 2;
-const TICKET = 3;
+const WAITER = 3;
 const IS_DONE = 4;
 
-/** `look` finds the mailbox again after it has moved. */
-type QuickCalls = Pick<Engine, "next" | "decode"> & { look(): void };
+/** `relocate` finds the buffer again after it has moved. */
+type BufferCalls = Pick<ShortCuts, "next" | "decode"> & { relocate(): void };
 
-export function overMailbox({ locate, next, decode }: Post): QuickCalls {
+export function overCallBuffer({ locate, next, decode }: BufferAccess): BufferCalls {
   let ids: BigUint64Array;
   let words: Uint32Array;
   let fields: Float64Array;
 
-  function look(): void {
+  function relocate(): void {
     const [buffer, address] = locate();
     ids = new BigUint64Array(buffer, address, 1);
     words = new Uint32Array(buffer, address, 5);
@@ -31,17 +31,17 @@ export function overMailbox({ locate, next, decode }: Post): QuickCalls {
 
   /** WebAssembly's memory empties its views whenever it grows. */
   function currentWords(): Uint32Array {
-    if (words.length === 0) look();
+    if (words.length === 0) relocate();
     return words;
   }
 
-  look();
+  relocate();
   return {
-    look,
-    next(handle, ticket) {
+    relocate,
+    next(handle, waiter) {
       const before = currentWords();
       before[HANDLE] = handle;
-      before[TICKET] = ticket;
+      before[WAITER] = waiter;
       before[IS_DONE] = 0;
       next();
       return currentWords()[IS_DONE] === 1 ? ids[0] : null;

@@ -1,24 +1,10 @@
 // One request to a `snowmint serve` node, over `fetch`. The core builds it and judges its outcome.
 
-export interface Post {
-  kind: "post";
-  url: string;
-  headers: [string, string][];
-  body: string;
-  timeoutMs: number;
-  maxReplyBytes: number;
-  retryHeader: string;
-}
-
-export type Outcome =
-  | { response: { status: number; retryAfterMs: string | null; body: string } }
-  | "timedOut"
-  | "tooLarge"
-  | "failed";
+import type { Post, Reply } from "./protocol.js";
 
 /** Never rejects. The caller aborts `signal` afterwards, which drops what was not read. */
-export async function exchange(post: Post, signal: AbortSignal): Promise<Outcome> {
-  const { url, headers, body, retryHeader, maxReplyBytes } = post;
+export async function post(request: Post, signal: AbortSignal): Promise<Reply> {
+  const { url, headers, body, retryHeader, maxReplyBytes } = request;
   try {
     // A redirect would take the token elsewhere.
     const response = await fetch(url, {

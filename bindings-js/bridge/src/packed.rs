@@ -4,7 +4,7 @@
 use snowmint::{Uuid, binding};
 
 /// Empty if there are none to be had. A single call then says why.
-pub fn uuid7_page(count: u32) -> Vec<u8> {
+pub fn packed_uuid7s(count: u32) -> Vec<u8> {
     let mut uuids = vec![Uuid::nil(); count as usize];
     if binding::guard(|| snowmint::uuid7_fill(&mut uuids)).is_err() {
         return Vec::new();
@@ -14,12 +14,12 @@ pub fn uuid7_page(count: u32) -> Vec<u8> {
 }
 
 /// Each ID follows a character that gives its length.
-pub fn decimal_page(ids: &[u64]) -> Vec<u8> {
-    let (mut page, mut digits) = (Vec::with_capacity(ids.len() * 21), itoa::Buffer::new());
+pub fn packed_decimals(ids: &[u64]) -> Vec<u8> {
+    let (mut packed, mut digits) = (Vec::with_capacity(ids.len() * 21), itoa::Buffer::new());
     for id in ids {
         let text = digits.format(*id);
-        page.push(text.len() as u8);
-        page.extend_from_slice(text.as_bytes());
+        packed.push(text.len() as u8);
+        packed.extend_from_slice(text.as_bytes());
     }
-    page
+    packed
 }
