@@ -33,7 +33,7 @@ impl Language for Node {
         let (biome, tsc) = (npm::tool(sh, "biome")?, npm::tool(sh, "tsc")?);
         cmd!(sh, "{biome} ci --error-on-warnings").run()?;
         cmd!(sh, "{tsc} --noEmit").run()?;
-        // Linting the workspace for the host never sees the core's code for WebAssembly.
+        // Linting the workspace for this machine never sees the core's code for WebAssembly.
         let target = engines::WASM_TARGET;
         rust_target(sh, target)?;
         cmd!(sh, "cargo clippy --package snowmint-wasm --target {target} -- -D warnings").run()?;

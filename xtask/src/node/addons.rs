@@ -38,7 +38,7 @@ pub fn install(sh: &Shell, own: &Path, prebuilt: Option<&Path>, out: &Path) -> R
     if let Some(folder) = prebuilt {
         addons.extend(sh.read_dir(folder)?.into_iter().map(|file| (name_of(&file), file)));
     }
-    // Each `require` is literal, so that the file tracers of serverless hosts see it.
+    // Each `require` is literal, so that the file tracers of serverless platforms see it.
     let mut table = String::from("module.exports = {\n");
     for (name, source) in &addons {
         let platform = platform_of(name).with_context(|| {
