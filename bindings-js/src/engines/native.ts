@@ -1,0 +1,74 @@
+// The engine for Node: the addon, or WebAssembly where that is missing or does not load.
+
+import { type BufferAccess, overCallBuffer } from "./call-buffer.js";
+import { mayBeFake, type Timers } from "./fake-timers.js";
+import type { Engine, ShortCuts } from "./interface.js";
+import { load as loadWasm } from "./wasm.js";
+
+/** `bindings-node/src/lib.rs`. */
+export interface Addon
+  extends Pick<Engine, "call" | "openLogQueue">,
+    Omit<ShortCuts, "next" | "decode" | "uuid7Bytes">,
+    Pick<BufferAccess, "next" | "decode"> {
+  callBuffer: ArrayBuffer;
+  uuid7Into(out: Uint8Array): boolean;
+}
+
+export function load(): Engine {
+  let addon: Addon;
+  try {
+    addon = loadAddon();
+  } catch (error) {
+    const [cause] = String(error).split("\n");
+    const warning =
+      `snowmint's addon did not load (${cause}), so the WebAssembly engine runs instead; ` +
+      "to get the addon, install the package from its source on this machine";
+    require("node:process").emitWarning(warning, "SnowmintWarning");
+    return loadWasm();
+  }
+  const { call, openLogQueue, next, fill, decode, uuid7, uuid4, uuid7Into } = addon;
+  // A panic unwinds, so there is no trap.
+  const instance = { hasTrapped: false };
+  // Not the globals: the core waits on real time, which a test's fake timers do not move.
+  let timers = nodeTimers();
+  // Reused, because V8 must move a small new array off its heap before an addon can write to it.
+  const bytes = new Uint8Array(16);
+  return {
+    name: "native",
+    ...overCallBuffer({ locate: () => [addon.callBuffer, 0], next, decode }),
+    instance: () => instance,
+    call,
+    openLogQueue,
+    fill,
+    uuid7,
+    uuid4,
+    uuid7Bytes: () => (uuid7Into(bytes) ? bytes.slice() : undefined),
+    packedUuid7s: addon.packedUuid7s,
+    packedDecimals: addon.packedDecimals,
+    timers() {
+      // Some tools fake the module too, and its real timers must be taken when they are back.
+      if (mayBeFake(timers)) timers = nodeTimers();
+      return timers;
+    },
+  };
+}
+
+function nodeTimers(): Timers {
+  const { setTimeout, clearTimeout } = require("node:timers");
+  return { setTimeout, clearTimeout };
+}
+
+function loadAddon(): Addon {
+  const { platform, arch } = require("node:process");
+  const table = require("./addons.cjs");
+  let failure: unknown = `the package has none for ${platform}-${arch}`;
+  // Node does not tell its C library cheaply, but an addon for the other one fails to load.
+  for (const load of [table[`${platform}-${arch}`], table[`${platform}-${arch}-musl`]]) {
+    try {
+      if (load) return load();
+    } catch (error) {
+      failure = error;
+    }
+  }
+  throw failure;
+}

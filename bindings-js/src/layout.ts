@@ -1,0 +1,86 @@
+import { argument } from "./arguments.js";
+import { call } from "./call.js";
+import { current } from "./engine.js";
+import { Handle } from "./handle.js";
+import type { Argument } from "./protocol.js";
+import type { Decoded, Id, Time } from "./types.js";
+
+/** How the bits of a Snowflake ID are shared out. */
+export class Layout {
+  declare readonly epochMs: number;
+  declare readonly tickMs: number;
+  declare readonly timeBits: number;
+  declare readonly workerBits: number;
+  declare readonly sequenceBits: number;
+  /** How many of the worker's top bits name a datacenter. 0 if there is no split. */
+  declare readonly datacenterBits: number;
+  declare readonly order: "worker-sequence" | "sequence-worker";
+  /** The last Unix millisecond in which an ID can be minted. */
+  declare readonly endMs: number;
+  declare readonly maxWorker: number;
+  declare readonly maxSequence: number;
+  readonly #spec: string;
+
+  /** From a preset's name, or a spec string such as `"twitter,worker=8,sequence=14"`. */
+  constructor(spec?: Layout | string) {
+    const { spec: canonical, ...fields } = call("layout", { layout: layoutArgument(spec) });
+    this.#spec = canonical;
+    Object.freeze(Object.assign(this, fields));
+  }
+
+  /** The canonical spec string. */
+  toString(): string {
+    return this.#spec;
+  }
+}
+
+/** Null stands for the default layout. */
+function layoutArgument(layout: unknown): Argument | null {
+  return layout == null ? null : argument(layout instanceof Layout ? String(layout) : layout);
+}
+
+/** The fields of a Snowflake ID or a UUIDv7. A number is refused: it has already lost digits. */
+export function decode(id: Id, layout?: Layout | string): Decoded {
+  const decoded = typeof id === "bigint" ? decodeDirectly(id, layout) : null;
+  return decoded ?? call("decode", { id: argument(id), layout: layoutArgument(layout) });
+}
+
+/** The engine never frees a layout that it keeps. */
+const MOST_KEPT = 32;
+let keptLayouts: Map<unknown, Handle> | undefined;
+
+/** Many times as fast as a request, which is left to give the errors. */
+function decodeDirectly(id: bigint, layout: unknown): Decoded | null {
+  keptLayouts ??= new Map();
+  const key = layout instanceof Layout ? layout.toString() : layout;
+  let handle = keptLayouts.get(key);
+  if (handle === undefined && keptLayouts.size < MOST_KEPT) {
+    handle = keep(layoutArgument(layout));
+    keptLayouts.set(key, handle);
+  }
+  return handle === undefined ? null : current().decode(id, handle.number);
+}
+
+function keep(layout: Argument | null): Handle {
+  return new Handle(() => ({ handle: call("keepLayout", { layout }) }));
+}
+
+/** The ID that has these fields. Nothing makes it unique. */
+export function compose(
+  time: Time,
+  worker: number,
+  sequence: number,
+  layout?: Layout | string,
+): bigint {
+  const fields = { time: argument(time), worker: argument(worker), sequence: argument(sequence) };
+  return BigInt(call("compose", { ...fields, layout: layoutArgument(layout) }));
+}
+
+/** The least and the greatest ID of an instant, for range scans. */
+export function bounds(time: Time, layout?: Layout | string): [bigint, bigint] {
+  const [least, greatest] = call("bounds", {
+    time: argument(time),
+    layout: layoutArgument(layout),
+  });
+  return [BigInt(least), BigInt(greatest)];
+}
