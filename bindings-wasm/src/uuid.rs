@@ -7,12 +7,12 @@
 use std::cell::Cell;
 use std::ptr;
 
-use snowmint::binding::{self, Fault};
+use snowmint::binding::{self, UuidError};
 use wasm_bindgen::prelude::wasm_bindgen;
 
 thread_local! {
     static RESULT: Cell<[u8; 36]> = const { Cell::new([0; 36]) };
-    static FAULT: Cell<Fault> = const { Cell::new(Fault::NoEntropy) };
+    static FAULT: Cell<UuidError> = const { Cell::new(UuidError::NoEntropy) };
 }
 
 #[wasm_bindgen]
@@ -43,20 +43,20 @@ pub fn uuid7_order() -> *const u8 {
 /// One character of the last failure's "code: message", or 0 beyond its end.
 #[wasm_bindgen]
 pub fn uuid_failure(index: usize) -> u8 {
-    let fault = FAULT.get();
-    let parts = [fault.code().as_str(), ": ", fault.message()];
+    let error = FAULT.get();
+    let parts = [error.code().as_str(), ": ", error.message()];
     parts.into_iter().flat_map(str::bytes).nth(index).unwrap_or(0)
 }
 
 #[inline(always)]
-fn leave(outcome: Result<[u8; 36], Fault>) -> *const u8 {
+fn leave(outcome: Result<[u8; 36], UuidError>) -> *const u8 {
     match outcome {
         Ok(bytes) => RESULT.with(|result| {
             result.set(bytes);
             result.as_ptr().cast_const().cast()
         }),
-        Err(fault) => {
-            FAULT.set(fault);
+        Err(error) => {
+            FAULT.set(error);
             ptr::null()
         }
     }

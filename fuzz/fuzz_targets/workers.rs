@@ -7,7 +7,7 @@ use snowmint::{Code, Snowflake};
 use snowmint_fuzz::accepted;
 
 libfuzzer_sys::fuzz_target!(|set: &str| {
-    let ids = binding::start_hosted(Snowflake::builder().workers(set));
+    let ids = binding::start_with_external_leaser(Snowflake::builder().workers(set));
     let Some(ids) = accepted(ids, &[Code::InvalidArgument]) else { return };
     binding::poll_open(&ids, &mut Waiter::patient()).unwrap();
     let Step::Call(Call::Acquire(request)) = binding::step(&ids) else { panic!("it did not ask") };

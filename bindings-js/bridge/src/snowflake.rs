@@ -55,7 +55,7 @@ impl SnowflakeState {
         }
         let has_thread = !cfg!(target_family = "wasm") && leaser.is_some();
         let (ids, remote) = match leaser {
-            None => (binding::start_hosted(builder)?, None),
+            None => (binding::start_with_external_leaser(builder)?, None),
             // The addon has a client of its own, whose thread renews while the event loop is busy.
             Some(Argument::String(url)) if !has_thread && remote::is_url(&url) => {
                 let (ids, remote) = remote::start(builder, &url)?;

@@ -151,7 +151,8 @@ mod tests {
 
     /// It follows a generator whose last ID was of worker 3, at `T`.
     fn successor(now_ms: u64) -> (Snowflake, Checkpoint) {
-        let ids = binding::start_hosted(Snowflake::builder().clock(move || now_ms)).unwrap();
+        let ids = binding::start_with_external_leaser(Snowflake::builder().clock(move || now_ms))
+            .unwrap();
         let (mut checkpoint, last_id) = (Checkpoint::default(), ids.layout().compose(T, 3, 9));
         checkpoint.restore(&ids, last_id.unwrap().into(), Some(Lease::new(3, T - 500, T + 500)));
         (ids, checkpoint)

@@ -29,7 +29,7 @@ pub fn leaser_timed_out(ids: &Snowflake) -> Error {
     )
 }
 
-/// As [`start_hosted`](super::start_hosted), with the [`Remote`] that makes its calls.
+/// As [`start_with_external_leaser`](super::start_with_external_leaser), with the [`Remote`] that makes its calls.
 pub fn start(builder: Builder, leaser: &str) -> Result<(Snowflake, Remote)> {
     let nodes = Nodes::new(Nodes::parse_url(leaser)?, builder.given_token(), &builder.terms()?)?;
     let ids = builder.start(LeaserChoice::External(nodes.name.clone()))?;

@@ -1,4 +1,4 @@
-//! Each half, driven as a host drives it. The command's tests join them over real sockets.
+//! Each half, driven as a binding drives it. The command's tests join them over real sockets.
 
 use std::time::Duration;
 

@@ -34,7 +34,8 @@ fn check(model: impl Fn(Rig) + Send + Sync + 'static) {
         let clock = Arc::new(AtomicU64::new(T));
         let read = Arc::clone(&clock);
         let builder = Snowflake::builder().layout("worker=2,sequence=2".parse().unwrap());
-        let ids = binding::start_hosted(builder.clock(move || read.load(SeqCst))).unwrap();
+        let ids =
+            binding::start_with_external_leaser(builder.clock(move || read.load(SeqCst))).unwrap();
         let rig = Rig { ids: Box::leak(Box::new(ids)), clock };
         assert!(rig.mint(1).is_empty());
         rig.answer(Some(Lease::new(1, T, T + 1)));
