@@ -23,7 +23,7 @@ pub trait Generator: Send + Sync {
 }
 
 /// Polls until there is an answer, and blocks in between.
-#[cold]
+#[inline]
 pub(super) fn block_on<T>(
     generator: &dyn Generator,
     poll: impl Fn(&mut Waiter) -> Result<Poll<T>>,

@@ -28,6 +28,9 @@ pub(super) trait Refill: Send + Sync + Sized + 'static {
     /// What the lock guards.
     type Guarded;
 
+    /// Whether a close joins the thread. Until then, one that has ended keeps its stack.
+    const JOINS_THREAD: bool;
+
     fn monitor(&self) -> &Monitor<Self::Guarded>;
 
     /// Makes the calls that are due, and gives the time until the next, if one is planned.
@@ -53,7 +56,7 @@ pub(super) trait Refill: Send + Sync + Sized + 'static {
     }
 }
 
-fn run(owner: &impl Refill) {
+fn run<R: Refill>(owner: &R) {
     let monitor = owner.monitor();
     OWN_MONITOR.set(ptr::from_ref(monitor).cast());
     loop {
@@ -65,7 +68,7 @@ fn run(owner: &impl Refill) {
         };
         let ThreadState::Running { handle, is_woken } = &mut lock.thread else { return };
         if !mem::take(is_woken) && next_call.is_none() {
-            lock.thread = ThreadState::Stopped(handle.take());
+            lock.thread = ThreadState::Stopped(handle.take().filter(|_| R::JOINS_THREAD));
             return monitor.announce(&mut lock);
         }
     }
@@ -172,12 +175,18 @@ impl<T> Monitor<T> {
         self.announce(lock);
     }
 
-    /// After the close: waits a while for the thread to end, and then runs `last` under the lock.
-    pub(super) fn join_thread<R>(&self, last: impl FnOnce(&mut T) -> R) -> R {
+    /// After the close: waits a while for the thread to end, and for another caller while it
+    /// `is_busy`. Then runs `last` under the lock.
+    pub(super) fn finish<R>(
+        &self,
+        is_busy: impl Fn(&T) -> bool,
+        last: impl FnOnce(&mut T) -> R,
+    ) -> R {
         // A callback that closes its own generator would wait for itself.
         let is_own_thread = OWN_MONITOR.get() == ptr::from_ref(self).cast();
         let is_awaited = |shared: &Shared<T>| {
-            !is_own_thread && matches!(shared.thread, ThreadState::Running { handle: Some(_), .. })
+            let is_running = matches!(shared.thread, ThreadState::Running { handle: Some(_), .. });
+            (is_running && !is_own_thread) || is_busy(shared)
         };
         let mut lock = match system::HAS_THREADS {
             true => self.wait_while(CLOSE_TIMEOUT, is_awaited),

@@ -185,6 +185,11 @@ impl Waiter {
         Some(Pause(Reason::Store(version)))
     }
 
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn take_queued(&mut self) -> Option<Arc<u64>> {
+        self.progress.as_mut()?.queued.take()
+    }
+
     /// Gives the call its whole limit again if the store has answered since the wait began.
     #[cfg(not(target_family = "wasm"))]
     pub(super) fn restart_if_answered(&mut self, version: u64) {

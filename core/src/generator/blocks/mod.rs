@@ -58,7 +58,7 @@ impl Blocks {
     /// under way. Dropping does the same without waiting. Closing again does nothing.
     pub fn close(&self) {
         self.begin_close();
-        self.state().blocks.join_thread(|_| ());
+        self.state().blocks.finish(|_| false, |_| ());
     }
 
     fn state(&self) -> &Arc<ProcessState> {

@@ -67,10 +67,12 @@ impl ProcessState {
     pub(super) fn poll(self: &Arc<Self>, want: usize, waiter: &mut Waiter) -> Result<Poll<Run>> {
         assert!(want > 0, "a run is never empty");
         let mut blocks = self.lock_if_open()?;
-        if let Some(run) = blocks.stock.take(want, &mut waiter.progress().queued) {
+        let mut queued = waiter.take_queued();
+        if let Some(run) = blocks.stock.take(want, &mut queued) {
             self.fetch_if_short(&mut blocks, (want - run.len()) as u64);
             return Ok(Poll::Ready(run));
         }
+        waiter.progress().queued = queued;
         self.fetch_if_short(&mut blocks, 0);
         self.wait_for_fetch(&blocks, waiter)
     }
@@ -174,6 +176,9 @@ impl ProcessState {
 
 impl Refill for ProcessState {
     type Guarded = BlockState;
+
+    /// A program may have thousands of counters, each idle for most of its life.
+    const JOINS_THREAD: bool = false;
 
     fn monitor(&self) -> &Monitor<BlockState> {
         &self.blocks

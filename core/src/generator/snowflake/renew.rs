@@ -13,6 +13,8 @@ use crate::system;
 impl Refill for ProcessState {
     type Guarded = LeaseState;
 
+    const JOINS_THREAD: bool = true;
+
     fn monitor(&self) -> &Monitor<LeaseState> {
         &self.lease
     }
@@ -107,7 +109,10 @@ impl ProcessState {
 
     pub(super) fn close(self: &Arc<Self>) {
         self.begin_close();
-        let unreleased = self.lease.join_thread(|lease| lease.renewal.abandon());
+        // Another caller may be in the middle of a call on such a leaser, and goes on to release.
+        let is_inline = matches!(self.settings.driver, Driver::Inline(_));
+        let is_busy = |lease: &LeaseState| is_inline && !lease.renewal.is_done();
+        let unreleased = self.lease.finish(is_busy, |lease| lease.renewal.abandon());
         self.warn_unreleased(unreleased, "a close that its leaser did not answer");
     }
 

@@ -272,6 +272,7 @@ impl Renewal {
         let held = Held { lease, ticks, floor_tick, acquired_at, asked_ms };
         if self.terms.is_permanent() && !self.is_final(&held) {
             (self.state, self.failure) = (State::Extending(held), None);
+            self.backoff.searching_since = None;
             return None;
         }
         Some(self.hold(held, trip).unwrap_or(Event::Leased { worker }))
