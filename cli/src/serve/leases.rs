@@ -1,4 +1,4 @@
-//! The lease routes. The core's `Lessor` has every rule, and blocks on the store.
+//! The lease routes. The core's `LeaseServer` has every rule, and blocks on the store.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use hyper::StatusCode;
 use hyper::body::Incoming;
 use hyper::header::{HeaderValue, WWW_AUTHENTICATE};
-use snowmint::binding::remote::{self, Caller, Lessor, RETRY_AFTER_MS, Route};
+use snowmint::binding::remote::{self, Caller, LeaseServer, RETRY_AFTER_MS, Route};
 use snowmint::{Code, Error};
 use tokio::sync::Semaphore;
 
@@ -21,13 +21,16 @@ const MAX_CALLS_AT_ONCE: usize = 32;
 const QUEUE_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Leases {
-    lessor: Option<Arc<Lessor>>,
+    lease_server: Option<Arc<LeaseServer>>,
     permits: Arc<Semaphore>,
 }
 
 impl Leases {
-    pub fn new(lessor: Option<Lessor>) -> Self {
-        Self { lessor: lessor.map(Arc::new), permits: Arc::new(Semaphore::new(MAX_CALLS_AT_ONCE)) }
+    pub fn new(lease_server: Option<LeaseServer>) -> Self {
+        Self {
+            lease_server: lease_server.map(Arc::new),
+            permits: Arc::new(Semaphore::new(MAX_CALLS_AT_ONCE)),
+        }
     }
 
     pub async fn handle(
@@ -37,7 +40,7 @@ impl Leases {
         authorization: Option<&HeaderValue>,
         body: Incoming,
     ) -> Result<Response, Problem> {
-        let lessor = Arc::clone(self.authorize(authorization)?);
+        let lease_server = Arc::clone(self.authorize(authorization)?);
         let body = body::read(body, client).await?;
         let arrived = Instant::now();
         let queued = tokio::time::timeout(QUEUE_TIMEOUT, self.permits.clone().acquire_owned());
@@ -48,7 +51,7 @@ impl Leases {
         let name = client.address.to_string();
         let answered = tokio::task::spawn_blocking(move || {
             let _permit = permit;
-            lessor.answer(route, &body, &Caller { name, queued: arrived.elapsed() })
+            lease_server.answer(route, &body, &Caller { name, queued: arrived.elapsed() })
         });
         let panicked = |_| Error::new(Code::Internal, "a panic was caught; please report it");
         Ok(match answered.await.map_err(panicked)?? {
@@ -63,17 +66,17 @@ impl Leases {
         })
     }
 
-    fn authorize(&self, authorization: Option<&HeaderValue>) -> Result<&Arc<Lessor>, Problem> {
-        let Some(lessor) = &self.lessor else {
+    fn authorize(&self, authorization: Option<&HeaderValue>) -> Result<&Arc<LeaseServer>, Problem> {
+        let Some(lease_server) = &self.lease_server else {
             let detail = "this node's lease routes are off; start it on a store, with --token";
             return Err(Problem::new(StatusCode::NOT_FOUND, Code::Unsupported, detail));
         };
-        if !authorization.is_some_and(|header| lessor.admits(header.as_bytes())) {
+        if !authorization.is_some_and(|header| lease_server.admits(header.as_bytes())) {
             let detail =
                 "the bearer token is missing or wrong; set the option `token` to the node's";
             let denied = Problem::new(StatusCode::UNAUTHORIZED, Code::StoreDenied, detail);
             return Err(denied.with_header(WWW_AUTHENTICATE, "Bearer"));
         }
-        Ok(lessor)
+        Ok(lease_server)
     }
 }

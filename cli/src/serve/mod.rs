@@ -19,7 +19,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
-use snowmint::binding::remote::{Lessor, Limits};
+use snowmint::binding::remote::{LeaseServer, Limits};
 use snowmint::{Code, Error};
 
 use self::cors::Origins;
@@ -123,10 +123,11 @@ impl Serve {
             workers: self.clients.client_workers.as_deref(),
             namespaces: &self.clients.client_namespace,
         };
-        let lessor = Lessor::open(&self.options.builder()?, self.options.leaser(), &limits)?;
+        let lease_server =
+            LeaseServer::open(&self.options.builder()?, self.options.leaser(), &limits)?;
         Ok(Node {
             generators: Generators::open(&self.options, &self.counter)?,
-            leases: Leases::new(lessor),
+            leases: Leases::new(lease_server),
             origins: Origins::new(&self.allow_origin),
             metrics: Metrics::default(),
             stall_timeout: Duration::from_millis(self.stall_timeout_ms.into()),
