@@ -4,7 +4,7 @@ use std::io::Write;
 
 use clap::{Args, Subcommand};
 use serde_json::json;
-use snowmint::binding::{Advanced, CounterEntry};
+use snowmint::store::{Advanced, CounterEntry};
 
 use crate::options::{PoolOptions, whole_number};
 use crate::report::{Outcome, printable};
@@ -90,7 +90,7 @@ fn cells(entry: &CounterEntry) -> [String; 4] {
 
 impl Advance {
     fn run(&self, out: &mut impl Write) -> Outcome {
-        let Advanced { start, step, next, created } =
+        let Advanced { start, step, next, created, .. } =
             self.pool.open()?.advance(&self.name, self.above, self.start, self.step)?;
         write!(out, "counter {:?} ", self.name)?;
         if created {

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use clap::Subcommand;
 use serde_json::json;
-use snowmint::binding::PoolEntry;
+use snowmint::store::WorkerEntry;
 
 use crate::options::{PoolOptions, whole_number};
 use crate::report::{Outcome, printable};
@@ -54,10 +54,10 @@ fn list(options: &PoolOptions, as_json: bool, out: &mut impl Write) -> Outcome {
     entries.iter().try_for_each(|entry| write_row(out, cells(entry)))
 }
 
-fn object(entry: &PoolEntry) -> serde_json::Value {
+fn object(entry: &WorkerEntry) -> serde_json::Value {
     json!({
         "worker": entry.worker,
-        "state": entry.state,
+        "state": entry.state.as_str(),
         "reserved_until": entry.reserved_until.map(|time| time.to_string()),
         "reserved_until_ms": entry.reserved_until.map(|time| time.as_ms()),
         "holder": entry.holder,
@@ -66,11 +66,11 @@ fn object(entry: &PoolEntry) -> serde_json::Value {
     })
 }
 
-fn cells(entry: &PoolEntry) -> [String; 5] {
+fn cells(entry: &WorkerEntry) -> [String; 5] {
     let stored = |text: Option<&String>| text.map_or("-".into(), |text| printable(text));
     [
         entry.worker.to_string(),
-        entry.state.into(),
+        entry.state.to_string(),
         entry.reserved_until.map_or("-".into(), |time| time.to_string()),
         stored(entry.holder.as_ref()),
         stored(entry.problem.as_ref().or(entry.label.as_ref())),

@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 
 use clap::Subcommand;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use snowmint::binding::{self, Export, Imported, Relocated};
+use snowmint::store::{self, Export, Imported, Relocated};
 
 use crate::options::{PoolOptions, StoreOption};
 use crate::report::{Failure, Outcome};
@@ -52,21 +52,21 @@ fn import(store: &StoreOption, namespace: Option<&str>, out: &mut impl Write) ->
     let export = Export::parse(&String::from_utf8_lossy(&bytes))?;
 
     let namespace = namespace.unwrap_or(export.namespace());
-    let pool = binding::Pool::open(&store.leaser, namespace)?;
+    let pool = store::Pool::open(&store.leaser, namespace)?;
     if namespace != export.namespace() {
         log::warn!(
             "the export is of namespace {:?}, and goes into {namespace:?}",
             export.namespace()
         );
     }
-    let Imported { raised, unchanged } = pool.import(&export)?;
+    let Imported { raised, unchanged, .. } = pool.import(&export)?;
     let place = format!("namespace {namespace:?} of {}", pool.describe());
     Ok(writeln!(out, "{raised} raised and {unchanged} unchanged in {place}")?)
 }
 
 fn relocate(store: &StoreOption, out: &mut impl Write) -> Outcome {
     // Any namespace will do, since they all move together.
-    let pool = binding::Pool::open(&store.leaser, "default")?;
+    let pool = store::Pool::open(&store.leaser, "default")?;
     let outcome = match pool.relocate()? {
         Relocated::NoPool => "has no pool yet, so there is nothing to move",
         Relocated::InPlace => "already has its pool in the schema snowmint",
@@ -74,11 +74,12 @@ fn relocate(store: &StoreOption, out: &mut impl Write) -> Outcome {
         Relocated::Merged => {
             log::warn!(
                 "while there were two pools, IDs and counters' numbers may have repeated; restart \
-                 every process of release 0.1.0, so that it drops what it has in hand, and check \
+                 every process of release 0.1.0, so that it drops its leases and blocks, and check \
                  your columns"
             );
             "had two pools, and now has one in the schema snowmint"
         }
+        _ => "has been relocated",
     };
     Ok(writeln!(out, "{} {outcome}", pool.describe())?)
 }

@@ -27,6 +27,7 @@
 //! | small dense numbers | `Blocks`, everywhere but in WebAssembly |
 //! | taking IDs apart, and range scans | [`Layout`], [`decode()`], [`uuid7_bounds`] |
 //! | IDs for URLs, or for a store that splits by key range | `Cipher`, [`scatter`] |
+//! | administering a pool, or writing your own store | the module `store`, everywhere but in WebAssembly |
 //! | telling failures apart | [`Error::code`] |
 //!
 //! # Features
@@ -61,7 +62,7 @@ mod open;
 mod quote;
 mod sequencer;
 #[cfg(not(target_family = "wasm"))]
-mod store;
+pub mod store;
 mod system;
 mod text;
 mod uuids;

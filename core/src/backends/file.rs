@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
 
-use crate::error::{Error, Result, bail, error};
-use crate::store::{Key, Listing, Name, Session, Store, escaped};
+use crate::error::{BoxError, Error, Result, bail, error};
+use crate::store::{Entry, Key, Session, Store};
 use crate::system::fork_gate::ForkGate;
 use crate::system::lock::Lock;
 use crate::system::{self, host};
@@ -48,11 +48,11 @@ impl FileStore {
     }
 
     fn folder(&self, namespace: &str) -> PathBuf {
-        self.root.join(format!("ns-{}", escaped(namespace)))
+        self.root.join(format!("ns-{namespace}"))
     }
 
     fn path(&self, key: Key<'_>) -> PathBuf {
-        self.folder(key.namespace).join(key.name.to_string())
+        self.folder(key.namespace).join(key.name)
     }
 
     fn failure(&self, action: &str, path: &Path, cause: io::Error) -> Error {
@@ -64,17 +64,15 @@ impl FileStore {
         error!(StoreUnavailable, "cannot {action} {path:?}: {cause}; {remedy}, or {advice}")
             .with_source(cause)
     }
-
-    /// What `parse` makes of each file's name in a namespace.
-    fn names<T>(&self, namespace: &str, parse: fn(&str) -> Option<T>) -> Result<Vec<T>> {
-        let folder = self.folder(namespace);
-        names_in(&folder, parse).map_err(|cause| self.failure("list", &folder, cause))
-    }
 }
 
 impl Store for FileStore {
-    fn session(&self) -> Box<dyn Session + '_> {
-        Box::new(self)
+    fn session(&self) -> Result<Box<dyn Session + '_>, BoxError> {
+        Ok(Box::new(self))
+    }
+
+    fn fork_safe(&self) -> bool {
+        true
     }
 
     fn describe(&self) -> String {
@@ -84,36 +82,31 @@ impl Store for FileStore {
 }
 
 impl Session for &FileStore {
-    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>> {
+    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>, BoxError> {
         let path = self.path(key);
-        read(&path).map_err(|cause| self.failure("read", &path, cause))
+        Ok(read(&path).map_err(|cause| self.failure("read", &path, cause))?)
     }
 
-    fn list(&mut self, namespace: &str) -> Result<Listing> {
-        let workers = self.names(namespace, Name::parse_worker)?;
-        let mut read = |worker| self.read(Key { namespace, name: Name::Worker(worker) });
-        let listed = |worker| Some((worker, read(worker).transpose()?));
-        Ok(workers.into_iter().filter_map(listed).collect())
+    /// Only names, so that a file which cannot be read hides no other.
+    fn list(&mut self, namespace: &str) -> Result<Vec<Entry>, BoxError> {
+        let folder = self.folder(namespace);
+        Ok(entries_in(&folder).map_err(|cause| self.failure("list", &folder, cause))?)
     }
 
-    fn list_counters(&mut self, namespace: &str) -> Result<Listing<String>> {
-        let counters = self.names(namespace, Name::parse_counter)?;
-        let listed = |counter: String| {
-            let bytes = self.read(Key { namespace, name: Name::Counter(&counter) }).transpose()?;
-            Some((counter, bytes))
-        };
-        Ok(counters.into_iter().filter_map(listed).collect())
-    }
-
-    fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
+    fn compare_and_swap(
+        &mut self,
+        key: Key<'_>,
+        old: Option<&[u8]>,
+        new: &[u8],
+    ) -> Result<bool, BoxError> {
         let (folder, path) = (self.folder(key.namespace), self.path(key));
-        if old.is_none() && key.name.may_found_namespace() {
+        if old.is_none() && key.may_create_namespace {
             create_durably(&folder).map_err(|cause| self.failure("create", &folder, cause))?;
         }
-        swap(&path, old, new).map_err(|cause| self.failure("write", &path, cause))
+        Ok(swap(&path, old, new).map_err(|cause| self.failure("write", &path, cause))?)
     }
 
-    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>> {
+    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>, BoxError> {
         let now_ms = system::wall_ms();
         Ok(now_ms..=now_ms)
     }
@@ -134,12 +127,12 @@ fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
     Ok(Some(bytes))
 }
 
-fn names_in<T>(folder: &Path, parse: fn(&str) -> Option<T>) -> io::Result<Vec<T>> {
-    let mut names = Vec::new();
-    for entry in absent_as_none(fs::read_dir(folder))?.into_iter().flatten() {
-        names.extend(entry?.file_name().to_str().and_then(parse));
+fn entries_in(folder: &Path) -> io::Result<Vec<Entry>> {
+    let mut entries = Vec::new();
+    for file in absent_as_none(fs::read_dir(folder))?.into_iter().flatten() {
+        entries.extend(file?.file_name().to_str().map(Entry::without_value));
     }
-    Ok(names)
+    Ok(entries)
 }
 
 /// A record is only as durable as the names of the folders above it.

@@ -4,10 +4,7 @@
 //! A connection lasts one session, on blocking sockets. So there is no runtime, pool or idle
 //! socket that a fork or a daemon could break, and a fleet holds no connections between renewals.
 
-#![cfg_attr(
-    not(any(feature = "etcd", feature = "postgres", feature = "redis", feature = "zookeeper")),
-    allow(unused, reason = "the `http` feature alone has no store")
-)]
+#![cfg_attr(not(feature = "all-stores"), allow(dead_code))]
 
 use std::ops::RangeInclusive;
 use std::sync::atomic::AtomicUsize;
@@ -15,10 +12,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use crate::endpoint::{self, Address, Timeouts, Url};
-use crate::error::{Code, Error, Result};
+use crate::error::{BoxError, Code, Error, Result};
 use crate::net::error::{ServerError, ServerResult};
 use crate::net::socket::Deadline;
-use crate::store::{Key, Listing, Name, ONLY_POSTGRES_RELOCATES, Relocated, Session, Store};
+use crate::store::{Entry, Key, Relocated, Session, Store};
 use crate::system::{self, entropy};
 
 const LONGEST_BUSY_PAUSE_MS: u64 = 200;
@@ -36,24 +33,11 @@ pub(crate) trait Backend: Send + Sync + 'static {
     ) -> ServerResult<Box<dyn Connection + '_>>;
 }
 
-/// As [`Session`], on one server. It is dropped after any error.
-pub(crate) trait Connection {
-    fn read(&mut self, key: Key<'_>) -> ServerResult<Option<Vec<u8>>>;
-
-    /// Every name in the namespace, with its value.
-    fn list(&mut self, namespace: &str) -> ServerResult<Vec<(String, Vec<u8>)>>;
-
-    fn compare_and_swap(
-        &mut self,
-        key: Key<'_>,
-        old: Option<&[u8]>,
-        new: &[u8],
-    ) -> ServerResult<bool>;
-
-    fn clock_ms(&mut self) -> ServerResult<RangeInclusive<u64>>;
-
+/// A [`Session`] on one server. Its calls fail with a [`ServerError`], and it is then dropped.
+pub(crate) trait Connection: Session {
+    /// Only PostgreSQL has this.
     fn relocate(&mut self) -> ServerResult<Relocated> {
-        Err(ServerError::new(Code::Unsupported, "is not PostgreSQL", ONLY_POSTGRES_RELOCATES))
+        Err(ServerError::new(Code::Unsupported, "is not PostgreSQL", Relocated::ONLY_IN_POSTGRES))
     }
 }
 
@@ -66,18 +50,48 @@ pub(crate) struct NetworkStore {
     preferred: AtomicUsize,
 }
 
+/// Makes a back end from the parts of a URL that it knows, and leaves the rest there.
+type NewBackend = fn(&mut Url) -> Result<Box<dyn Backend>>;
+
+/// The store of a URL, where `rest` follows the scheme's colon. Connects to nothing.
+pub(crate) fn open(
+    scheme: &str,
+    rest: &str,
+    default_port: u16,
+    new_backend: NewBackend,
+    timeouts: Timeouts,
+) -> Result<Box<dyn Store>> {
+    // JDBC decodes its URL as a form, where a plus is a space.
+    let rest = if scheme.starts_with("jdbc:") { &rest.replace('+', "%20") } else { rest };
+    let mut url = Url::parse(scheme, rest, default_port)?;
+    let backend = new_backend(&mut url)?;
+    let (name, hosts) = url.finish()?;
+    let timeout = endpoint::timeout(&hosts, timeouts.acquire_timeout, timeouts.ttl);
+    Ok(Box::new(NetworkStore { backend, hosts, name, timeout, preferred: 0.into() }))
+}
+
 impl NetworkStore {
-    /// Connects to nothing. `url` is what `backend` has left of its leaser string.
-    pub(crate) fn new(backend: Box<dyn Backend>, url: Url, timeouts: Timeouts) -> Result<Self> {
-        let (name, hosts) = url.finish()?;
-        let timeout = endpoint::timeout(&hosts, timeouts.acquire_timeout, timeouts.ttl);
-        Ok(Self { backend, hosts, name, timeout, preferred: 0.into() })
+    pub(crate) fn relocate(&self) -> Result<Relocated> {
+        let mut failover = self.failover();
+        let deadline = failover.deadline.clone();
+        failover.call(Repeat::Never, |connection| {
+            deadline.set(RELOCATION_TIMEOUT);
+            Ok(connection.relocate()?)
+        })
+    }
+
+    fn failover(&self) -> Failover<'_> {
+        Failover { store: self, deadline: Deadline::default(), connection: None }
     }
 }
 
 impl Store for NetworkStore {
-    fn session(&self) -> Box<dyn Session + '_> {
-        Box::new(Failover { store: self, deadline: Deadline::default(), connection: None })
+    fn session(&self) -> Result<Box<dyn Session + '_>, BoxError> {
+        Ok(Box::new(self.failover()))
+    }
+
+    fn fork_safe(&self) -> bool {
+        true
     }
 
     fn describe(&self) -> String {
@@ -85,6 +99,7 @@ impl Store for NetworkStore {
     }
 }
 
+/// A session that moves on to the next host when one fails.
 struct Failover<'a> {
     store: &'a NetworkStore,
     deadline: Deadline,
@@ -102,7 +117,7 @@ impl<'a> Failover<'a> {
     fn call<T>(
         &mut self,
         repeat: Repeat,
-        action: impl Fn(&mut dyn Connection) -> ServerResult<T>,
+        action: impl Fn(&mut dyn Connection) -> Result<T, BoxError>,
     ) -> Result<T> {
         let NetworkStore { hosts, preferred, timeout, name, .. } = self.store;
         let mut errors = Vec::new();
@@ -111,7 +126,7 @@ impl<'a> Failover<'a> {
             let mut was_sent = false;
             let outcome = self.connection(&hosts[index]).and_then(|mut connection| {
                 was_sent = true;
-                let value = action(&mut *connection)?;
+                let value = action(&mut *connection).map_err(ServerError::from_session)?;
                 self.connection = Some(connection);
                 Ok(value)
             });
@@ -125,13 +140,6 @@ impl<'a> Failover<'a> {
             }
         }
         Err(summary(name, &errors))
-    }
-
-    /// The records whose names `parse` knows.
-    fn list_as<T>(&mut self, namespace: &str, parse: fn(&str) -> Option<T>) -> Result<Listing<T>> {
-        let named = self.call(Repeat::OnNextHost, |connection| connection.list(namespace))?;
-        let known = |(name, value): (String, _)| Some((parse(&name)?, Ok(value)));
-        Ok(named.into_iter().filter_map(known).collect())
     }
 
     fn connection(&mut self, address: &Address) -> ServerResult<Box<dyn Connection + 'a>> {
@@ -151,40 +159,33 @@ impl<'a> Failover<'a> {
     }
 }
 
-/// What each host said, under the code and remedy of the most telling error.
+/// What each host said, under the code and remedy of the most specific error.
 fn summary(store: &str, errors: &[(&Address, ServerError)]) -> Error {
     let causes: Vec<_> = errors.iter().map(|(host, error)| format!("{host} {error}")).collect();
-    let telling = errors.iter().min_by_key(|(_, error)| error.code == Code::StoreUnavailable);
-    let (_, ServerError { code, remedy, .. }) = telling.expect("a store has a host");
+    let specific = errors.iter().min_by_key(|(_, error)| error.code == Code::StoreUnavailable);
+    let (_, ServerError { code, remedy, .. }) = specific.expect("a store has a host");
     Error::new(*code, format!("cannot use {store}: {}; {remedy}", causes.join(", and ")))
 }
 
 impl Session for Failover<'_> {
-    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>> {
-        self.call(Repeat::OnNextHost, |connection| connection.read(key))
+    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>, BoxError> {
+        Ok(self.call(Repeat::OnNextHost, |connection| connection.read(key))?)
     }
 
-    fn list(&mut self, namespace: &str) -> Result<Listing> {
-        self.list_as(namespace, Name::parse_worker)
+    fn list(&mut self, namespace: &str) -> Result<Vec<Entry>, BoxError> {
+        Ok(self.call(Repeat::OnNextHost, |connection| connection.list(namespace))?)
     }
 
-    fn list_counters(&mut self, namespace: &str) -> Result<Listing<String>> {
-        self.list_as(namespace, Name::parse_counter)
+    fn compare_and_swap(
+        &mut self,
+        key: Key<'_>,
+        old: Option<&[u8]>,
+        new: &[u8],
+    ) -> Result<bool, BoxError> {
+        Ok(self.call(Repeat::Never, |connection| connection.compare_and_swap(key, old, new))?)
     }
 
-    fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
-        self.call(Repeat::Never, |connection| connection.compare_and_swap(key, old, new))
-    }
-
-    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>> {
-        self.call(Repeat::OnNextHost, |connection| connection.clock_ms())
-    }
-
-    fn relocate(&mut self) -> Result<Relocated> {
-        let deadline = self.deadline.clone();
-        self.call(Repeat::Never, |connection| {
-            deadline.set(RELOCATION_TIMEOUT);
-            connection.relocate()
-        })
+    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>, BoxError> {
+        Ok(self.call(Repeat::OnNextHost, |connection| connection.clock_ms())?)
     }
 }

@@ -1,13 +1,13 @@
-//! The `http(s)://` leaser on blocking sockets. It only carries what `remote` writes and judges.
+//! The `http(s)://` leaser on blocking sockets. It only carries what `node` writes and interprets.
 
 use crate::error::{BoxError, Result};
 use crate::lease::{Call, Terms};
-use crate::net::allowance::Allowance;
 use crate::net::error::ServerResult;
 use crate::net::http::{self, Http};
+use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::Deadline;
 use crate::net::tls::Tls;
-use crate::node::{Exchange, NodeError, Nodes, RETRY_AFTER_MS, Response};
+use crate::node::{NodeError, Nodes, PendingCall, RETRY_AFTER_MS, Response};
 use crate::{Lease, LeaseRequest, Leaser};
 
 pub(crate) struct NodeLeaser {
@@ -24,9 +24,9 @@ impl NodeLeaser {
     }
 
     fn call(&self, call: &Call) -> Result<Option<Lease>, BoxError> {
-        let mut exchange = self.nodes.begin(call);
+        let mut pending = self.nodes.begin(call);
         loop {
-            let posted = self.post(&exchange);
+            let posted = self.post(&pending);
             let outcome = match &posted {
                 Ok(response) => Ok(Response {
                     status: response.status,
@@ -39,22 +39,22 @@ impl NodeLeaser {
                     remedy: Some(error.remedy),
                 }),
             };
-            if let Some(reply) = self.nodes.settle(&mut exchange, outcome) {
+            if let Some(reply) = self.nodes.settle(&mut pending, outcome) {
                 return Ok(reply?);
             }
         }
     }
 
-    fn post(&self, exchange: &Exchange) -> ServerResult<http::Response> {
-        let (address, deadline) = (self.nodes.host(exchange), Deadline::default());
+    fn post(&self, pending: &PendingCall) -> ServerResult<http::Response> {
+        let (address, deadline) = (self.nodes.address(pending), Deadline::default());
         deadline.set(self.nodes.timeout);
         let mut http = Http::new(Tls::connect(self.tls.as_ref(), address, &deadline)?, address);
-        let target = format!("POST {}", exchange.path);
+        let target = format!("POST {}", pending.path);
         http.call(
             &target,
             self.nodes.authorization().as_deref(),
-            &exchange.body,
-            Allowance::for_lease(),
+            &pending.body,
+            ReplyLimit::for_lease(),
         )
     }
 }

@@ -7,13 +7,13 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::FileStore;
-use crate::error::{Result, error};
+use crate::error::{BoxError, Result, error};
 use crate::store::record::Record;
 use crate::store::*;
 use crate::{Layout, Lease, LeaseRequest, Leaser};
 
 const T: u64 = 1_718_150_400_000;
-const KEY: Key = Key { namespace: "default", name: Name::Worker(0) };
+const KEY: Key = Key::new("default", "worker-0");
 
 #[derive(Default)]
 struct Faults {
@@ -26,8 +26,8 @@ struct Faults {
 struct Faulty(FileStore, Arc<Faults>);
 
 impl Store for Faulty {
-    fn session(&self) -> Box<dyn Session + '_> {
-        Box::new(self)
+    fn session(&self) -> Result<Box<dyn Session + '_>, BoxError> {
+        Ok(Box::new(self))
     }
 
     fn describe(&self) -> String {
@@ -36,31 +36,32 @@ impl Store for Faulty {
 }
 
 impl Session for &Faulty {
-    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>> {
-        self.0.session().read(key)
+    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>, BoxError> {
+        self.0.session()?.read(key)
     }
 
-    fn list(&mut self, namespace: &str) -> Result<Listing> {
-        self.0.session().list(namespace)
+    fn list(&mut self, namespace: &str) -> Result<Vec<Entry>, BoxError> {
+        self.0.session()?.list(namespace)
     }
 
-    fn list_counters(&mut self, namespace: &str) -> Result<Listing<String>> {
-        self.0.session().list_counters(namespace)
-    }
-
-    fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
+    fn compare_and_swap(
+        &mut self,
+        key: Key<'_>,
+        old: Option<&[u8]>,
+        new: &[u8],
+    ) -> Result<bool, BoxError> {
         let overtaker = self.1.overtaker.lock().unwrap().take();
         overtaker.into_iter().for_each(|overtake| overtake());
-        let swapped = self.0.session().compare_and_swap(key, old, new)?;
+        let swapped = self.0.session()?.compare_and_swap(key, old, new)?;
         self.1.writes.fetch_add(1, SeqCst);
         match self.1.lost_replies.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)) {
-            Ok(_) => Err(error!(StoreUnavailable, "timed out")),
+            Ok(_) => Err(error!(StoreUnavailable, "timed out").into()),
             Err(_) => Ok(swapped),
         }
     }
 
     /// Slow and coarse, as a network store's may be.
-    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>> {
+    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>, BoxError> {
         std::thread::sleep(Duration::from_millis(100));
         Ok(T + 1000..=T + 1999)
     }
@@ -99,7 +100,7 @@ impl Rig {
     }
 
     fn reserved_until_ms(&self) -> u64 {
-        let bytes = files(&self.folder).session().read(KEY).unwrap().unwrap();
+        let bytes = files(&self.folder).session().unwrap().read(KEY).unwrap().unwrap();
         Record::decode(0, &bytes).unwrap().reserved_until_ms
     }
 

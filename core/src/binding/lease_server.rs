@@ -18,7 +18,7 @@ use crate::quote::quoted;
 use crate::store::StoreLeaser;
 use crate::{BoxError, Builder, Layout, Lease, LeaseRequest, Leaser, Timestamp, system};
 
-/// Parts the store's token from the namespace, which a release has no other way to name.
+/// Separates the store's token from the namespace, which a release has no other way to name.
 const NAMESPACE_MARK: char = ':';
 
 /// What a node's clients may ask for.
@@ -31,16 +31,16 @@ pub struct Limits<'a> {
     pub namespaces: &'a [String],
 }
 
-/// Whose call it is.
-pub struct Caller {
+/// The client that made a call.
+pub struct ClientInfo {
     /// What operators see, in the records and the log.
     pub name: String,
-    /// How long the node has kept the call waiting, which is no fault of the caller's clock.
+    /// How long the node has kept the call waiting, which is no fault of the client's clock.
     pub queued: Duration,
 }
 
 /// What to tell a client whose call did not fail.
-pub enum Answer {
+pub enum LeaseResponse {
     /// Status 200, with this JSON.
     Lease(String),
     /// Status 204.
@@ -87,30 +87,30 @@ impl LeaseServer {
     }
 
     /// Makes the call in `body`, and blocks on the store.
-    pub fn answer(&self, route: Route, body: &[u8], caller: &Caller) -> Result<Answer> {
+    pub fn answer(&self, route: Route, body: &[u8], client: &ClientInfo) -> Result<LeaseResponse> {
         let (call, next_holder) = wire::read_call(route, body)?;
         let granted = match call {
-            Call::Acquire(request) => self.acquire(request, caller).map(Some),
+            Call::Acquire(request) => self.acquire(request, client).map(Some),
             Call::Renew(lease, request) => {
-                self.renew(&lease, &next_holder.map_or_else(new_holder, Ok)?, request, caller)
+                self.renew(&lease, &next_holder.map_or_else(new_holder, Ok)?, request, client)
             }
             Call::Release(lease, used_ms) => self.release(&lease, used_ms).map(|()| None),
         };
         match granted {
-            Ok(Some(lease)) => Ok(Answer::Lease(wire::write_lease(&lease).to_string())),
-            Ok(None) => Ok(Answer::Nothing { retry_after_ms: None }),
+            Ok(Some(lease)) => Ok(LeaseResponse::Lease(wire::write_lease(&lease).to_string())),
+            Ok(None) => Ok(LeaseResponse::Nothing { retry_after_ms: None }),
             Err(full) if full.code() == Code::NoFreeWorker => {
-                Ok(Answer::Nothing { retry_after_ms: full.retry_after_ms() })
+                Ok(LeaseResponse::Nothing { retry_after_ms: full.retry_after_ms() })
             }
             Err(error) => Err(error),
         }
     }
 
-    fn acquire(&self, request: LeaseRequest, caller: &Caller) -> Result<Lease> {
-        let request = self.bounded(request, caller)?;
+    fn acquire(&self, request: LeaseRequest, client: &ClientInfo) -> Result<Lease> {
+        let request = self.bounded(request, client)?;
         let workers = self.allowed_among(WorkerSet::new(request.workers.clone()))?;
         let request = LeaseRequest { workers, ..request };
-        let lease = self.pool(&request.namespace)?.acquire_for(Some(&caller.name), &request)?;
+        let lease = self.pool(&request.namespace)?.acquire_for(Some(&client.name), &request)?;
         Ok(with_namespace(lease, &request.namespace))
     }
 
@@ -120,13 +120,13 @@ impl LeaseServer {
         lease: &Lease,
         next_holder: &str,
         request: LeaseRequest,
-        caller: &Caller,
+        client: &ClientInfo,
     ) -> Result<Option<Lease>> {
-        let request = self.bounded(request, caller)?;
+        let request = self.bounded(request, client)?;
         let pool = self.pool(&request.namespace)?;
         let own = without_namespace(lease).filter(|(_, namespace)| *namespace == request.namespace);
         let Some((lease, namespace)) = own else { return Ok(None) };
-        let renewed = pool.renew_for(Some(&caller.name), &lease, next_holder, &request)?;
+        let renewed = pool.renew_for(Some(&client.name), &lease, next_holder, &request)?;
         Ok(renewed.map(|lease| with_namespace(lease, namespace)))
     }
 
@@ -141,16 +141,16 @@ impl LeaseServer {
                 Timestamp(last_used_ms)
             );
         }
-        self.pool(namespace)?.release(&lease, last_used_ms).map_err(ours)
+        self.pool(namespace)?.release(&lease, last_used_ms).map_err(unboxed)
     }
 
     /// The request, with our layout, our longest span and the stricter limit on its clock.
-    fn bounded(&self, request: LeaseRequest, caller: &Caller) -> Result<LeaseRequest> {
+    fn bounded(&self, request: LeaseRequest, client: &ClientInfo) -> Result<LeaseRequest> {
         let (layout, theirs) = (self.terms.layout, request.layout.parse::<Layout>()?);
         if theirs.identity() != layout.identity() {
             bail!(
                 LayoutMismatch,
-                "this node has the layout {layout}, not {theirs}; use its layout"
+                "this node has the layout {layout}, not {theirs}; give the client the node's layout"
             );
         }
         layout.check_clock(request.now_ms)?;
@@ -159,7 +159,7 @@ impl LeaseServer {
         let limit_ms = limits.into_iter().filter(|ms| *ms > 0).min();
         Ok(LeaseRequest {
             until_ms: layout.end_ms().min(request.now_ms + span_ms),
-            max_clock_skew_ms: limit_ms.map_or(0, |ms| ms + caller.queued.as_millis() as u64),
+            max_clock_skew_ms: limit_ms.map_or(0, |ms| ms + client.queued.as_millis() as u64),
             ..request
         })
     }
@@ -214,6 +214,6 @@ fn without_namespace(lease: &Lease) -> Option<(Lease, &str)> {
     Some((lease.clone().with_token(token), namespace))
 }
 
-fn ours(error: BoxError) -> Error {
+fn unboxed(error: BoxError) -> Error {
     Error::from_callback(error, Code::Internal, "the store failed with no code; please report it")
 }

@@ -93,6 +93,9 @@ impl Options {
 pub(super) fn decode(text: &str) -> Result<String> {
     let decoded = percent_decode_str(text).decode_utf8().ok().filter(|text| !text.contains('\0'));
     decoded.map(String::from).ok_or_else(|| {
-        error!(InvalidArgument, "the leaser has an escape that is not text; write a % as %25")
+        error!(
+            InvalidArgument,
+            "the leaser has a percent-encoded part that is not text; write a % as %25"
+        )
     })
 }

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 
 use rustls::AlertDescription as Alert;
 
-use crate::Code;
+use crate::error::{BoxError, Code};
 use crate::quote::quoted_reply;
 
 pub(crate) type ServerResult<T> = Result<T, ServerError>;
@@ -18,18 +18,57 @@ pub(crate) struct ServerError {
     pub(crate) remedy: &'static str,
     /// The server is sound, and may have room in a moment.
     pub(crate) is_busy: bool,
+    /// Set if the server refused one request, and the connection can take another.
+    rejection: Option<Rejection>,
+}
+
+/// A server's own account of why it refused a request.
+#[derive(Debug)]
+pub(crate) struct Rejection {
+    /// PostgreSQL's SQLSTATE. It is empty where the protocol has no codes.
+    pub(crate) code: String,
+    pub(crate) message: String,
 }
 
 impl ServerError {
     pub(crate) fn new(code: Code, cause: impl Into<String>, remedy: &'static str) -> Self {
-        Self { code, cause: cause.into(), remedy, is_busy: false }
+        Self { code, cause: cause.into(), remedy, is_busy: false, rejection: None }
+    }
+
+    /// Marks this as the refusal of one request, which a back end may have a way around.
+    pub(crate) fn with_rejection(self, code: &str, message: &str) -> Self {
+        let rejection = Rejection { code: code.to_owned(), message: message.to_owned() };
+        Self { rejection: Some(rejection), ..self }
+    }
+
+    pub(crate) fn rejection(&self) -> Option<&Rejection> {
+        self.rejection.as_ref()
+    }
+
+    pub(crate) fn is_rejection(&self) -> bool {
+        self.rejection.is_some()
+    }
+
+    pub(crate) fn is_rejected_with(&self, code: &str) -> bool {
+        self.rejection().is_some_and(|rejection| rejection.code == code)
+    }
+
+    pub(crate) fn is_rejected_saying(&self, words: &str) -> bool {
+        self.rejection().is_some_and(|rejection| rejection.message.contains(words))
+    }
+
+    /// The error of a back end's session. Another error's text may quote a reply, so it is dropped.
+    pub(crate) fn from_session(error: BoxError) -> Self {
+        match error.downcast::<Self>() {
+            Ok(ours) => *ours,
+            Err(other) => other.downcast::<io::Error>().map_or(Self::garbled(), |io| (*io).into()),
+        }
     }
 
     pub(crate) fn unavailable(cause: impl Into<String>) -> Self {
         Self::new(Code::StoreUnavailable, cause, "check the server, and the address in the leaser")
     }
 
-    #[cfg(any(feature = "postgres", feature = "redis"))]
     pub(crate) fn busy(cause: impl Into<String>) -> Self {
         let remedy = "wait for the server to be ready, or raise its limit of connections";
         Self { is_busy: true, ..Self::new(Code::StoreUnavailable, cause, remedy) }
@@ -48,10 +87,10 @@ impl ServerError {
 
     fn of_tls(error: &rustls::Error) -> Self {
         let (cause, remedy) = match error {
-            rustls::Error::InvalidCertificate(flaw) => (
+            rustls::Error::InvalidCertificate(problem) => (
                 format!(
-                    "has a certificate that we do not accept: {}",
-                    quoted_reply(&flaw.to_string())
+                    "has a certificate that snowmint does not accept: {}",
+                    quoted_reply(&problem.to_string())
                 ),
                 "set `sslrootcert` to its CA; it must be of X.509 version 3, with the host among \
                  its subject alternative names",
@@ -68,7 +107,7 @@ impl ServerError {
                 | Alert::UnknownCA
                 | Alert::UnsupportedCertificate),
             ) => (
-                format!("refused our side of the TLS handshake ({alert:?})"),
+                format!("refused the client in the TLS handshake ({alert:?})"),
                 "set `sslcert` and `sslkey` to a client certificate that it trusts",
             ),
             other => return Self { cause: format!("failed in TLS: {other}"), ..Self::garbled() },
@@ -78,7 +117,6 @@ impl ServerError {
 }
 
 /// A server's own words, as a cause.
-#[cfg(any(feature = "etcd", feature = "postgres", feature = "redis"))]
 pub(crate) fn said(text: &str) -> String {
     format!("said {}", quoted_reply(text))
 }
@@ -103,6 +141,8 @@ impl From<io::Error> for ServerError {
         }
     }
 }
+
+impl std::error::Error for ServerError {}
 
 impl fmt::Display for ServerError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,9 +1,14 @@
 //! As much HTTP/1.1 as etcd's JSON gateway and `snowmint serve` need, on one connection.
+//!
+//! `httparse` parses, and the framing is written out. `ureq-proto` could do the framing, but version
+//! 0.7 hands every byte that it sends or receives to `log` at the trace level, also those of a header
+//! that is marked sensitive. A program that logs at that level would record the bearer token, etcd's
+//! password and each lease's token, and a library cannot turn that off.
 
 use std::io::BufReader;
 
-use super::allowance::Allowance;
 use super::error::{ServerError, ServerResult};
+use super::reply_limit::ReplyLimit;
 use super::socket::{self, Stream};
 use crate::endpoint::Address;
 
@@ -40,7 +45,7 @@ impl Http {
         target: &str,
         authorization: Option<&str>,
         json: &str,
-        mut allowance: Allowance,
+        mut limit: ReplyLimit,
     ) -> ServerResult<Response> {
         let authorization =
             authorization.map(|value| format!("Authorization: {value}\r\n")).unwrap_or_default();
@@ -67,8 +72,8 @@ impl Http {
         let length = response.header("Content-Length").map(str::parse);
         let body = match (response.header("Transfer-Encoding"), length) {
             _ if status == NO_CONTENT => Ok(Vec::new()),
-            (Some(_), _) => self.chunks(&mut allowance),
-            (None, Some(Ok(length))) => allowance.receive(&mut self.stream, length),
+            (Some(_), _) => self.chunks(&mut limit),
+            (None, Some(Ok(length))) => limit.receive(&mut self.stream, length),
             _ => return Err(ServerError::garbled()),
         };
         // A proxy's error page may be long, and its status says more than that would.
@@ -88,10 +93,10 @@ impl Http {
         Err(ServerError::garbled())
     }
 
-    fn chunks(&mut self, allowance: &mut Allowance) -> ServerResult<Vec<u8>> {
+    fn chunks(&mut self, limit: &mut ReplyLimit) -> ServerResult<Vec<u8>> {
         let mut body = Vec::new();
         loop {
-            let size = httparse::parse_chunk_size(&allowance.receive_line(&mut self.stream)?);
+            let size = httparse::parse_chunk_size(&limit.receive_line(&mut self.stream)?);
             let Ok(httparse::Status::Complete((_, size))) = size else {
                 return Err(ServerError::garbled());
             };
@@ -99,10 +104,8 @@ impl Http {
                 // The gateway sends trailers.
                 return self.lines_to_an_empty_one().map(|_| body);
             }
-            body.extend(
-                allowance.receive(&mut self.stream, size.try_into().unwrap_or(usize::MAX))?,
-            );
-            allowance.receive_line(&mut self.stream)?;
+            body.extend(limit.receive(&mut self.stream, size.try_into().unwrap_or(usize::MAX))?);
+            limit.receive_line(&mut self.stream)?;
         }
     }
 }

@@ -57,10 +57,12 @@ fn read_file(path: &Path) -> io::Result<String> {
 }
 
 /// The user and the password, for a store that takes no password without a user.
-#[cfg(any(feature = "etcd", feature = "zookeeper"))]
 pub(crate) fn credentials(url: &mut Url) -> Result<Option<(String, Password)>> {
     match (url.user.take(), Password::from_url(url)?) {
-        (None, Some(_)) => bail!(InvalidArgument, "the password has no user; write user:password@"),
+        (None, Some(_)) => bail!(
+            InvalidArgument,
+            "the leaser has a password but no user; write user:password@ before the host"
+        ),
         (user, password) => Ok(user.zip(password.or(Some(Password::Text(String::new()))))),
     }
 }

@@ -151,7 +151,6 @@ pub(crate) fn receive(stream: &mut impl Read, length: usize) -> io::Result<Vec<u
 }
 
 /// A line of a text protocol, with its CRLF.
-#[cfg(any(feature = "etcd", feature = "http", feature = "redis"))]
 pub(crate) fn receive_line(stream: &mut impl io::BufRead) -> io::Result<Vec<u8>> {
     const MAX_LINE_BYTES: u64 = 16 << 10;
     let mut line = Vec::new();

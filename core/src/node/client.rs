@@ -44,7 +44,10 @@ impl Nodes {
         let default_port = match scheme.as_str() {
             "http" => 80,
             "https" => 443,
-            _ => bail!(InvalidArgument, "the leaser is no node's URL; write http://host:port"),
+            _ => bail!(
+                InvalidArgument,
+                "the leaser is not the URL of a node; write http://host:port"
+            ),
         };
         Url::parse(&scheme, rest.unwrap_or_default(), default_port)
     }
@@ -70,69 +73,72 @@ impl Nodes {
         self.token.as_ref().map(Token::header)
     }
 
-    pub(crate) fn begin(&self, call: &Call) -> Exchange {
-        Exchange {
+    pub(crate) fn begin(&self, call: &Call) -> PendingCall {
+        PendingCall {
             call: call.clone(),
             began: system::monotonic(),
             path: format!("{}{}", self.prefix, Route::of(call).path()),
             body: wire::write_call(call),
             index: self.preferred.load(Relaxed),
-            refuser: None,
+            first_alive: None,
             errors: Vec::new(),
         }
     }
 
-    /// Where to send `exchange` now.
-    pub(crate) fn host(&self, exchange: &Exchange) -> &Address {
-        &self.hosts[exchange.index]
+    /// Where to send `pending` now.
+    pub(crate) fn address(&self, pending: &PendingCall) -> &Address {
+        &self.hosts[pending.index]
     }
 
-    /// The leaser's reply, or `None` if `exchange` is to be sent to the next node.
+    /// The leaser's reply, or `None` if `pending` is to be sent to the next node.
     ///
     /// A call that failed may have been applied, yet each is safe to repeat: a second acquisition
     /// leaves the first to expire unused, and the others name every holder that they may have.
     pub(crate) fn settle(
         &self,
-        exchange: &mut Exchange,
-        outcome: Result<Response<'_>, NodeError>,
+        pending: &mut PendingCall,
+        response: Result<Response<'_>, NodeError>,
     ) -> Option<Result<Option<Lease>>> {
-        let error = match outcome.and_then(|response| self.judge(&exchange.call, &response)) {
-            Ok(reply) => return Some(reply),
-            Err(error) => error,
+        let outcome =
+            response.map_or_else(Outcome::Failed, |it| self.interpret(&pending.call, &it));
+        let error = match outcome {
+            Outcome::Granted(lease) => return Some(Ok(Some(lease))),
+            Outcome::NoLease => return Some(Ok(None)),
+            Outcome::PoolIsFull { frees_in_ms: ms } => {
+                let full = error!(NoFreeWorker, "the next frees in {ms} ms unless it is renewed");
+                return Some(Err(full.with_retry_after_ms(ms)));
+            }
+            Outcome::Failed(error) => error,
         };
-        let cause = format!("{} {}", self.host(exchange), error.cause);
+        let cause = format!("{} {}", self.address(pending), error.cause);
         if error.remedy.is_none() {
-            exchange.refuser.get_or_insert(exchange.index);
+            pending.first_alive.get_or_insert(pending.index);
         }
-        exchange.errors.push(NodeError { cause, ..error });
-        if exchange.errors.len() == self.hosts.len() {
-            let first = (exchange.index + 1) % self.hosts.len();
-            self.preferred.store(exchange.refuser.unwrap_or(first), Relaxed);
-            return Some(Err(self.summary(&exchange.errors)));
+        pending.errors.push(NodeError { cause, ..error });
+        if pending.errors.len() == self.hosts.len() {
+            let first = (pending.index + 1) % self.hosts.len();
+            self.preferred.store(pending.first_alive.unwrap_or(first), Relaxed);
+            return Some(Err(self.summary(&pending.errors)));
         }
-        exchange.index = (exchange.index + 1) % self.hosts.len();
-        self.preferred.store(exchange.index, Relaxed);
-        exchange.rewrite();
+        pending.index = (pending.index + 1) % self.hosts.len();
+        self.preferred.store(pending.index, Relaxed);
+        pending.rewrite();
         None
     }
 
-    fn judge(
-        &self,
-        call: &Call,
-        response: &Response<'_>,
-    ) -> Result<Result<Option<Lease>>, NodeError> {
+    fn interpret(&self, call: &Call, response: &Response<'_>) -> Outcome {
         let body: Json = serde_json::from_slice(response.body).unwrap_or_default();
         match (response.status, Route::of(call), response.retry_after_ms.and_then(digits)) {
             (200, Route::Acquire | Route::Renew, _) => match wire::read_lease(&body) {
-                Ok(lease) => Ok(Ok(Some(lease).filter(|lease| !any_copy_could_get(lease, call)))),
-                Err(_) => Err(NodeError::stranger(200)),
+                Ok(lease) if any_copy_could_get(&lease, call) => Outcome::NoLease,
+                Ok(lease) => Outcome::Granted(lease),
+                Err(_) => Outcome::Failed(NodeError::unexpected(200)),
             },
-            (204, Route::Acquire, Some(ms)) => {
-                let full = error!(NoFreeWorker, "the next frees in {ms} ms unless it is renewed");
-                Ok(Err(full.with_retry_after_ms(ms)))
-            }
-            (204, ..) => Ok(Ok(None)),
-            (status, ..) => Err(self.refusal(&body).unwrap_or_else(|| NodeError::stranger(status))),
+            (204, Route::Acquire, Some(frees_in_ms)) => Outcome::PoolIsFull { frees_in_ms },
+            (204, ..) => Outcome::NoLease,
+            (status, ..) => Outcome::Failed(
+                self.refusal(&body).unwrap_or_else(|| NodeError::unexpected(status)),
+            ),
         }
     }
 
@@ -144,11 +150,11 @@ impl Nodes {
         Some(NodeError { code, cause: format!("said {}", quoted_reply(&detail)), remedy: None })
     }
 
-    /// What each node said, under the code and remedy of the most telling.
+    /// What each node said, under the code and remedy of the most specific.
     fn summary(&self, errors: &[NodeError]) -> Error {
         let causes: Vec<_> = errors.iter().map(|error| error.cause.as_str()).collect();
-        let telling = errors.iter().min_by_key(|error| error.code == Code::StoreUnavailable);
-        let NodeError { code, remedy, .. } = telling.expect("a URL has a host");
+        let specific = errors.iter().min_by_key(|error| error.code == Code::StoreUnavailable);
+        let NodeError { code, remedy, .. } = specific.expect("a URL has a host");
         let remedy = remedy.map(|remedy| format!("; {remedy}")).unwrap_or_default();
         Error::new(*code, format!("cannot use {}: {}{remedy}", self.name, causes.join(", and ")))
     }
@@ -161,19 +167,30 @@ fn any_copy_could_get(renewed: &Lease, call: &Call) -> bool {
         if old.token == renewed.token && old.not_after_ms < request.now_ms)
 }
 
+/// What came of sending a call to one node. Only a failure is worth sending to the next.
+enum Outcome {
+    Granted(Lease),
+    /// The lease was lost or released, or no worker is free.
+    NoLease,
+    PoolIsFull {
+        frees_in_ms: u64,
+    },
+    Failed(NodeError),
+}
+
 /// One call, on its way from node to node.
-pub(crate) struct Exchange {
+pub(crate) struct PendingCall {
     call: Call,
     began: Duration,
     pub(crate) path: String,
     pub(crate) body: String,
     index: usize,
     /// The first node that refused in its own words, and so is alive.
-    refuser: Option<usize>,
+    first_alive: Option<usize>,
     errors: Vec<NodeError>,
 }
 
-impl Exchange {
+impl PendingCall {
     /// For the next node. It adds the time that silent nodes took, which that node would take for
     /// a slow clock.
     fn rewrite(&mut self) {
@@ -204,16 +221,16 @@ pub(crate) struct NodeError {
     pub(crate) code: Code,
     /// Follows the node's name: "refused the connection".
     pub(crate) cause: String,
-    /// A node's own words hold theirs.
+    /// `None` for a node's own words, which include a remedy.
     pub(crate) remedy: Option<&'static str>,
 }
 
 impl NodeError {
     /// An answer from a proxy or another program. Its body is never shown: it may be anything.
-    fn stranger(status: u16) -> Self {
+    fn unexpected(status: u16) -> Self {
         let (code, remedy) = match status {
-            401 | 403 => (Code::StoreDenied, "check `token`, and the proxy before the node"),
-            500.. => (Code::StoreUnavailable, "check the nodes behind it"),
+            401 | 403 => (Code::StoreDenied, "check `token`, and any proxy in front of the node"),
+            500.. => (Code::StoreUnavailable, "it may be a proxy, so check the nodes behind it"),
             _ => (
                 Code::StoreUnavailable,
                 "check that the URL is that of `snowmint serve`; for etcd, write etcd(s)://",

@@ -5,6 +5,6 @@ mod client;
 pub(crate) mod token;
 pub(crate) mod wire;
 
-pub(crate) use self::client::{Exchange, NodeError, Nodes};
+pub(crate) use self::client::{NodeError, Nodes, PendingCall};
 pub use self::client::{Response, is_url};
 pub use self::wire::{RETRY_AFTER_MS, Route};

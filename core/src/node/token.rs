@@ -14,7 +14,7 @@ impl Token {
         if !is_visible || !(1..=MAX_BYTES).contains(&text.len()) {
             bail!(
                 InvalidArgument,
-                "`token` cannot go into a header; give it 1 to {MAX_BYTES} ASCII characters, with \
+                "`token` cannot be sent in an HTTP header; give it 1 to {MAX_BYTES} ASCII characters, with \
                  no space or line break"
             );
         }

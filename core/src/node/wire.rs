@@ -69,8 +69,9 @@ pub(crate) fn write_call(call: &Call) -> String {
 /// The call, and the name that a renewal proposes for its holder.
 #[cfg(not(target_family = "wasm"))]
 pub(crate) fn read_call(route: Route, body: &[u8]) -> Result<(Call, Option<String>)> {
-    let body: Json = serde_json::from_slice(body)
-        .map_err(|flaw| error!(InvalidArgument, "the body is not JSON ({flaw}); send an object"))?;
+    let body: Json = serde_json::from_slice(body).map_err(|problem| {
+        error!(InvalidArgument, "the body is not JSON ({problem}); send an object")
+    })?;
     let (lease, request) = (|| read_held(&body["lease"]), || read_request(&body["request"]));
     let call = match route {
         Route::Acquire => Call::Acquire(request()?),

@@ -3,40 +3,25 @@
 //! No message quotes a leaser string, which may hold a password.
 
 #[cfg(not(target_family = "wasm"))]
-use crate::backends::FileStore;
+use super::store::open_store;
+#[cfg(target_family = "wasm")]
+use super::store::{feature_of, unknown_scheme};
 #[cfg(not(target_family = "wasm"))]
 use crate::endpoint::Timeouts;
 use crate::endpoint::split_scheme;
-use crate::error::{Error, Result, bail, error};
+use crate::error::{Result, bail};
 use crate::lease::{Driver, Fixed, Leaser, Terms};
 #[cfg(not(target_family = "wasm"))]
-use crate::store::{Store, StoreLeaser};
-use crate::text::{digits, nearest};
-
-pub(crate) const LEASER_FORMS: &str = r#""local", "file:///dir", "fixed:7", a store's URL"#;
-
-/// Each scheme of a leaser on the network, and the cargo feature that adds it.
-const NETWORK_SCHEMES: [(&str, &str); 11] = [
-    ("etcd", "etcd"),
-    ("etcds", "etcd"),
-    ("http", "http"),
-    ("https", "http"),
-    ("jdbc:postgresql", "postgres"),
-    ("postgres", "postgres"),
-    ("postgresql", "postgres"),
-    ("redis", "redis"),
-    ("rediss", "redis"),
-    ("zookeeper", "zookeeper"),
-    ("zookeepers", "zookeeper"),
-];
+use crate::store::{CUSTOM_STORE_FORK_HAZARD, Store, StoreLeaser};
+use crate::text::digits;
 
 /// Long enough to ride out a coordinator's outage.
 pub(crate) const DEFAULT_TTL_MS: u64 = 5 * 60 * 1000;
 
-const FIXED_HAZARD: &str = "parent and child would share one `fixed:` worker; use `local`, or open \
-                            a generator with its own number in each child";
-const CUSTOM_HAZARD: &str = "a copy of its leaser might grant the same span again; declare the \
-                             leaser `fork_safe` if it cannot, or open a generator in each child";
+const FIXED_FORK_HAZARD: &str = "parent and child would share one `fixed:` worker; use `local`, or \
+    open a generator with its own number in each child";
+const CUSTOM_LEASER_FORK_HAZARD: &str = "a copy of its leaser might grant the same span again; \
+    declare the leaser `fork_safe` if it cannot, or open a generator in each child";
 
 /// What a generator can be opened on: a leaser string, or any [`Leaser`].
 pub trait IntoLeaser: sealed::Sealed {}
@@ -72,7 +57,10 @@ mod sealed {
 pub enum LeaserChoice {
     Text(String),
     Custom(Box<dyn Leaser>),
-    /// A leaser that only its host can call, by its name in the stats.
+    /// A user's own store.
+    #[cfg(not(target_family = "wasm"))]
+    Store(Box<dyn Store>),
+    /// A leaser that only a binding can call, by its name in the stats.
     External(String),
 }
 
@@ -96,11 +84,13 @@ impl LeaserChoice {
         let text = match self {
             Self::Text(text) => text,
             Self::Custom(leaser) => return Ok(Resolved::of(leaser)),
+            #[cfg(not(target_family = "wasm"))]
+            Self::Store(store) => return Ok(Resolved::of_store(store, terms)),
             Self::External(name) => {
                 return Ok(Resolved {
                     driver: Driver::External,
                     name,
-                    fork_hazard: Some(CUSTOM_HAZARD),
+                    fork_hazard: Some(CUSTOM_LEASER_FORK_HAZARD),
                     default_ttl_ms: DEFAULT_TTL_MS,
                 });
             }
@@ -112,7 +102,7 @@ impl LeaserChoice {
                 Ok(Resolved {
                     name: leaser.describe(),
                     driver: Driver::Inline(Box::new(leaser)),
-                    fork_hazard: Some(FIXED_HAZARD),
+                    fork_hazard: Some(FIXED_FORK_HAZARD),
                     default_ttl_ms: DEFAULT_TTL_MS,
                 })
             }
@@ -130,10 +120,17 @@ impl Resolved {
     fn of(leaser: Box<dyn Leaser>) -> Self {
         Self {
             name: leaser.describe(),
-            fork_hazard: (!leaser.fork_safe()).then_some(CUSTOM_HAZARD),
+            fork_hazard: (!leaser.fork_safe()).then_some(CUSTOM_LEASER_FORK_HAZARD),
             driver: Driver::for_blocking(leaser),
             default_ttl_ms: DEFAULT_TTL_MS,
         }
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn of_store(store: Box<dyn Store>, terms: &Terms) -> Self {
+        let fork_hazard = (!store.fork_safe()).then_some(CUSTOM_STORE_FORK_HAZARD);
+        let leaser = StoreLeaser::new(store, &terms.namespace, terms.layout);
+        Self { fork_hazard, ..Self::of(Box::new(leaser)) }
     }
 }
 
@@ -148,7 +145,7 @@ fn fixed_worker(number: &str, terms: &Terms) -> Result<u64> {
     if !terms.workers.contains(worker) {
         bail!(
             InvalidArgument,
-            "fixed:{worker} is not among the allowed workers {}; change one of the two",
+            "fixed:{worker} is not among the allowed workers {}; change the number, or the allowed workers",
             terms.workers
         );
     }
@@ -162,38 +159,11 @@ fn on_store(text: &str, terms: &Terms) -> Result<Resolved> {
 
     let ttl = std::time::Duration::from_millis(terms.ttl_ms);
     let store = open_store(text, Timeouts { acquire_timeout: terms.acquire_timeout, ttl })?;
-    let leaser = Resolved::of(Box::new(StoreLeaser::new(store, &terms.namespace, terms.layout)));
+    let leaser = Resolved::of_store(store, terms);
     Ok(match split_scheme(text)?.0.as_str() {
         "local" | "file" => Resolved { default_ttl_ms: FILE_TTL_MS, ..leaser },
         _ => leaser,
     })
-}
-
-#[cfg(not(target_family = "wasm"))]
-#[cfg_attr(not(feature = "__network"), expect(unused_variables))]
-pub(crate) fn open_store(text: &str, timeouts: Timeouts) -> Result<Box<dyn Store>> {
-    let (scheme, rest) = split_scheme(text)?;
-    #[cfg(feature = "__network")]
-    if let Some(store) = super::network::open(&scheme, rest.unwrap_or_default(), timeouts) {
-        return store;
-    }
-    match (scheme.as_str(), rest, feature_of(&scheme)) {
-        ("local", None, _) => Ok(Box::new(FileStore::local()?)),
-        ("file", url, _) => Ok(Box::new(FileStore::from_url(url.unwrap_or_default())?)),
-        ("fixed", ..) => {
-            bail!(InvalidArgument, "`fixed:` stores no leases or counters; name a store")
-        }
-        #[cfg(feature = "http")]
-        ("http" | "https", ..) => bail!(
-            Unsupported,
-            "an {scheme}:// leaser only leases workers; name the store of its nodes"
-        ),
-        (_, _, Some(feature)) => bail!(
-            Unsupported,
-            "this build has no {scheme}:// leaser; turn on snowmint's cargo feature `{feature}`"
-        ),
-        _ => Err(unknown(&scheme)),
-    }
 }
 
 #[cfg(target_family = "wasm")]
@@ -208,19 +178,5 @@ fn on_store(text: &str, _: &Terms) -> Result<Resolved> {
              Under Node, mark the snowmint package external, because bundlers pick wasm"
         );
     }
-    Err(unknown(&scheme))
-}
-
-fn feature_of(scheme: &str) -> Option<&'static str> {
-    NETWORK_SCHEMES.iter().find(|(known, _)| *known == scheme).map(|(_, feature)| *feature)
-}
-
-fn unknown(scheme: &str) -> Error {
-    let known = NETWORK_SCHEMES.iter().map(|(known, _)| *known).chain(["fixed", "file", "local"]);
-    error!(
-        InvalidArgument,
-        "the leaser string is unknown, and the nearest is `{}`; use {LEASER_FORMS} or your own \
-         leaser",
-        nearest(scheme, known)
-    )
+    Err(unknown_scheme(&scheme))
 }

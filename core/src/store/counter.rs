@@ -4,8 +4,10 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
-use super::document::{self, Document, Flaw};
-use super::{Name, NamespaceSession, Store};
+use super::Store;
+use super::document::{self, DecodeError, Document};
+use super::name::Name;
+use super::namespace::NamespaceSession;
 use crate::error::{Result, bail};
 use crate::quote::quoted;
 
@@ -71,16 +73,16 @@ impl CounterRecord {
     }
 
     pub(super) fn decode(name: &str, bytes: &[u8], describe: impl Fn() -> String) -> Result<Self> {
-        Self::parse(name, bytes).map_err(|flaw| {
+        Self::parse(name, bytes).map_err(|problem| {
             let remedy = "use a new counter whose `start` is above every number that it gave out";
-            flaw.into_error(&describe(), remedy)
+            problem.into_error(&describe(), remedy)
         })
     }
 
-    pub(super) fn parse(name: &str, bytes: &[u8]) -> Result<Self, Flaw> {
+    pub(super) fn parse(name: &str, bytes: &[u8]) -> Result<Self, DecodeError> {
         let document = Document::parse(KIND, bytes)?;
         if document.text("name")? != name {
-            return Err(Flaw::Corrupt("it is another counter's"));
+            return Err(DecodeError::Corrupt("it belongs to another counter"));
         }
         let series = Series {
             start: document.number_in("start", 0..=MAX_NUMBER)?,
@@ -121,7 +123,7 @@ impl Counter {
     /// The next `count` numbers, or as many as are left. With 0, it only makes or checks the record.
     /// After each race that it loses, it asks whether to `try_again`.
     pub(crate) fn reserve(&self, count: u64, mut try_again: impl FnMut() -> bool) -> Result<Block> {
-        let session = &mut NamespaceSession::begin(&*self.store, &self.namespace);
+        let session = &mut NamespaceSession::begin(&*self.store, &self.namespace)?;
         loop {
             if let Some(block) = self.try_reserve(session, count)? {
                 return Ok(block);
@@ -146,7 +148,7 @@ impl Counter {
         if left == 0 && count > 0 {
             bail!(
                 CounterExhausted,
-                "{} has given out its last number below 2^63; use another counter and column",
+                "{} has given out its last number below 2^63; use another counter for another column",
                 self.describe()
             );
         }
@@ -158,7 +160,10 @@ impl Counter {
         }
         if stored < taken {
             let counter = self.describe();
-            log::error!("{counter} has lost writes: it was rolled back, and is raised again");
+            log::error!(
+                "{counter} has lost writes: it was rolled back, so its numbers may have repeated. This process has \
+                 raised it again; check that the store keeps every write"
+            );
         }
         // Only our own write is known to be durable.
         self.seen_taken.fetch_max(if is_unchanged { 0 } else { taken + count }, AcqRel);

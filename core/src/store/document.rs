@@ -15,7 +15,7 @@ const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
 
 /// Why stored bytes cannot be used.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Flaw {
+pub(super) enum DecodeError {
     Corrupt(&'static str),
     NewerFormat(u64),
 }
@@ -43,51 +43,55 @@ fn checksum_line(body: &str) -> String {
 pub(super) struct Document<'a>(&'a str);
 
 impl<'a> Document<'a> {
-    pub(super) fn parse(kind: &str, bytes: &'a [u8]) -> Result<Self, Flaw> {
+    pub(super) fn parse(kind: &str, bytes: &'a [u8]) -> Result<Self, DecodeError> {
         match Self::parse_any(bytes)? {
             (found, document) if found == kind => Ok(document),
-            _ => Err(Flaw::Corrupt("it is of another kind")),
+            _ => Err(DecodeError::Corrupt("it is another kind of record")),
         }
     }
 
     /// A document, and its kind.
-    pub(super) fn parse_any(bytes: &'a [u8]) -> Result<(String, Self), Flaw> {
+    pub(super) fn parse_any(bytes: &'a [u8]) -> Result<(String, Self), DecodeError> {
         if bytes.len() > MAX_PARSED_BYTES {
-            return Err(Flaw::Corrupt("it is over 64 KiB long"));
+            return Err(DecodeError::Corrupt("it is over 64 KiB long"));
         }
-        let text = str::from_utf8(bytes).map_err(|_| Flaw::Corrupt("it is not text"))?;
-        let start = text.rfind(CHECKSUM_KEY).ok_or(Flaw::Corrupt("it has no checksum"))?;
+        let text = str::from_utf8(bytes).map_err(|_| DecodeError::Corrupt("it is not text"))?;
+        let start = text.rfind(CHECKSUM_KEY).ok_or(DecodeError::Corrupt("it has no checksum"))?;
         let (body, checksum) = text.split_at(start);
         // Before the version, so that a garbled digit is not taken for a newer format.
         if checksum != checksum_line(body) {
-            return Err(Flaw::Corrupt("its checksum is wrong"));
+            return Err(DecodeError::Corrupt("its checksum is wrong"));
         }
         let document = Self(body);
         match document.number("format")? {
-            format if format > FORMAT => Err(Flaw::NewerFormat(format)),
+            format if format > FORMAT => Err(DecodeError::NewerFormat(format)),
             FORMAT => Ok((document.text("snowmint")?, document)),
-            _ => Err(Flaw::Corrupt("it is of another kind")),
+            _ => Err(DecodeError::Corrupt("its format is unknown")),
         }
     }
 
-    pub(super) fn text(&self, key: &str) -> Result<String, Flaw> {
+    pub(super) fn text(&self, key: &str) -> Result<String, DecodeError> {
         let value = self.0.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='));
-        let value = value.ok_or(Flaw::Corrupt("a field is missing"))?;
+        let value = value.ok_or(DecodeError::Corrupt("a field is missing"))?;
         Ok(percent_decode_str(value).decode_utf8_lossy().into_owned())
     }
 
     /// At most 2^53 - 1, so that sums of stored numbers cannot overflow.
-    pub(super) fn number(&self, key: &str) -> Result<u64, Flaw> {
+    pub(super) fn number(&self, key: &str) -> Result<u64, DecodeError> {
         self.number_in(key, 0..=crate::id::timestamp::MAX_MS)
     }
 
-    pub(super) fn number_in(&self, key: &str, range: RangeInclusive<u64>) -> Result<u64, Flaw> {
+    pub(super) fn number_in(
+        &self,
+        key: &str,
+        range: RangeInclusive<u64>,
+    ) -> Result<u64, DecodeError> {
         let number = digits(&self.text(key)?).filter(|number| range.contains(number));
-        number.ok_or(Flaw::Corrupt("a field is not a number"))
+        number.ok_or(DecodeError::Corrupt("a field is not a number"))
     }
 }
 
-impl Flaw {
+impl DecodeError {
     /// `what` is the damaged thing, and `remedy` repairs it.
     pub(super) fn into_error(self, what: &str, remedy: &str) -> crate::Error {
         use crate::error::error;

@@ -1,7 +1,9 @@
 //! A namespace's marker (rule 8): it ties the pool to one layout, and shows when it was wiped.
 
-use super::document::{self, Document, Flaw};
-use super::{Name, NamespaceSession, fresh_name};
+use super::document::{self, DecodeError, Document};
+use super::name::Name;
+use super::namespace::NamespaceSession;
+use super::record::random_name;
 use crate::Layout;
 use crate::error::{Result, bail};
 use crate::quote::quoted;
@@ -21,9 +23,9 @@ pub(super) struct Marker {
 impl Marker {
     pub(super) fn read(session: &mut NamespaceSession<'_>) -> Result<Option<Self>> {
         let Some(bytes) = session.read(Name::Marker)? else { return Ok(None) };
-        Self::parse(&bytes).map(Some).map_err(|flaw| {
-            let remedy = "delete the marker alone, and open with the pool's own layout";
-            flaw.into_error(&format!("the marker of {session}"), remedy)
+        Self::parse(&bytes).map(Some).map_err(|problem| {
+            let remedy = "delete only the marker, and then open a generator with the pool's layout";
+            problem.into_error(&format!("the marker of {session}"), remedy)
         })
     }
 
@@ -33,14 +35,14 @@ impl Marker {
             if let Some(marker) = Self::read(session)? {
                 return marker.check(session.namespace, layout);
             }
-            let marker = Self { layout, incarnation: fresh_name()? };
+            let marker = Self { layout, incarnation: random_name()? };
             if session.swap(Name::Marker, None, &marker.encode())? {
                 return Ok(marker);
             }
         }
         bail!(
             StoreUnavailable,
-            "another process is stuck in creating {session}; continue or end it"
+            "another process is stuck in creating {session}; resume that process or end it"
         )
     }
 
@@ -61,11 +63,11 @@ impl Marker {
         Ok(self)
     }
 
-    pub(super) fn parse(bytes: &[u8]) -> Result<Self, Flaw> {
+    pub(super) fn parse(bytes: &[u8]) -> Result<Self, DecodeError> {
         let document = Document::parse(KIND, bytes)?;
         let layout = document.text("layout")?.parse();
         Ok(Self {
-            layout: layout.map_err(|_| Flaw::Corrupt("its layout is not one"))?,
+            layout: layout.map_err(|_| DecodeError::Corrupt("its layout cannot be read"))?,
             incarnation: document.text("incarnation")?,
         })
     }

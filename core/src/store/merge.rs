@@ -1,10 +1,10 @@
 //! Joins a record of another pool to ours, so that ours never grants what either has granted.
 //! It only raises, and does no I/O.
 
-use super::Name;
 use super::counter::CounterRecord;
-use super::document::Flaw;
+use super::document::DecodeError;
 use super::marker::Marker;
+use super::name::Name;
 use super::record::Record;
 use crate::error::Result;
 
@@ -31,7 +31,7 @@ pub(crate) fn merge(
         },
         Name::Worker(worker) => match both(|bytes| Record::parse(worker, bytes), ours, theirs) {
             Ok((ours, theirs)) => Ok(lease(ours, theirs).map(|new| new.encode()).transpose()?),
-            Err(flaw) => Err(flaw),
+            Err(problem) => Err(problem),
         },
         Name::Counter(name) => both(|bytes| CounterRecord::parse(name, bytes), ours, theirs)
             .map(|(ours, theirs)| counter(ours, theirs).map(|new| new.encode(name))),
@@ -39,17 +39,17 @@ pub(crate) fn merge(
     match merged {
         Ok(raised) => Ok(raised.map_or(Merge::Covered, Merge::Raised)),
         // Without a record the worker or the counter would count as never used.
-        Err(Flaw::Corrupt(_)) if ours.is_none() => Ok(Merge::Raised(theirs.to_vec())),
-        Err(Flaw::Corrupt(_)) => Ok(Merge::Damaged),
+        Err(DecodeError::Corrupt(_)) if ours.is_none() => Ok(Merge::Raised(theirs.to_vec())),
+        Err(DecodeError::Corrupt(_)) => Ok(Merge::Damaged),
         Err(newer) => Err(newer.into_error(&format!("the record {name}"), "")),
     }
 }
 
 fn both<T>(
-    parse: impl Fn(&[u8]) -> Result<T, Flaw>,
+    parse: impl Fn(&[u8]) -> Result<T, DecodeError>,
     ours: Option<&[u8]>,
     theirs: &[u8],
-) -> Result<(Option<T>, T), Flaw> {
+) -> Result<(Option<T>, T), DecodeError> {
     Ok((ours.map(&parse).transpose()?, parse(theirs)?))
 }
 

@@ -1,9 +1,8 @@
 //! The durable record of one worker.
 
-use super::document::{self, Document, Flaw};
-use super::fresh_name;
+use super::document::{self, DecodeError, Document};
 use crate::error::Result;
-use crate::system::host;
+use crate::system::{entropy, host};
 
 const KIND: &str = "lease";
 
@@ -18,6 +17,11 @@ pub(crate) struct Record {
     pub(crate) written_at_ms: u64,
     /// The holder's host and process.
     pub(crate) label: String,
+}
+
+/// 128 random bits as text, for a name that must never recur.
+pub(crate) fn random_name() -> Result<String> {
+    Ok(format!("{:032x}", entropy::system_u128()?))
 }
 
 impl Record {
@@ -36,24 +40,24 @@ impl Record {
                 ("reserved_until_ms", &self.reserved_until_ms),
                 ("written_at_ms", &self.written_at_ms),
                 ("label", &self.label),
-                ("nonce", &fresh_name()?),
+                ("nonce", &random_name()?),
             ],
         ))
     }
 
     pub(crate) fn decode(worker: u64, bytes: &[u8]) -> Result<Self> {
-        Self::parse(worker, bytes).map_err(|flaw| {
+        Self::parse(worker, bytes).map_err(|problem| {
             let remedy = format!(
                 "once its holder has ended, run `snowmint leases release {worker} --force`"
             );
-            flaw.into_error(&format!("the record of worker {worker}"), &remedy)
+            problem.into_error(&format!("the record of worker {worker}"), &remedy)
         })
     }
 
-    pub(super) fn parse(worker: u64, bytes: &[u8]) -> Result<Self, Flaw> {
+    pub(super) fn parse(worker: u64, bytes: &[u8]) -> Result<Self, DecodeError> {
         let document = Document::parse(KIND, bytes)?;
         if document.number("worker")? != worker {
-            return Err(Flaw::Corrupt("it is another worker's"));
+            return Err(DecodeError::Corrupt("it belongs to another worker"));
         }
         Ok(Self {
             worker,

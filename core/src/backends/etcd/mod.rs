@@ -1,7 +1,7 @@
 //! etcd v3, through its JSON gateway. No key gets an etcd lease: its expiry would delete the
 //! record, and the restart guard with it.
 
-mod answer;
+mod response;
 
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
@@ -10,17 +10,21 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::fmt::rfc2822::DateTimeParser;
 use serde_json::{Value as Json, json};
 
-use self::answer::{Answer, Pair};
+use self::response::{Pair, Response};
 use super::network::{Backend, Connection};
 use crate::endpoint::{Address, Url};
-use crate::error::{Code, Result};
-use crate::net::allowance::Allowance;
+use crate::error::{BoxError, Code, Result};
 use crate::net::error::{ServerError, ServerResult, said};
 use crate::net::http::Http;
 use crate::net::password::{self, Password};
+use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::Deadline;
 use crate::net::tls::Tls;
-use crate::store::{Key, escaped};
+use crate::store::{Entry, Key, Session};
+
+/// What etcd says when a token is missing or out of date.
+const TOKEN_REJECTIONS: [&str; 4] =
+    ["invalid auth token", "user name is empty", "auth store is old", "permission denied"];
 
 struct Etcd {
     tls: Option<Tls>,
@@ -71,52 +75,44 @@ impl Client<'_> {
         &mut self,
         method: &str,
         request: &Json,
-        allowance: fn() -> Allowance,
-    ) -> ServerResult<Answer> {
-        let mut answer = self.post(method, request, allowance())?;
-        if let (Err(refusal), Some((user, password))) = (&answer, &self.etcd.credentials)
-            && wants_new_token(refusal)
-        {
-            self.sign_in(&json!({ "name": user, "password": password.read()? }))?;
-            answer = self.post(method, request, allowance())?;
+        limit: fn() -> ReplyLimit,
+    ) -> ServerResult<Response> {
+        match (self.post(method, request, limit()), &self.etcd.credentials) {
+            (Err(error), Some((user, password))) if needs_new_token(&error) => {
+                self.sign_in(&json!({ "name": user, "password": password.read()? }))?;
+                self.post(method, request, limit())
+            }
+            (response, _) => response,
         }
-        answer.map_err(|refusal| error_of(&refusal))
     }
 
     fn sign_in(&mut self, credentials: &Json) -> ServerResult<()> {
         self.token = None;
-        self.token = match self.post("auth/authenticate", credentials, Allowance::for_record())? {
-            Ok(answer) => {
+        self.token = match self.post("auth/authenticate", credentials, ReplyLimit::for_record()) {
+            Ok(response) => {
                 // It goes into a header.
                 let is_plain = |token: &String| token.bytes().all(|byte| byte.is_ascii_graphic());
-                Some(answer.token.filter(is_plain).ok_or_else(ServerError::garbled)?)
+                Some(response.token.filter(is_plain).ok_or_else(ServerError::garbled)?)
             }
-            Err(refusal) if refusal.contains("not enabled") => None,
-            Err(refusal) => return Err(error_of(&refusal)),
+            Err(error) if error.is_rejected_saying("not enabled") => None,
+            Err(error) => return Err(error),
         };
         self.etcd.keep(self.token.clone());
         Ok(())
     }
 
-    /// The inner error is the server's refusal.
-    fn post(
-        &mut self,
-        method: &str,
-        request: &Json,
-        allowance: Allowance,
-    ) -> ServerResult<Result<Answer, String>> {
+    fn post(&mut self, method: &str, request: &Json, limit: ReplyLimit) -> ServerResult<Response> {
         let target = format!("POST /v3/{method}");
         // etcd takes the bare token, without `Bearer`.
-        let response =
-            self.http.call(&target, self.token.as_deref(), &request.to_string(), allowance);
+        let response = self.http.call(&target, self.token.as_deref(), &request.to_string(), limit);
         // A restored etcd does not refuse a token from before, but waits for ever on it.
         let response = response.inspect_err(|_| self.etcd.keep(None))?;
-        let mut answer: Answer = serde_json::from_slice(&response.body).unwrap_or_default();
-        match (response.status, answer.message.take()) {
+        let mut body: Response = serde_json::from_slice(&response.body).unwrap_or_default();
+        match (response.status, body.message.take()) {
             // Without this, any web server's `{}` would pass for an empty pool.
-            (200, _) if answer.header.is_some() => Ok(Ok(answer)),
+            (200, _) if body.header.is_some() => Ok(body),
             (200, _) => Err(ServerError::garbled()),
-            (_, Some(refusal)) => Ok(Err(refusal)),
+            (_, Some(message)) => Err(rejected(&message)),
             _ if response.body.starts_with(b"CommonName") => Err(ServerError::new(
                 Code::StoreDenied,
                 "has authentication on, and then its gateway refuses a client certificate with a \
@@ -132,7 +128,7 @@ impl Client<'_> {
     }
 
     fn folder(&self, namespace: &str) -> String {
-        format!("{}/ns-{}", self.etcd.prefix, escaped(namespace))
+        format!("{}/ns-{namespace}", self.etcd.prefix)
     }
 
     fn key(&self, key: Key<'_>) -> String {
@@ -142,10 +138,10 @@ impl Client<'_> {
     fn range(
         &mut self,
         request: &Json,
-        allowance: fn() -> Allowance,
+        limit: fn() -> ReplyLimit,
     ) -> ServerResult<Vec<(Vec<u8>, Vec<u8>)>> {
-        let pairs = self.ask("kv/range", request, allowance)?.kvs;
-        allowance().spend(2 * pairs.len(), 0)?;
+        let pairs = self.ask("kv/range", request, limit)?.kvs;
+        limit().count(2 * pairs.len(), 0)?;
         pairs.into_iter().map(|Pair { key, value }| Ok((decode(&key)?, decode(&value)?))).collect()
     }
 }
@@ -158,37 +154,39 @@ fn decode(text: &str) -> ServerResult<Vec<u8>> {
     BASE64_STANDARD.decode(text).map_err(|_| ServerError::garbled())
 }
 
-fn wants_new_token(refusal: &str) -> bool {
-    ["invalid auth token", "user name is empty", "auth store is old", "permission denied"]
-        .iter()
-        .any(|words| refusal.contains(words))
+fn needs_new_token(error: &ServerError) -> bool {
+    TOKEN_REJECTIONS.iter().any(|words| error.is_rejected_saying(words))
 }
 
-fn error_of(refusal: &str) -> ServerError {
-    match wants_new_token(refusal) || refusal.contains("authentication failed") {
-        true => ServerError::denied(said(refusal)),
-        false => ServerError::unavailable(said(refusal)),
-    }
+fn rejected(message: &str) -> ServerError {
+    let mut denials = TOKEN_REJECTIONS.iter().chain(&["authentication failed"]);
+    let error = match denials.any(|words| message.contains(words)) {
+        true => ServerError::denied(said(message)),
+        false => ServerError::unavailable(said(message)),
+    };
+    error.with_rejection("", message)
 }
 
-impl Connection for Client<'_> {
-    fn read(&mut self, key: Key<'_>) -> ServerResult<Option<Vec<u8>>> {
+impl Connection for Client<'_> {}
+
+impl Session for Client<'_> {
+    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>, BoxError> {
         Ok(self
-            .range(&json!({ "key": self.key(key) }), Allowance::for_record)?
+            .range(&json!({ "key": self.key(key) }), ReplyLimit::for_record)?
             .pop()
             .map(|(_, value)| value))
     }
 
-    fn list(&mut self, namespace: &str) -> ServerResult<Vec<(String, Vec<u8>)>> {
+    fn list(&mut self, namespace: &str) -> Result<Vec<Entry>, BoxError> {
         let folder = self.folder(namespace);
         // `0` is the byte after `/`.
         let (start, end) = (format!("{folder}/"), format!("{folder}0"));
         let pairs = self.range(
             &json!({ "key": encode(&start), "range_end": encode(end) }),
-            Allowance::for_listing,
+            ReplyLimit::for_listing,
         )?;
-        let named = |(key, value): (Vec<u8>, _)| {
-            Some((str::from_utf8(&key).ok()?.strip_prefix(&start)?.to_owned(), value))
+        let named = |(key, value): (Vec<u8>, Vec<u8>)| {
+            Some(Entry::new(str::from_utf8(&key).ok()?.strip_prefix(&start)?, value))
         };
         Ok(pairs.into_iter().filter_map(named).collect())
     }
@@ -198,7 +196,7 @@ impl Connection for Client<'_> {
         key: Key<'_>,
         old: Option<&[u8]>,
         new: &[u8],
-    ) -> ServerResult<bool> {
+    ) -> Result<bool, BoxError> {
         let key = self.key(key);
         // The gateway ignores a misspelled field, which would make the write unconditional.
         let condition = match old {
@@ -211,12 +209,12 @@ impl Connection for Client<'_> {
         };
         let put = json!({ "request_put": { "key": key, "value": encode(new) } });
         let request = json!({ "compare": [condition], "success": [put] });
-        Ok(self.ask("kv/txn", &request, Allowance::for_record)?.succeeded)
+        Ok(self.ask("kv/txn", &request, ReplyLimit::for_record)?.succeeded)
     }
 
     /// The `Date` header, to a second.
-    fn clock_ms(&mut self) -> ServerResult<RangeInclusive<u64>> {
-        let response = self.http.call("GET /version", None, "", Allowance::for_record())?;
+    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>, BoxError> {
+        let response = self.http.call("GET /version", None, "", ReplyLimit::for_record())?;
         let date = response.header("Date").ok_or_else(ServerError::garbled)?;
         let time =
             DateTimeParser::new().parse_timestamp(date).map_err(|_| ServerError::garbled())?;

@@ -7,69 +7,69 @@ use std::collections::BTreeMap;
 
 use percent_encoding::percent_decode_str;
 
-use super::place::{Names, Place, Survey};
+use super::location::{Location, Names, ServerState};
 use super::script::Script;
-use super::wire::{Refusal, Wire};
-use super::{INSUFFICIENT_PRIVILEGE, named_values};
+use super::wire::{INSUFFICIENT_PRIVILEGE, Wire, named_values};
 use crate::error::{Code, Error};
-use crate::net::allowance::Allowance;
-use crate::net::error::{ServerError, ServerResult, said};
+use crate::net::error::{ServerError, ServerResult};
+use crate::net::reply_limit::ReplyLimit;
 use crate::store::merge::{Merge, merge};
-use crate::store::{Name, Relocated, fresh_name};
+use crate::store::record::random_name;
+use crate::store::{Name, Relocated};
 
 const LOCK_NOT_AVAILABLE: &str = "55P03";
 
 pub(super) fn relocate(wire: &mut Wire, names: &Names) -> ServerResult<Relocated> {
     let Names { named, own, .. } = names;
     // Whatever the role's default, each statement must see what was committed before our lock.
-    wire.run(&[("BEGIN ISOLATION LEVEL READ COMMITTED", &[])])??;
-    let mut survey = Survey::take(wire, names)?;
-    if matches!(survey.place, Place::Named | Place::Split) {
+    wire.run(&[("BEGIN ISOLATION LEVEL READ COMMITTED", &[])])?;
+    let mut state = ServerState::query(wire, names)?;
+    if matches!(state.location, Location::Named | Location::Split) {
         let lock = Script::new(names).then(format!("LOCK TABLE {named} IN ACCESS EXCLUSIVE MODE"));
-        lock.run(wire)?.map_err(refused)?;
-        survey = Survey::take(wire, names)?;
+        lock.run(wire).map_err(with_remedy)?;
+        state = ServerState::query(wire, names)?;
     }
     let script = Script::new(names);
-    let (script, relocated) = match survey.place {
-        Place::Nowhere => (script, Relocated::NoPool),
-        Place::Own => (script, Relocated::InPlace),
-        Place::OwnWithoutView => (script.view(), Relocated::InPlace),
-        Place::Named if survey.named_is_view => {
-            let cause = format!("has the view {named} of some other table than {own}");
+    let (script, relocated) = match state.location {
+        Location::Nowhere => (script, Relocated::NoPool),
+        Location::Own => (script, Relocated::InPlace),
+        Location::OwnWithoutView => (script.view(), Relocated::InPlace),
+        Location::Named if state.named_is_view => {
+            let cause = format!("has a view {named} that shows another table than {own}");
             return Err(ServerError::new(
                 Code::Unsupported,
                 cause,
-                "move that table there yourself",
+                "move that table into the schema `snowmint` yourself",
             ));
         }
-        Place::Named => {
-            let interim = format!("snowmint_{}", fresh_name().map_err(failed)?);
-            (script.own_schema(&survey).move_table(&interim).view(), Relocated::Moved)
+        Location::Named => {
+            let interim = format!("snowmint_{}", random_name().map_err(failed)?);
+            (script.own_schema(&state).move_table(&interim).view(), Relocated::Moved)
         }
-        Place::Split => {
+        Location::Split => {
             merge_tables(wire, names)?;
-            let kind = if survey.named_is_view { "VIEW" } else { "TABLE" };
+            let kind = if state.named_is_view { "VIEW" } else { "TABLE" };
             let script = script.copy_grants(named, own).then(format!("DROP {kind} {named}"));
             (script.view(), Relocated::Merged)
         }
     };
-    script.then("COMMIT").run(wire)?.map_err(refused)?;
+    script.then("COMMIT").run(wire).map_err(with_remedy)?;
     Ok(relocated)
 }
 
 /// Raises the records of our own table to cover those of the named relation.
 fn merge_tables(wire: &mut Wire, names: &Names) -> ServerResult<()> {
     let Names { named, own, .. } = names;
-    wire.run(&[(&format!("LOCK TABLE {own} IN EXCLUSIVE MODE"), &[])])?.map_err(refused)?;
+    wire.run(&[(&format!("LOCK TABLE {own} IN EXCLUSIVE MODE"), &[])]).map_err(with_remedy)?;
     let write = format!(
         "INSERT INTO {own} (namespace, name, value) VALUES ($1, $2, $3) \
          ON CONFLICT (namespace, name) DO UPDATE SET value = excluded.value"
     );
-    let namespaces = wire.run(&[(&format!("SELECT DISTINCT namespace FROM {named}"), &[])])??;
+    let namespaces = wire.run(&[(&format!("SELECT DISTINCT namespace FROM {named}"), &[])])?;
     for namespace in namespaces.concat() {
         let mut list = |table: &str| -> ServerResult<BTreeMap<_, _>> {
             let sql = format!("SELECT name, value FROM {table} WHERE namespace = $1");
-            Ok(named_values(wire.run_within(Allowance::for_listing(), &[(&sql, &[&namespace])])??)?
+            Ok(named_values(wire.run_within(ReplyLimit::for_listing(), &[(&sql, &[&namespace])])?)?
                 .into_iter()
                 .collect())
         };
@@ -78,7 +78,8 @@ fn merge_tables(wire: &mut Wire, names: &Names) -> ServerResult<()> {
         let shown = percent_decode_str(&shown).decode_utf8_lossy();
         for (name, theirs) in theirs {
             if let Some(raised) = raise(&shown, &name, ours.get(&name), theirs)? {
-                wire.run(&[(&write, &[&namespace, name.as_bytes(), &raised])])?.map_err(refused)?;
+                wire.run(&[(&write, &[&namespace, name.as_bytes(), &raised])])
+                    .map_err(with_remedy)?;
             }
         }
     }
@@ -108,20 +109,16 @@ fn raise(
     })
 }
 
-fn refused(refusal: Refusal) -> ServerError {
-    let (code, remedy) = match refusal.state.as_str() {
-        INSUFFICIENT_PRIVILEGE => (
-            Code::StoreDenied,
-            "nothing was changed; run this as a role that owns the pool's tables, and may create a \
-             schema in the database",
-        ),
-        LOCK_NOT_AVAILABLE => (
-            Code::StoreUnavailable,
-            "nothing was changed; try again once no backup or long transaction holds the table",
-        ),
-        _ => return refusal.into(),
-    };
-    ServerError::new(code, said(&refusal.message), remedy)
+/// Gives a rejection the remedy that suits a relocation.
+fn with_remedy(mut error: ServerError) -> ServerError {
+    if error.is_rejected_with(INSUFFICIENT_PRIVILEGE) {
+        error.remedy = "nothing was changed; run this as a role that owns the pool's tables, and \
+                        may create a schema in the database";
+    } else if error.is_rejected_with(LOCK_NOT_AVAILABLE) {
+        error.remedy =
+            "nothing was changed; try again once no backup or long transaction holds the table";
+    }
+    error
 }
 
 fn failed(error: Error) -> ServerError {

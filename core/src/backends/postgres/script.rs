@@ -1,7 +1,7 @@
 //! The statements that make, move and expose a pool's table, to be run as one transaction.
 
-use super::place::{Names, Survey, identifier};
-use super::wire::{Refusal, Statement, Wire};
+use super::location::{Names, ServerState, identifier};
+use super::wire::{DURABLY, Statement, Wire};
 use crate::net::error::ServerResult;
 
 /// A `DO` block takes no parameters, so it reads these, which last for the transaction.
@@ -20,7 +20,7 @@ pub(super) struct Script<'a> {
 
 impl<'a> Script<'a> {
     pub(super) fn new(names: &'a Names) -> Self {
-        Self { names, statements: Vec::new() }.then(super::DURABLY.0).then(SET_LIMITS)
+        Self { names, statements: Vec::new() }.then(DURABLY.0).then(SET_LIMITS)
     }
 
     pub(super) fn then(mut self, sql: impl Into<String>) -> Self {
@@ -34,8 +34,8 @@ impl<'a> Script<'a> {
     }
 
     /// `IF NOT EXISTS` would still need the right to create one.
-    pub(super) fn own_schema(self, survey: &Survey) -> Self {
-        if survey.has_own_schema { self } else { self.then("CREATE SCHEMA snowmint") }
+    pub(super) fn own_schema(self, state: &ServerState) -> Self {
+        if state.has_own_schema { self } else { self.then("CREATE SCHEMA snowmint") }
     }
 
     pub(super) fn table(self, name: &str) -> Self {
@@ -68,8 +68,8 @@ impl<'a> Script<'a> {
             .then(format!("ALTER TABLE snowmint.{interim} RENAME TO {}", identifier(table)))
     }
 
-    pub(super) fn run(&self, wire: &mut Wire) -> ServerResult<Result<(), Refusal>> {
+    pub(super) fn run(&self, wire: &mut Wire) -> ServerResult<()> {
         let statements = self.statements.iter().map(|(sql, values)| (sql.as_str(), &values[..]));
-        Ok(wire.run(&statements.collect::<Vec<Statement<'_>>>())?.map(drop))
+        wire.run(&statements.collect::<Vec<Statement<'_>>>()).map(drop)
     }
 }

@@ -14,8 +14,8 @@ use postgres_protocol::message::backend::{DataRowBody, ErrorFields, Message};
 use postgres_protocol::message::frontend;
 
 use crate::Code;
-use crate::net::allowance::Allowance;
 use crate::net::error::{ServerError, ServerResult, said};
+use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::{self, Stream};
 
 /// The SQLSTATEs of notices that warn of nothing.
@@ -27,14 +27,24 @@ pub(super) type Statement<'a> = (&'a str, &'a [&'a [u8]]);
 /// Each column as text. NULL is empty.
 pub(super) type Rows = Vec<Vec<Vec<u8>>>;
 
+/// For this transaction alone. Only `remote_apply` is stronger than `on`, and is kept.
+pub(super) const DURABLY: Statement = (
+    "SELECT set_config('lock_timeout', '5s', true), \
+     set_config('client_min_messages', 'warning', true), set_config('synchronous_commit', \
+     CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' \
+     ELSE 'on' END, true)",
+    &[],
+);
+
+pub(super) const INSUFFICIENT_PRIVILEGE: &str = "42501";
+
 /// An error or a warning that the server sent.
-pub(super) struct Refusal {
-    /// The SQLSTATE.
-    pub(super) state: String,
-    pub(super) message: String,
+struct Report {
+    sqlstate: String,
+    message: String,
 }
 
-impl Refusal {
+impl Report {
     fn parse<'a>(fields: impl Fn() -> ErrorFields<'a>) -> ServerResult<Self> {
         let field = |kind: u8| -> ServerResult<String> {
             let found = fields().find(|field| Ok(field.type_() == kind))?;
@@ -42,24 +52,32 @@ impl Refusal {
                 .map(|field| String::from_utf8_lossy(field.value_bytes()).into())
                 .unwrap_or_default())
         };
-        Ok(Self { state: field(b'C')?, message: field(b'M')? })
+        Ok(Self { sqlstate: field(b'C')?, message: field(b'M')? })
+    }
+
+    fn to_error(&self) -> ServerError {
+        let Self { sqlstate, message } = self;
+        let cause = said(message);
+        match sqlstate.as_str() {
+            "28000" | "28P01" | INSUFFICIENT_PRIVILEGE => ServerError::denied(cause),
+            "53300" | "57P03" => ServerError::busy(cause),
+            // PgBouncer has one state for everything.
+            "08P01" if message.contains("authentication") || message.contains("no such user") => {
+                ServerError::denied(cause)
+            }
+            "08P01" if message.contains("no more connections") => ServerError::busy(cause),
+            _ => ServerError::unavailable(cause),
+        }
     }
 }
 
-impl From<Refusal> for ServerError {
-    fn from(Refusal { state, message }: Refusal) -> Self {
-        let cause = said(&message);
-        match state.as_str() {
-            "28000" | "28P01" | "42501" => Self::denied(cause),
-            "53300" | "57P03" => Self::busy(cause),
-            // PgBouncer has one state for everything.
-            "08P01" if message.contains("authentication") || message.contains("no such user") => {
-                Self::denied(cause)
-            }
-            "08P01" if message.contains("no more connections") => Self::busy(cause),
-            _ => Self::unavailable(cause),
-        }
-    }
+/// The rows of a query for a name and a value.
+pub(super) fn named_values(rows: Rows) -> ServerResult<Vec<(String, Vec<u8>)>> {
+    let named = |row: Vec<_>| {
+        let [name, value] = row.try_into().map_err(|_| ServerError::garbled())?;
+        Ok((String::from_utf8(name).unwrap_or_default(), value))
+    };
+    rows.into_iter().map(named).collect()
 }
 
 /// Asks for TLS, and gives whether the server has it.
@@ -93,7 +111,7 @@ pub(super) fn unbound(cause: &str) -> ServerError {
 pub(super) struct Wire {
     stream: BufReader<Box<dyn Stream>>,
     /// For all that answers the sign-in, or the present transaction.
-    allowance: Allowance,
+    limit: ReplyLimit,
     outbox: BytesMut,
     is_signed_in: bool,
 }
@@ -106,16 +124,19 @@ impl Wire {
     ) -> ServerResult<Self> {
         let mut wire = Self {
             stream: BufReader::new(stream),
-            allowance: Allowance::for_record(),
+            limit: ReplyLimit::for_record(),
             outbox: BytesMut::new(),
             is_signed_in: false,
         };
         let settings = settings.iter().map(|(name, value)| (*name, value.as_str()));
         frontend::startup_message(settings.chain([("user", user)]), &mut wire.outbox)?;
-        let password =
-            || password.map(str::as_bytes).ok_or_else(|| ServerError::denied("wants a password"));
+        let password = || {
+            password
+                .map(str::as_bytes)
+                .ok_or_else(|| ServerError::denied("asks for a password, and the leaser has none"))
+        };
         loop {
-            match wire.exchange()?? {
+            match wire.next_sign_in_message()? {
                 Message::AuthenticationSasl(offer) => {
                     let can_bind = offer.mechanisms().any(|name| Ok(name == SCRAM_SHA_256_PLUS))?;
                     if end_point.is_some() && !can_bind {
@@ -125,7 +146,7 @@ impl Wire {
                 }
                 Message::NoticeResponse(_) => {}
                 // An impostor would ask for the password itself, or for none.
-                _ if end_point.is_some() => return Err(unbound("does not sign us in by SCRAM")),
+                _ if end_point.is_some() => return Err(unbound("does not use SCRAM to sign in")),
                 Message::AuthenticationCleartextPassword => {
                     frontend::password_message(password()?, &mut wire.outbox)?;
                 }
@@ -136,7 +157,11 @@ impl Wire {
                 Message::AuthenticationOk => wire.is_signed_in = true,
                 Message::ReadyForQuery(_) => return Ok(wire),
                 Message::BackendKeyData(_) => {}
-                _ => return Err(ServerError::denied("wants neither a password nor a certificate")),
+                _ => {
+                    return Err(ServerError::denied(
+                        "asks for a way to sign in that snowmint does not have",
+                    ));
+                }
             }
         }
     }
@@ -149,33 +174,30 @@ impl Wire {
         };
         let mut scram = ScramSha256::new(password, binding);
         frontend::sasl_initial_response(mechanism, scram.message(), &mut self.outbox)?;
-        let Message::AuthenticationSaslContinue(challenge) = self.exchange()?? else {
+        let Message::AuthenticationSaslContinue(challenge) = self.next_sign_in_message()? else {
             return Err(ServerError::garbled());
         };
         scram.update(challenge.data()).map_err(unproven)?;
         frontend::sasl_response(scram.message(), &mut self.outbox)?;
-        let Message::AuthenticationSaslFinal(proof) = self.exchange()?? else {
+        let Message::AuthenticationSaslFinal(proof) = self.next_sign_in_message()? else {
             return Err(ServerError::garbled());
         };
         scram.finish(proof.data()).map_err(unproven)
     }
 
     /// Runs the statements as one transaction, in one round trip. Gives the rows of the last,
-    /// and only once the transaction is committed.
-    pub(super) fn run(
-        &mut self,
-        statements: &[Statement<'_>],
-    ) -> ServerResult<Result<Rows, Refusal>> {
-        self.run_within(Allowance::for_record(), statements)
+    /// and only once the transaction is committed. After a rejection, nothing was committed.
+    pub(super) fn run(&mut self, statements: &[Statement<'_>]) -> ServerResult<Rows> {
+        self.run_within(ReplyLimit::for_record(), statements)
     }
 
     /// As [`Self::run`], for statements whose rows may need more room than one record.
     pub(super) fn run_within(
         &mut self,
-        allowance: Allowance,
+        limit: ReplyLimit,
         statements: &[Statement<'_>],
-    ) -> ServerResult<Result<Rows, Refusal>> {
-        self.allowance = allowance;
+    ) -> ServerResult<Rows> {
+        self.limit = limit;
         for (sql, values) in statements {
             let as_text = |value: &&[u8], out: &mut BytesMut| {
                 out.extend_from_slice(value);
@@ -189,44 +211,54 @@ impl Wire {
         frontend::sync(&mut self.outbox);
         let (mut rows, mut running) = (Rows::new(), statements.len());
         loop {
-            match self.exchange()? {
-                Ok(Message::BindComplete) => rows.clear(),
-                Ok(Message::DataRow(row)) => {
-                    self.allowance.spend(1 + row.ranges().count()?, 0)?;
+            match self.next_message()? {
+                Message::BindComplete => rows.clear(),
+                Message::DataRow(row) => {
+                    self.limit.count(1 + row.ranges().count()?, 0)?;
                     rows.push(columns(&row)?);
                 }
-                Ok(Message::CommandComplete(_)) => running = running.saturating_sub(1),
+                Message::CommandComplete(_) => running = running.saturating_sub(1),
                 // A commit whose wait for the standby was cancelled only warns, and then succeeds.
-                Ok(Message::NoticeResponse(notice)) if running == 0 => {
-                    let notice = Refusal::parse(|| notice.fields())?;
-                    if !notice.state.starts_with(SUCCESS_CLASS) {
-                        return Err(notice.into());
+                Message::NoticeResponse(notice) if running == 0 => {
+                    let notice = Report::parse(|| notice.fields())?;
+                    if !notice.sqlstate.starts_with(SUCCESS_CLASS) {
+                        return Err(notice.to_error());
                     }
                 }
-                Ok(Message::ReadyForQuery(_)) => return Ok(Ok(rows)),
-                Ok(_) => {}
-                Err(refusal) => {
-                    // After a fatal one the server hangs up instead of becoming ready.
-                    let is_ready = matches!(self.exchange(), Ok(Ok(Message::ReadyForQuery(_))));
-                    return if is_ready { Ok(Err(refusal)) } else { Err(refusal.into()) };
+                Message::ReadyForQuery(_) => return Ok(rows),
+                Message::ErrorResponse(body) => {
+                    let report = Report::parse(|| body.fields())?;
+                    // After a fatal error the server hangs up instead of becoming ready.
+                    return Err(match self.next_message() {
+                        Ok(Message::ReadyForQuery(_)) => {
+                            report.to_error().with_rejection(&report.sqlstate, &report.message)
+                        }
+                        _ => report.to_error(),
+                    });
                 }
+                _ => {}
             }
         }
     }
 
+    /// As [`Self::next_message`], where any error ends the connection.
+    fn next_sign_in_message(&mut self) -> ServerResult<Message> {
+        match self.next_message()? {
+            Message::ErrorResponse(body) => Err(Report::parse(|| body.fields())?.to_error()),
+            message => Ok(message),
+        }
+    }
+
     /// Sends what is waiting, and gives the next message that matters.
-    fn exchange(&mut self) -> ServerResult<Result<Message, Refusal>> {
+    fn next_message(&mut self) -> ServerResult<Message> {
         socket::send(self.stream.get_mut(), &self.outbox.split())?;
         loop {
-            let mut frame = BytesMut::from(&self.allowance.receive(&mut self.stream, 5)?[..]);
+            let mut frame = BytesMut::from(&self.limit.receive(&mut self.stream, 5)?[..]);
             let length = u32::from_be_bytes([frame[1], frame[2], frame[3], frame[4]]) as usize;
-            frame.extend_from_slice(
-                &self.allowance.receive(&mut self.stream, length.wrapping_sub(4))?,
-            );
+            frame.extend_from_slice(&self.limit.receive(&mut self.stream, length.wrapping_sub(4))?);
             match Message::parse(&mut frame)?.ok_or_else(ServerError::garbled)? {
                 Message::ParameterStatus(_) => {}
-                Message::ErrorResponse(body) => return Ok(Err(Refusal::parse(|| body.fields())?)),
-                message => return Ok(Ok(message)),
+                message => return Ok(message),
             }
         }
     }

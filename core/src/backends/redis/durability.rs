@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::wire::{Wire, error_of, texts};
+use super::wire::{Wire, texts};
 use crate::Code;
 use crate::endpoint::Address;
 use crate::net::error::{ServerError, ServerResult};
@@ -13,13 +13,13 @@ const CONFIRM_WITHIN_MS: &[u8] = b"500";
 
 /// A way to repeat IDs that we warn of and don't refuse, because running programs depend on it.
 #[derive(Clone, Copy)]
-enum Risk {
+enum Warning {
     ActiveReplica,
     Cluster,
     UnconfirmedWrite,
 }
 
-impl Risk {
+impl Warning {
     fn explanation(self) -> &'static str {
         match self {
             Self::ActiveReplica => {
@@ -28,7 +28,7 @@ impl Risk {
             }
             Self::Cluster => {
                 "is in cluster mode, where a replica that missed a write takes over by itself; use \
-                 a Redis that is no cluster, or another store"
+                 a Redis that is not in cluster mode, or another store"
             }
             Self::UnconfirmedWrite => {
                 "is rewriting its append-only file, and if `appendonly` has just been turned on, a \
@@ -39,7 +39,7 @@ impl Risk {
     }
 }
 
-/// The checks of one store, which warns of each risk once.
+/// The checks of one store, which logs each warning once.
 pub(super) struct Durability {
     allows_unsafe: bool,
     has_warned: [AtomicBool; 3],
@@ -52,9 +52,9 @@ impl Durability {
 
     /// Refuses a server that is unsafe. Gives whether each write needs [`Self::confirm`].
     pub(super) fn check(&self, wire: &mut Wire, address: &Address) -> ServerResult<bool> {
-        let info = match wire.call("INFO", &[])? {
-            Err(_) if self.allows_unsafe => return Ok(false),
-            reply => texts(reply.map_err(|refusal| error_of(&refusal))?).concat(),
+        let info = match wire.call("INFO", &[]) {
+            Err(error) if error.is_rejection() && self.allows_unsafe => return Ok(false),
+            reply => texts(reply?).concat(),
         };
         let field = |name: &str| {
             let value = info.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
@@ -70,7 +70,7 @@ impl Durability {
                 ));
             }
             // KeyDB's. It needs no crash to repeat IDs, so `allow_unsafe` does not cover it.
-            "active-replica" => self.warn(Risk::ActiveReplica, address),
+            "active-replica" => self.warn(Warning::ActiveReplica, address),
             _ => {}
         }
         if self.allows_unsafe {
@@ -82,38 +82,39 @@ impl Durability {
         if is_rewriting && field("aof_base_size") == "0" {
             return Err(writing_first_file());
         }
-        let hazard = if field("aof_enabled") != "1" {
+        let cause = if field("aof_enabled") != "1" {
             "loses writes in a crash, as `appendonly` is off"
         } else if field("maxmemory_policy").starts_with("allkeys") {
-            "may evict a lease, as `maxmemory-policy` is an allkeys one"
+            "may evict a lease, as `maxmemory-policy` begins with allkeys"
         } else if syncs_late(wire)? {
             "loses writes in a power cut, as `appendfsync` does not always apply"
         } else {
             if field("cluster_enabled") == "1" {
-                self.warn(Risk::Cluster, address);
+                self.warn(Warning::Cluster, address);
             }
             return Ok(is_rewriting);
         };
         let remedy = "set appendonly yes, appendfsync always and maxmemory-policy noeviction; where \
                       that cannot be done, as on ElastiCache, use another store, or accept \
                       repeated IDs with allow_unsafe=true";
-        Err(ServerError::new(Code::StoreUnsafe, hazard, remedy))
+        Err(ServerError::new(Code::StoreUnsafe, cause, remedy))
     }
 
     /// Fails unless the last write is in the append-only file. If `appendonly` was on once before,
     /// `INFO` shows the first write of the new file as an ordinary rewrite, which is harmless.
     pub(super) fn confirm(&self, wire: &mut Wire, address: &Address) -> ServerResult<()> {
-        match wire.call("WAITAOF", &[b"1", b"0", CONFIRM_WITHIN_MS])?.map(texts) {
+        match wire.call("WAITAOF", &[b"1", b"0", CONFIRM_WITHIN_MS]).map(texts) {
             Ok(counts) if counts.first().is_some_and(|local| local == "1") => {}
             Ok(_) => return Err(writing_first_file()),
-            Err(_) => self.warn(Risk::UnconfirmedWrite, address),
+            Err(error) if error.is_rejection() => self.warn(Warning::UnconfirmedWrite, address),
+            Err(error) => return Err(error),
         }
         Ok(())
     }
 
-    fn warn(&self, risk: Risk, address: &Address) {
-        if !self.has_warned[risk as usize].swap(true, Relaxed) {
-            log::error!("IDs can repeat: the Redis at {address} {}", risk.explanation());
+    fn warn(&self, warning: Warning, address: &Address) {
+        if !self.has_warned[warning as usize].swap(true, Relaxed) {
+            log::error!("IDs can repeat: the Redis at {address} {}", warning.explanation());
         }
     }
 }
@@ -124,7 +125,10 @@ fn writing_first_file() -> ServerError {
 
 /// `INFO` does not tell, and managed services refuse `CONFIG`. Then we cannot know.
 fn syncs_late(wire: &mut Wire) -> ServerResult<bool> {
-    let settings = texts(wire.call("CONFIG", &[b"GET", b"*appendfsync*"])?.unwrap_or_default());
+    let settings = match wire.call("CONFIG", &[b"GET", b"*appendfsync*"]) {
+        Err(error) if error.is_rejection() => return Ok(false),
+        reply => texts(reply?),
+    };
     Ok(settings.as_chunks().0.iter().any(|[name, value]| match name.as_str() {
         "appendfsync" => value != "always",
         "no-appendfsync-on-rewrite" => value == "yes",

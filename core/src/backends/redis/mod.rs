@@ -8,15 +8,15 @@ use std::ops::RangeInclusive;
 
 use self::config::{Config, Login};
 use self::durability::Durability;
-use self::wire::{Wire, error_of, texts};
+use self::wire::{Wire, texts};
 use super::network::{Backend, Connection};
 use crate::endpoint::{Address, Url};
-use crate::error::Result;
-use crate::net::allowance::Allowance;
+use crate::error::{BoxError, Result};
 use crate::net::error::{ServerError, ServerResult};
+use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::Deadline;
 use crate::net::tls::Tls;
-use crate::store::{Key, escaped};
+use crate::store::{Entry, Key, Session};
 use crate::text::digits;
 
 /// A missing field reads as `false`, and a missing argument as `nil`.
@@ -45,7 +45,7 @@ impl Backend for Redis {
         let mut wire = Wire::new(Tls::connect(tls.as_ref(), address, deadline)?);
         sign_in(&mut wire, login)?;
         if *database != 0 {
-            wire.ask("SELECT", &[database.to_string().as_bytes()])?;
+            wire.call("SELECT", &[database.to_string().as_bytes()])?;
         }
         let is_rewriting = self.durability.check(&mut wire, address)?;
         let (durability, address) = (&self.durability, address.clone());
@@ -54,28 +54,33 @@ impl Backend for Redis {
 }
 
 fn sign_in(wire: &mut Wire, login: &Login) -> ServerResult<()> {
-    let answer = match login {
+    let reply = match login {
         Login::Anonymous => return Ok(()),
         Login::Password(user, password) => {
             let password = password.read()?;
             let words: Vec<_> = user.iter().chain([&password]).map(String::as_bytes).collect();
-            wire.call("AUTH", &words)?
+            wire.call("AUTH", &words)
         }
         // As a password first, because the server logs the name of a user that it refuses.
-        Login::Word(word) => match wire.call("AUTH", &[word.as_bytes()])? {
-            Err(refusal) if !is_full(&refusal) => wire.call("AUTH", &[word.as_bytes(), b""])?,
-            answer => answer,
+        Login::Word(word) => match wire.call("AUTH", &[word.as_bytes()]) {
+            Err(error) if error.is_rejection() && !is_full(&error) => {
+                wire.call("AUTH", &[word.as_bytes(), b""])
+            }
+            reply => reply,
         },
     };
-    // Its own words may repeat the password.
-    answer.map(drop).map_err(|refusal| match is_full(&refusal) {
-        true => ServerError::busy("has too many clients"),
-        false => ServerError::denied("refused the user or the password"),
-    })
+    // The server's own words may repeat the password, so they are replaced.
+    match reply {
+        Err(error) if is_full(&error) => Err(ServerError::busy("has too many clients")),
+        Err(error) if error.is_rejection() => {
+            Err(ServerError::denied("refused the user or the password"))
+        }
+        reply => reply.map(drop),
+    }
 }
 
-fn is_full(refusal: &str) -> bool {
-    refusal.contains("max number")
+fn is_full(error: &ServerError) -> bool {
+    error.is_rejected_saying("max number")
 }
 
 struct Client<'a> {
@@ -87,21 +92,22 @@ struct Client<'a> {
 }
 
 fn hash(namespace: &str) -> Vec<u8> {
-    format!("snowmint:ns-{}", escaped(namespace)).into_bytes()
+    format!("snowmint:ns-{namespace}").into_bytes()
 }
 
-impl Connection for Client<'_> {
-    fn read(&mut self, key: Key<'_>) -> ServerResult<Option<Vec<u8>>> {
-        let mut reply =
-            self.wire.ask("HGET", &[&hash(key.namespace), key.name.to_string().as_bytes()])?;
-        reply.pop().ok_or_else(ServerError::garbled)
+impl Connection for Client<'_> {}
+
+impl Session for Client<'_> {
+    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>, BoxError> {
+        let mut reply = self.wire.call("HGET", &[&hash(key.namespace), key.name.as_bytes()])?;
+        Ok(reply.pop().ok_or_else(ServerError::garbled)?)
     }
 
-    fn list(&mut self, namespace: &str) -> ServerResult<Vec<(String, Vec<u8>)>> {
+    fn list(&mut self, namespace: &str) -> Result<Vec<Entry>, BoxError> {
         let reply =
-            self.wire.call_within(Allowance::for_listing(), "HGETALL", &[&hash(namespace)])?;
-        let mut items = reply.map_err(|refusal| error_of(&refusal))?.into_iter().flatten();
-        let pair = || Some((String::from_utf8_lossy(&items.next()?).into_owned(), items.next()?));
+            self.wire.call_within(ReplyLimit::for_listing(), "HGETALL", &[&hash(namespace)])?;
+        let mut items = reply.into_iter().flatten();
+        let pair = || Some(Entry::new(String::from_utf8_lossy(&items.next()?), items.next()?));
         Ok(std::iter::from_fn(pair).collect())
     }
 
@@ -110,24 +116,27 @@ impl Connection for Client<'_> {
         key: Key<'_>,
         old: Option<&[u8]>,
         new: &[u8],
-    ) -> ServerResult<bool> {
-        let (hash, field) = (hash(key.namespace), key.name.to_string());
-        let mut arguments = vec![COMPARE_AND_SET.as_bytes(), b"1", &hash, field.as_bytes(), new];
+    ) -> Result<bool, BoxError> {
+        let hash = hash(key.namespace);
+        let mut arguments = vec![COMPARE_AND_SET.as_bytes(), b"1", &hash, key.name.as_bytes(), new];
         arguments.extend(old);
-        match texts(self.wire.ask("EVAL", &arguments)?).concat().as_str() {
+        match texts(self.wire.call("EVAL", &arguments)?).concat().as_str() {
             "1" if self.is_rewriting => {
-                self.durability.confirm(&mut self.wire, &self.address).map(|()| true)
+                self.durability.confirm(&mut self.wire, &self.address)?;
+                Ok(true)
             }
             "1" => Ok(true),
             "0" => Ok(false),
-            _ => Err(ServerError::garbled()),
+            _ => Err(ServerError::garbled().into()),
         }
     }
 
-    fn clock_ms(&mut self) -> ServerResult<RangeInclusive<u64>> {
+    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>, BoxError> {
         let parts: Vec<_> =
-            texts(self.wire.ask("TIME", &[])?).iter().map(|part| digits(part)).collect();
-        let [Some(seconds), Some(micros)] = parts[..] else { return Err(ServerError::garbled()) };
+            texts(self.wire.call("TIME", &[])?).iter().map(|part| digits(part)).collect();
+        let [Some(seconds), Some(micros)] = parts[..] else {
+            return Err(ServerError::garbled().into());
+        };
         let now_ms = seconds.saturating_mul(1000).saturating_add(micros / 1000);
         Ok(now_ms..=now_ms)
     }

@@ -4,16 +4,16 @@ mod wire;
 
 use std::ops::RangeInclusive;
 
-use self::wire::{ANY_VERSION, Miss, Request, Wire};
+use self::wire::{ANY_VERSION, Reply, Request, Wire};
 use super::network::{Backend, Connection};
 use crate::endpoint::{Address, Url};
-use crate::error::{Result, bail};
-use crate::net::allowance::Allowance;
+use crate::error::{BoxError, Result, bail};
 use crate::net::error::{ServerError, ServerResult};
 use crate::net::password::{self, Password};
+use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::Deadline;
 use crate::net::tls::Tls;
-use crate::store::{Key, escaped};
+use crate::store::{Entry, Key, Session};
 
 /// Few enough that their replies fit the server's queue while we are still sending.
 const READS_AT_ONCE: usize = 512;
@@ -32,7 +32,7 @@ pub(crate) fn backend(url: &mut Url) -> Result<Box<dyn Backend>> {
     {
         bail!(
             InvalidArgument,
-            "the leaser's path is no ZooKeeper node; write one such as /apps/ids"
+            "the leaser's path is not a valid ZooKeeper path; write one such as /apps/ids"
         );
     }
     let root = format!("/{path}");
@@ -54,7 +54,7 @@ impl Backend for ZooKeeper {
         let digest = credentials.as_deref().map(|credentials| Request::Digest { credentials });
         // A follower's old copy of a record would look like a rollback.
         let requests: Vec<_> = digest.into_iter().chain([Request::Sync]).collect();
-        wire.ask_all(&requests, &mut Allowance::for_record())?;
+        wire.ask_all(&requests, &mut ReplyLimit::for_record())?;
         Ok(Box::new(Client { wire, store: self }))
     }
 }
@@ -66,49 +66,51 @@ struct Client<'a> {
 
 impl Client<'_> {
     fn folder(&self, namespace: &str) -> String {
-        format!("{}/ns-{}", self.store.root, escaped(namespace))
+        format!("{}/ns-{namespace}", self.store.root)
     }
 
     fn path(&self, key: Key<'_>) -> String {
         format!("{}/{}", self.folder(key.namespace), key.name)
     }
 
-    fn create(&mut self, path: &str, data: &[u8]) -> ServerResult<Result<(), Miss>> {
+    fn create(&mut self, path: &str, data: &[u8]) -> ServerResult<Reply> {
         let is_private = self.store.credentials.is_some();
-        Ok(self.wire.ask(Request::Create { path, data, is_private })?.map(drop))
+        self.wire.ask(Request::Create { path, data, is_private })
     }
 
     /// Starts from the deepest node, since we may have no rights on those above it.
     fn create_with_parents(&mut self, path: &str, data: &[u8]) -> ServerResult<bool> {
         let created = self.create(path, data)?;
         match path.rsplit_once('/') {
-            Some((parent, _)) if created == Err(Miss::NoNode) && !parent.is_empty() => {
+            Some((parent, _)) if matches!(created, Reply::NoNode) && !parent.is_empty() => {
                 self.create_with_parents(parent, &[])?;
-                Ok(self.create(path, data)?.is_ok())
+                Ok(self.create(path, data)?.is_done())
             }
-            _ => Ok(created.is_ok()),
+            _ => Ok(created.is_done()),
         }
     }
 }
 
-impl Connection for Client<'_> {
-    fn read(&mut self, key: Key<'_>) -> ServerResult<Option<Vec<u8>>> {
+impl Connection for Client<'_> {}
+
+impl Session for Client<'_> {
+    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>, BoxError> {
         let reply = self.wire.ask(Request::GetData { path: &self.path(key) })?;
-        reply.ok().map(|mut reply| reply.bytes()).transpose()
+        Ok(reply.body().map(|mut body| body.bytes()).transpose()?)
     }
 
-    fn list(&mut self, namespace: &str) -> ServerResult<Vec<(String, Vec<u8>)>> {
+    fn list(&mut self, namespace: &str) -> Result<Vec<Entry>, BoxError> {
         let folder = self.folder(namespace);
-        let allowance = &mut Allowance::for_listing();
-        let children = self.wire.ask_within(Request::GetChildren { path: &folder }, allowance)?;
-        let names = children.map_or(Ok(Vec::new()), |mut children| children.names(allowance))?;
+        let limit = &mut ReplyLimit::for_listing();
+        let children = self.wire.ask_within(Request::GetChildren { path: &folder }, limit)?;
+        let names = children.body().map_or(Ok(Vec::new()), |mut body| body.names(limit))?;
         let mut listed = Vec::new();
         for names in names.chunks(READS_AT_ONCE) {
             let paths: Vec<_> = names.iter().map(|name| format!("{folder}/{name}")).collect();
             let reads: Vec<_> = paths.iter().map(|path| Request::GetData { path }).collect();
-            for (name, reply) in names.iter().zip(self.wire.ask_all(&reads, allowance)?) {
-                if let Ok(mut reply) = reply {
-                    listed.push((name.clone(), reply.bytes()?));
+            for (name, reply) in names.iter().zip(self.wire.ask_all(&reads, limit)?) {
+                if let Reply::Done(mut body) = reply {
+                    listed.push(Entry::new(name, body.bytes()?));
                 }
             }
         }
@@ -120,33 +122,36 @@ impl Connection for Client<'_> {
         key: Key<'_>,
         old: Option<&[u8]>,
         new: &[u8],
-    ) -> ServerResult<bool> {
+    ) -> Result<bool, BoxError> {
         let path = &self.path(key);
         let Some(old) = old else {
-            return match key.name.may_found_namespace() {
-                true => self.create_with_parents(path, new),
-                false => Ok(self.create(path, new)?.is_ok()),
+            return match key.may_create_namespace {
+                true => Ok(self.create_with_parents(path, new)?),
+                false => Ok(self.create(path, new)?.is_done()),
             };
         };
-        let Ok(mut seen) = self.wire.ask(Request::GetData { path })? else { return Ok(false) };
+        let Reply::Done(mut seen) = self.wire.ask(Request::GetData { path })? else {
+            return Ok(false);
+        };
         if seen.bytes()? != old {
             return Ok(false);
         }
         let version = seen.stat()?.version;
-        Ok(self.wire.ask(Request::SetData { path, data: new, version })?.is_ok())
+        Ok(self.wire.ask(Request::SetData { path, data: new, version })?.is_done())
     }
 
     /// The leader tells its time only by stamping a write.
-    fn clock_ms(&mut self) -> ServerResult<RangeInclusive<u64>> {
+    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>, BoxError> {
         let path = &format!("{}/clock", self.store.root);
         let touch = || Request::SetData { path, data: &[], version: ANY_VERSION };
         let mut touched = self.wire.ask(touch())?;
-        if touched.is_err() {
+        if !touched.is_done() {
             self.create_with_parents(path, &[])?;
             touched = self.wire.ask(touch())?;
         }
-        let deleted = |_| ServerError::unavailable("lost the node `clock` as it was made");
-        let now_ms = touched.map_err(deleted)?.stat()?.modified_ms;
+        let deleted =
+            || ServerError::unavailable("lost the node `clock` just after it was created");
+        let now_ms = touched.body().ok_or_else(deleted)?.stat()?.modified_ms;
         Ok(now_ms..=now_ms)
     }
 }

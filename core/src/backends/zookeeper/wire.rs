@@ -5,8 +5,8 @@ use std::io::BufReader;
 
 use bytes::{Buf, BufMut, Bytes, TryGetError};
 
-use crate::net::allowance::Allowance;
 use crate::net::error::{ServerError, ServerResult};
+use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::{self, Stream};
 
 const SESSION_TIMEOUT_MS: i32 = 10_000;
@@ -42,12 +42,25 @@ pub(super) enum Request<'a> {
     Close,
 }
 
-/// The errors that are answers, and not errors.
-#[derive(PartialEq)]
-pub(super) enum Miss {
+/// How a request ended. The last three are errors to ZooKeeper, and ordinary results to a store.
+pub(super) enum Reply {
+    Done(Body),
     NoNode,
     BadVersion,
     NodeExists,
+}
+
+impl Reply {
+    pub(super) fn body(self) -> Option<Body> {
+        match self {
+            Self::Done(body) => Some(body),
+            Self::NoNode | Self::BadVersion | Self::NodeExists => None,
+        }
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        matches!(self, Self::Done(_))
+    }
 }
 
 impl From<TryGetError> for ServerError {
@@ -106,23 +119,23 @@ impl Request<'_> {
 }
 
 /// The body of a reply, read from its start.
-pub(super) struct Reply(Bytes);
+pub(super) struct Body(Bytes);
 
 pub(super) struct Stat {
     pub(super) modified_ms: u64,
     pub(super) version: i32,
 }
 
-impl Reply {
+impl Body {
     pub(super) fn bytes(&mut self) -> ServerResult<Vec<u8>> {
         // -1 is null.
         let length = self.0.try_get_i32()?.max(0) as usize;
         Ok(socket::receive(&mut (&mut self.0).reader(), length)?)
     }
 
-    pub(super) fn names(&mut self, allowance: &mut Allowance) -> ServerResult<Vec<String>> {
+    pub(super) fn names(&mut self, limit: &mut ReplyLimit) -> ServerResult<Vec<String>> {
         let count = self.0.try_get_i32()?.max(0) as usize;
-        allowance.spend(count, 0)?;
+        limit.count(count, 0)?;
         (0..count).map(|_| Ok(String::from_utf8_lossy(&self.bytes()?).into_owned())).collect()
     }
 
@@ -147,44 +160,44 @@ impl Wire {
         // A read-only server will not do.
         hello.put_u8(0);
         send(&mut stream, [hello])?;
-        let mut welcome = receive(&mut stream, &mut Allowance::for_record())?;
+        let mut welcome = receive(&mut stream, &mut ReplyLimit::for_record())?;
         match (welcome.try_get_i32()?, welcome.try_get_i32()?) {
             (0, 1..) => Ok(Self(stream)),
             _ => Err(ServerError::garbled()),
         }
     }
 
-    pub(super) fn ask(&mut self, request: Request<'_>) -> ServerResult<Result<Reply, Miss>> {
-        self.ask_within(request, &mut Allowance::for_record())
+    pub(super) fn ask(&mut self, request: Request<'_>) -> ServerResult<Reply> {
+        self.ask_within(request, &mut ReplyLimit::for_record())
     }
 
     pub(super) fn ask_within(
         &mut self,
         request: Request<'_>,
-        allowance: &mut Allowance,
-    ) -> ServerResult<Result<Reply, Miss>> {
+        limit: &mut ReplyLimit,
+    ) -> ServerResult<Reply> {
         send(&mut self.0, [request.encode()])?;
-        self.reply(allowance)
+        self.reply(limit)
     }
 
     /// Sends every request before it reads a reply, so they cost one round trip.
     pub(super) fn ask_all(
         &mut self,
         requests: &[Request<'_>],
-        allowance: &mut Allowance,
-    ) -> ServerResult<Vec<Result<Reply, Miss>>> {
+        limit: &mut ReplyLimit,
+    ) -> ServerResult<Vec<Reply>> {
         send(&mut self.0, requests.iter().map(Request::encode))?;
-        requests.iter().map(|_| self.reply(allowance)).collect()
+        requests.iter().map(|_| self.reply(limit)).collect()
     }
 
-    fn reply(&mut self, allowance: &mut Allowance) -> ServerResult<Result<Reply, Miss>> {
-        let mut frame = receive(&mut self.0, allowance)?;
+    fn reply(&mut self, limit: &mut ReplyLimit) -> ServerResult<Reply> {
+        let mut frame = receive(&mut self.0, limit)?;
         let (_xid, _zxid) = (frame.try_get_i32()?, frame.try_get_i64()?);
         match frame.try_get_i32()? {
-            0 => Ok(Ok(Reply(frame))),
-            -101 => Ok(Err(Miss::NoNode)),
-            -103 => Ok(Err(Miss::BadVersion)),
-            -110 => Ok(Err(Miss::NodeExists)),
+            0 => Ok(Reply::Done(Body(frame))),
+            -101 => Ok(Reply::NoNode),
+            -103 => Ok(Reply::BadVersion),
+            -110 => Ok(Reply::NodeExists),
             -102 => Err(ServerError::denied("denied access to a node (NoAuth)")),
             -114 | -115 | -124 => Err(ServerError::denied("refused the authentication")),
             error => {
@@ -210,10 +223,7 @@ fn send(
     Ok(socket::send(stream.get_mut(), &frames)?)
 }
 
-fn receive(
-    stream: &mut BufReader<Box<dyn Stream>>,
-    allowance: &mut Allowance,
-) -> ServerResult<Bytes> {
+fn receive(stream: &mut BufReader<Box<dyn Stream>>, limit: &mut ReplyLimit) -> ServerResult<Bytes> {
     let length = socket::receive(stream, 4)?.as_slice().try_get_u32()?;
-    Ok(allowance.receive(stream, length as usize)?.into())
+    Ok(limit.receive(stream, length as usize)?.into())
 }

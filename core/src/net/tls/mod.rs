@@ -108,8 +108,8 @@ impl Tls {
 
     pub(crate) fn wrap(&self, stream: Box<dyn Stream>, to: &Address) -> ServerResult<Box<Secured>> {
         let name = ServerName::try_from(to.host.clone());
-        let name =
-            name.map_err(|_| ServerError::unavailable("is no name that a certificate can hold"))?;
+        let name = name
+            .map_err(|_| ServerError::unavailable("is not a name that a certificate can hold"))?;
         let tls = ClientConnection::new(self.config()?.into(), name).map_err(broken)?;
         let mut secured = Secured(StreamOwned::new(tls, stream));
         while secured.0.conn.is_handshaking() {

@@ -31,8 +31,8 @@ impl ServerCertVerifier for OwnRoots {
         let verdict = self.standard.verify_server_cert(server, chain, name, ocsp, now);
         match &verdict {
             // rustls gives this only after it has checked the dates.
-            Err(Error::InvalidCertificate(CertificateError::Other(OtherError(flaw))))
-                if matches!(flaw.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity))
+            Err(Error::InvalidCertificate(CertificateError::Other(OtherError(problem))))
+                if matches!(problem.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity))
                     && self.roots.contains(server) =>
             {
                 if self.checks_name {

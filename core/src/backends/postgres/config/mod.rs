@@ -1,12 +1,12 @@
 //! A PostgreSQL URL, and signing in as it says.
 
+mod environment;
 mod ignored;
 mod security;
 
-use std::env;
-
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
+use self::environment::variable;
 use self::ignored::IGNORED_OPTIONS;
 use self::security::Security;
 use super::wire::{self, Login, Wire};
@@ -23,10 +23,6 @@ pub(super) struct Config {
     settings: Vec<(&'static str, String)>,
     /// The URL's `schema`, which selects the pool.
     pub(super) schema: String,
-}
-
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 pub(super) fn parse(url: &mut Url) -> Result<Config> {

@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use super::variable;
+use super::environment::variable;
 use crate::endpoint::Url;
 use crate::error::{Result, bail};
 use crate::net::tls::{Check, Tls};

@@ -1,11 +1,11 @@
-//! The parts of etcd's answers that we read. The rest is skipped, and so takes no memory.
+//! The parts of etcd's responses that we read. The rest is skipped, and so takes no memory.
 
 use serde::Deserialize;
 
 /// The gateway leaves out what is empty, zero or false.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Answer {
+pub(super) struct Response {
     pub(super) header: Option<Header>,
     /// Why the request was refused.
     pub(super) message: Option<String>,

@@ -1,4 +1,4 @@
-//! A namespace as text, and the way from there into any store.
+//! A namespace as text.
 //!
 //! An export is a header and then the stored documents, so every part of it has a checksum. The
 //! header counts them, so a file that was cut short is noticed.
@@ -6,39 +6,29 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::admin::{Pool, rewrite};
-use super::counter::CounterRecord;
-use super::document::{self, CHECKSUM_KEY, Document, Flaw};
-use super::marker::Marker;
-use super::merge::{Merge, merge};
-use super::record::Record;
-use super::{Name, NamespaceSession};
 use crate::error::{Error, Result, bail, error};
 use crate::lease::{check_name, check_namespace};
 use crate::quote::quoted;
+use crate::store::counter::CounterRecord;
+use crate::store::document::{self, CHECKSUM_KEY, DecodeError, Document};
+use crate::store::marker::Marker;
+use crate::store::name::Name;
+use crate::store::record::Record;
 
 const HEADER: &str = "export";
 
 /// Stands for a record that could not be read, whose own bytes may be anything. No store takes
 /// it for a record either, so it keeps its worker or its counter out of use.
-const DAMAGED: &str = "damaged";
+pub(super) const DAMAGED: &str = "damaged";
 
-/// Every record of a namespace. It prints as the text that [`Self::parse`] reads.
-#[derive(Debug)]
+/// Every record of a namespace, from [`Pool::export`](super::Pool::export). It
+/// prints as the text that [`Self::parse`] reads.
+#[derive(Clone, Debug)]
 pub struct Export {
     namespace: String,
-    marker: Option<Vec<u8>>,
-    workers: BTreeMap<u64, Vec<u8>>,
-    counters: BTreeMap<String, Vec<u8>>,
-}
-
-/// The outcome of [`Pool::import`], in workers and counters.
-#[derive(Debug, Default)]
-pub struct Imported {
-    /// Those that were created or raised.
-    pub raised: usize,
-    /// Those that were left as they were.
-    pub unchanged: usize,
+    pub(super) marker: Option<Vec<u8>>,
+    pub(super) workers: BTreeMap<u64, Vec<u8>>,
+    pub(super) counters: BTreeMap<String, Vec<u8>>,
 }
 
 impl Export {
@@ -59,12 +49,12 @@ impl Export {
         self.marker.iter().len() + self.workers.len() + self.counters.len()
     }
 
-    fn of(namespace: &str) -> Self {
+    pub(super) fn empty(namespace: &str) -> Self {
         let (workers, counters) = Default::default();
         Self { namespace: namespace.to_owned(), marker: None, workers, counters }
     }
 
-    fn records(&self) -> impl Iterator<Item = (Name<'_>, &[u8])> {
+    pub(super) fn records(&self) -> impl Iterator<Item = (Name<'_>, &[u8])> {
         let workers = self.workers.iter().map(|(worker, bytes)| (Name::Worker(*worker), bytes));
         let counters = self.counters.iter().map(|(name, bytes)| (Name::Counter(name), bytes));
         workers.chain(counters).map(|(name, bytes)| (name, bytes.as_slice()))
@@ -89,11 +79,12 @@ impl Export {
                  `snowmint pool export` as it is, on standard input"
             );
         }
-        let (namespace, count) = parse_header(&header).map_err(|flaw| flawed(line, flaw))?;
+        let (namespace, count) =
+            parse_header(&header).map_err(|problem| unreadable_part(line, problem))?;
         check_namespace(&namespace)?;
-        let mut export = Self::of(&namespace);
+        let mut export = Self::empty(&namespace);
         for (line, document) in documents {
-            export.add(document.into_bytes()).map_err(|flaw| flawed(line, flaw))?;
+            export.add(document.into_bytes()).map_err(|problem| unreadable_part(line, problem))?;
         }
         if export.len() as u64 != count {
             bail!(
@@ -108,7 +99,7 @@ impl Export {
         Ok(export)
     }
 
-    fn add(&mut self, bytes: Vec<u8>) -> Result<(), Flaw> {
+    fn add(&mut self, bytes: Vec<u8>) -> Result<(), DecodeError> {
         let replaced = match Document::parse_any(&bytes)? {
             (kind, _) if kind == "marker" => {
                 Marker::parse(&bytes)?;
@@ -128,15 +119,19 @@ impl Export {
                 match (Name::parse_worker(&name), Name::parse_counter(&name)) {
                     (Some(worker), _) => self.workers.insert(worker, bytes),
                     (_, Some(counter)) => self.counters.insert(counter, bytes),
-                    _ => return Err(Flaw::Corrupt("it names no record")),
+                    _ => return Err(DecodeError::Corrupt("it names no record")),
                 }
             }
-            _ => return Err(Flaw::Corrupt("it is no record, and a file holds only one export")),
+            _ => {
+                return Err(DecodeError::Corrupt(
+                    "it is not a record, and a file may hold only one export",
+                ));
+            }
         };
-        replaced.map_or(Ok(()), |_| Err(Flaw::Corrupt("it repeats an earlier record")))
+        replaced.map_or(Ok(()), |_| Err(DecodeError::Corrupt("it repeats an earlier record")))
     }
 
-    fn check_marker(&self) -> Result<()> {
+    pub(super) fn check_marker(&self) -> Result<()> {
         if self.marker.is_none() && !self.workers.is_empty() {
             bail!(
                 StoreCorrupt,
@@ -165,15 +160,15 @@ fn documents(text: &str) -> impl Iterator<Item = (usize, String)> {
     })
 }
 
-fn parse_header(text: &str) -> Result<(String, u64), Flaw> {
+fn parse_header(text: &str) -> Result<(String, u64), DecodeError> {
     let header = Document::parse(HEADER, text.as_bytes())?;
     Ok((header.text("namespace")?, header.number("records")?))
 }
 
-fn flawed(line: usize, flaw: Flaw) -> Error {
+fn unreadable_part(line: usize, problem: DecodeError) -> Error {
     let what = format!("the part of the export that begins on line {line}");
-    match flaw {
-        Flaw::Corrupt(why) => error!(
+    match problem {
+        DecodeError::Corrupt(why) => error!(
             InvalidArgument,
             "{what} cannot be used: {why}; export the pool again, and do not edit the file"
         ),
@@ -188,93 +183,4 @@ impl fmt::Display for Export {
         let mut documents = self.marker.as_deref().into_iter().chain(self.records().map(|it| it.1));
         documents.try_for_each(|bytes| write!(f, "\n{}", document::without_spaces(bytes)))
     }
-}
-
-impl Pool {
-    /// Every record. Changes none, and gives the same text for as long as nothing else does.
-    pub fn export(&self) -> Result<Export> {
-        let session = &mut self.session();
-        let mut export = Export::of(session.namespace);
-        for (worker, bytes) in session.list()? {
-            let bytes = exported(Name::Worker(worker), bytes?, |it| Record::parse(worker, it))?;
-            export.workers.insert(worker, bytes);
-        }
-        for (name, bytes) in session.list_counters()? {
-            let bytes =
-                exported(Name::Counter(&name), bytes?, |it| CounterRecord::parse(&name, it))?;
-            export.counters.insert(name, bytes);
-        }
-        // Last, since it is written before the first worker.
-        export.marker = Marker::read(session)?.map(|marker| marker.encode());
-        export.check_marker()?;
-        Ok(export)
-    }
-
-    /// Raises each record to cover the export's, and lowers none. So it can be repeated, also after
-    /// a failure. An export that does not fit this pool is refused before anything is written.
-    pub fn import(&self, export: &Export) -> Result<Imported> {
-        let session = &mut self.session();
-        check_series(session, export)?;
-        if let Some(marker) = export.marker.as_deref().and_then(|it| Marker::parse(it).ok()) {
-            Marker::establish(session, marker.layout)?;
-        }
-        let (namespace, mut imported) = (session.namespace, Imported::default());
-        for (name, theirs) in export.records() {
-            let is_raised = rewrite(session, name, |ours| {
-                Ok(match merge(namespace, name, ours, theirs)? {
-                    Merge::Raised(bytes) => (Some(bytes), true),
-                    // What can be read may not be durable, so it is written again.
-                    Merge::Covered => (ours.map(<[u8]>::to_vec), false),
-                    Merge::Damaged => {
-                        log::warn!(
-                            "the record {name} is damaged in the export or in the store, so it was \
-                             left as it is, and may not cover what the other has given out"
-                        );
-                        (None, false)
-                    }
-                })
-            })?;
-            *if is_raised { &mut imported.raised } else { &mut imported.unchanged } += 1;
-        }
-        Ok(imported)
-    }
-}
-
-fn exported<T>(
-    name: Name<'_>,
-    bytes: Vec<u8>,
-    parse: impl Fn(&[u8]) -> Result<T, Flaw>,
-) -> Result<Vec<u8>> {
-    match parse(&bytes) {
-        Ok(_) => Ok(bytes),
-        Err(Flaw::Corrupt(why)) => {
-            log::warn!("the record {name} is damaged: {why}; an import keeps it out of use too");
-            Ok(document::encode(DAMAGED, &[("record", &name)]))
-        }
-        Err(newer) => Err(newer.into_error(&format!("the record {name}"), "")),
-    }
-}
-
-/// A counter of another series is probably another counter, so only the operator may raise it.
-fn check_series(session: &mut NamespaceSession<'_>, export: &Export) -> Result<()> {
-    for (name, ours) in session.list_counters()? {
-        let Some(theirs) = export.counters.get(&name) else { continue };
-        let pair = (CounterRecord::parse(&name, &ours?), CounterRecord::parse(&name, theirs));
-        let (Ok(ours), Ok(theirs)) = pair else { continue };
-        let uncovered = theirs.greatest().filter(|greatest| ours.above(*greatest) != ours);
-        if let Some(greatest) = uncovered.filter(|_| ours.series != theirs.series) {
-            bail!(
-                InvalidArgument,
-                "counter {} has `start` {} and `step` {} in {session}, but {} and {} in the export, so \
-                 nothing was imported; if they feed one column, run `snowmint counters advance` on \
-                 it with --above {greatest}, and import again",
-                quoted(&name),
-                ours.series.start,
-                ours.series.step,
-                theirs.series.start,
-                theirs.series.step
-            );
-        }
-    }
-    Ok(())
 }

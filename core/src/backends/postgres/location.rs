@@ -16,7 +16,7 @@ const MAX_NAME_BYTES: usize = 63;
 
 /// One statement, so one snapshot: it never sees half of a relocation. It finds relations in the
 /// catalog, because a lookup by name fails in a schema that the role may not use.
-const SURVEY: &str = "\
+const STATE_QUERY: &str = "\
     SELECT current_setting('transaction_read_only') <> 'off', current_setting('fsync') = 'off', \
       'u' IN (named.relpersistence, own.relpersistence), \
       named.oid IS NOT NULL, named.relkind = 'v', \
@@ -84,7 +84,7 @@ pub(super) fn identifier(name: &str) -> String {
 
 /// Which of the two relations exist.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Place {
+pub(super) enum Location {
     Nowhere,
     /// Only the named relation, where release 0.1.0 puts a pool.
     Named,
@@ -96,11 +96,11 @@ pub(super) enum Place {
 }
 
 /// What a connection learns of its server, in one round trip.
-pub(super) struct Survey {
+pub(super) struct ServerState {
     pub(super) is_read_only: bool,
     pub(super) skips_fsync: bool,
     pub(super) is_unlogged: bool,
-    pub(super) place: Place,
+    pub(super) location: Location,
     pub(super) named_is_view: bool,
     pub(super) may_create_named: bool,
     pub(super) has_own_schema: bool,
@@ -109,10 +109,10 @@ pub(super) struct Survey {
     pub(super) may_use_own: bool,
 }
 
-impl Survey {
-    pub(super) fn take(wire: &mut Wire, names: &Names) -> ServerResult<Self> {
+impl ServerState {
+    pub(super) fn query(wire: &mut Wire, names: &Names) -> ServerResult<Self> {
         let values = [names.schema.as_bytes(), names.table.as_bytes()];
-        let row = wire.run(&[(SURVEY, &values)])??.pop().unwrap_or_default();
+        let row = wire.run(&[(STATE_QUERY, &values)])?.pop().unwrap_or_default();
         let flags: Vec<_> = row.iter().map(|column| column == b"t").collect();
         let [
             is_read_only,
@@ -130,18 +130,18 @@ impl Survey {
         else {
             return Err(ServerError::garbled());
         };
-        let place = match (has_named, has_own) {
-            (false, false) => Place::Nowhere,
-            (true, false) => Place::Named,
-            (false, true) => Place::OwnWithoutView,
-            (true, true) if named_shows_own || !names.has_view() => Place::Own,
-            (true, true) => Place::Split,
+        let location = match (has_named, has_own) {
+            (false, false) => Location::Nowhere,
+            (true, false) => Location::Named,
+            (false, true) => Location::OwnWithoutView,
+            (true, true) if named_shows_own || !names.has_view() => Location::Own,
+            (true, true) => Location::Split,
         };
         Ok(Self {
             is_read_only,
             skips_fsync,
             is_unlogged,
-            place,
+            location,
             named_is_view,
             may_create_named,
             has_own_schema,

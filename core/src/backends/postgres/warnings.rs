@@ -5,11 +5,12 @@
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::place::{Names, Place, Survey};
-use super::wire::{Rows, Statement, Wire};
+use percent_encoding::percent_decode_str;
+
+use super::location::{Location, Names, ServerState};
+use super::wire::{Statement, Wire};
 use crate::net::error::ServerResult;
 use crate::quote::quoted;
-use crate::store::escaped;
 
 const SUBSCRIPTION: &str = "\
     SELECT subname FROM pg_catalog.pg_subscription \
@@ -29,7 +30,7 @@ const OTHER_POOLS: &str = "\
 const BRIEFLY: Statement = ("SELECT set_config('lock_timeout', '100ms', true)", &[]);
 
 #[derive(Clone, Copy)]
-enum Hazard {
+enum Warning {
     Fsync,
     Unlogged,
     Exposed,
@@ -38,39 +39,39 @@ enum Hazard {
     Neighbours,
 }
 
-pub(super) struct Hazards {
+pub(super) struct Warnings {
     /// The database, for a message.
     store: String,
-    /// A bit for each hazard that has been dealt with.
+    /// A bit for each warning that has been logged.
     reported: AtomicU8,
 }
 
-impl Hazards {
+impl Warnings {
     pub(super) fn of(store: String) -> Self {
         Self { store, reported: AtomicU8::new(0) }
     }
 
-    fn is_new(&self, hazard: Hazard) -> bool {
-        let bit = 1 << hazard as u8;
+    fn is_new(&self, warning: Warning) -> bool {
+        let bit = 1 << warning as u8;
         self.reported.fetch_or(bit, Relaxed) & bit == 0
     }
 
-    pub(super) fn report(&self, survey: &Survey, names: &Names) {
+    pub(super) fn report(&self, state: &ServerState, names: &Names) {
         let store = &self.store;
-        if survey.skips_fsync && self.is_new(Hazard::Fsync) {
+        if state.skips_fsync && self.is_new(Warning::Fsync) {
             log::error!(
                 "{store} runs with fsync=off, so a crash of its machine can lose leases and \
                  counters, and IDs can then repeat; turn `fsync` on"
             );
         }
-        if survey.is_unlogged && self.is_new(Hazard::Unlogged) {
+        if state.is_unlogged && self.is_new(Warning::Unlogged) {
             log::error!(
                 "{store} keeps the pool in an unlogged table, which a crash or a failover empties, \
                  and IDs can then repeat; run ALTER TABLE … SET LOGGED on it"
             );
         }
-        let is_exposed = survey.place == Place::Named && !survey.named_is_view;
-        if is_exposed && self.is_new(Hazard::Exposed) {
+        let is_exposed = state.location == Location::Named && !state.named_is_view;
+        if is_exposed && self.is_new(Warning::Exposed) {
             log::warn!(
                 "{store} keeps the pool in the table snowmint_records of the schema {}, where a \
                  migration tool may drop it, and IDs would then repeat; run `snowmint pool \
@@ -81,7 +82,7 @@ impl Hazards {
     }
 
     pub(super) fn report_missing_view(&self, names: &Names, cause: &str) {
-        if self.is_new(Hazard::NoView) {
+        if self.is_new(Warning::NoView) {
             log::warn!(
                 "{} lacks the view snowmint_records in the schema {}, and {cause}. Without it, \
                  release 0.1.0 would begin a second pool; run `snowmint pool relocate` as the \
@@ -93,18 +94,18 @@ impl Hazards {
     }
 
     /// Looks once for a subscription, and for another pool of `namespace`.
-    pub(super) fn look_around(
+    pub(super) fn check_neighbours(
         &self,
         wire: &mut Wire,
         names: &Names,
         namespace: &str,
     ) -> ServerResult<()> {
-        if !self.is_new(Hazard::Neighbours) {
+        if !self.is_new(Warning::Neighbours) {
             return Ok(());
         }
         // A connection that broke has not looked.
         self.report_neighbours(wire, names, namespace).inspect_err(|_| {
-            self.reported.fetch_and(!(1 << Hazard::Neighbours as u8), Relaxed);
+            self.reported.fetch_and(!(1 << Warning::Neighbours as u8), Relaxed);
         })
     }
 
@@ -130,13 +131,13 @@ impl Hazards {
         let probe =
             |(index, pool)| format!("(SELECT {index} FROM {pool} WHERE namespace = $1 LIMIT 1)");
         let sql = pools.iter().enumerate().map(probe).collect::<Vec<_>>().join(" UNION ALL ");
-        let found = texts(wire, (&sql, &[escaped(namespace).as_bytes()]))?;
+        let found = texts(wire, (&sql, &[namespace.as_bytes()]))?;
         if let Some(pool) = found.first().and_then(|index| pools.get(index.parse::<usize>().ok()?))
         {
             log::warn!(
                 "{store} has another pool of namespace {}, in {}. Two pools repeat IDs if they feed \
                  one column; give all of that column's generators the same `schema`",
-                quoted(namespace),
+                quoted(&percent_decode_str(namespace).decode_utf8_lossy()),
                 quoted(pool)
             );
         }
@@ -146,6 +147,9 @@ impl Hazards {
 
 /// A query's one column. It only serves a warning, so a query that is refused has no rows.
 fn texts(wire: &mut Wire, query: Statement<'_>) -> ServerResult<Vec<String>> {
-    let rows: Rows = wire.run(&[BRIEFLY, query])?.unwrap_or_default();
+    let rows = match wire.run(&[BRIEFLY, query]) {
+        Err(error) if error.is_rejection() => return Ok(Vec::new()),
+        rows => rows?,
+    };
     Ok(rows.concat().iter().map(|text| String::from_utf8_lossy(text).into_owned()).collect())
 }
