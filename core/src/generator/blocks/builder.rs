@@ -11,7 +11,7 @@ use crate::generator::options::{DEFAULT_ACQUIRE_TIMEOUT_MS, DEFAULT_NAMESPACE, c
 use crate::id::timestamp::MAX_MS;
 use crate::lease::{check_name, check_namespace};
 use crate::open::open_store;
-use crate::store::{Counter, MAX_NUMBER, Series};
+use crate::store::{Counter, CustomStore, MAX_NUMBER, Series, Store};
 use crate::system::fork::PerProcess;
 
 /// The options of [`Blocks`]. [`Self::open`] checks them.
@@ -86,13 +86,24 @@ impl BlocksBuilder {
     /// Checks the options and, unless [`Self::lazy`], makes or checks the counter `name` and
     /// fetches a block ahead.
     pub fn open(self, store: &str, name: &str) -> Result<Blocks> {
-        let blocks = self.begin(store, name)?;
-        block_on(&blocks, |waiter| blocks.poll_open(waiter))?;
-        Ok(blocks)
+        wait_until_open(self.begin(store, name)?)
+    }
+
+    /// As [`Self::open`], for a counter in your own [`Store`].
+    pub fn open_store(self, store: impl Store, name: &str) -> Result<Blocks> {
+        wait_until_open(self.begin_with(|_| Ok(CustomStore::boxed(store)), name)?)
     }
 
     /// A holder that has fetched nothing yet.
     pub(crate) fn begin(self, store: &str, name: &str) -> Result<Blocks> {
+        self.begin_with(|timeouts| open_store(store, timeouts), name)
+    }
+
+    fn begin_with(
+        self,
+        open: impl FnOnce(Timeouts) -> Result<Box<dyn Store>>,
+        name: &str,
+    ) -> Result<Blocks> {
         check_name("counter's name", name)?;
         check_namespace(&self.namespace)?;
         check_ranges([
@@ -102,7 +113,7 @@ impl BlocksBuilder {
             ("acquire_timeout_ms", self.acquire_timeout_ms, 0..=MAX_MS),
         ])?;
         let acquire_timeout = Duration::from_millis(self.acquire_timeout_ms);
-        let store = open_store(store, Timeouts { acquire_timeout, ..Timeouts::FULL })?;
+        let store = open(Timeouts { acquire_timeout, ..Timeouts::FULL })?;
         let series = Series { start: self.start, step: self.step };
         let settings = Settings {
             counter: Counter::new(store, &self.namespace, name, series),
@@ -112,4 +123,9 @@ impl BlocksBuilder {
         };
         Ok(Blocks { state: PerProcess::new(ProcessState::new(settings.into(), false)) })
     }
+}
+
+fn wait_until_open(blocks: Blocks) -> Result<Blocks> {
+    block_on(&blocks, |waiter| blocks.poll_open(waiter))?;
+    Ok(blocks)
 }

@@ -13,6 +13,8 @@ use crate::generator::options::{DEFAULT_ACQUIRE_TIMEOUT_MS, DEFAULT_NAMESPACE, c
 use crate::id::timestamp::MAX_MS;
 use crate::lease::{CUSTOM, Permanence, Terms, WorkerSet, check_namespace};
 use crate::open::{DEFAULT_TTL_MS, IntoLeaser, LeaserChoice};
+#[cfg(not(target_family = "wasm"))]
+use crate::store::{CustomStore, Store};
 use crate::system::clock::TimeSource;
 use crate::system::fork::PerProcess;
 use crate::{Clock, Layout, Order, SnowflakeId, Timestamp};
@@ -150,7 +152,17 @@ impl Builder {
 
     /// Checks the options and, unless [`Self::lazy`], waits for a lease from `leaser`.
     pub fn open(self, leaser: impl IntoLeaser) -> Result<Snowflake> {
-        let ids = self.start(leaser.into_choice())?;
+        self.open_choice(leaser.into_choice())
+    }
+
+    /// As [`Self::open`], with leases from your own [`Store`].
+    #[cfg(not(target_family = "wasm"))]
+    pub fn open_store(self, store: impl Store) -> Result<Snowflake> {
+        self.open_choice(LeaserChoice::Store(CustomStore::boxed(store)))
+    }
+
+    fn open_choice(self, leaser: LeaserChoice) -> Result<Snowflake> {
+        let ids = self.start(leaser)?;
         block_on(&ids, |waiter| ids.poll_open(waiter))?;
         Ok(ids)
     }
@@ -160,6 +172,8 @@ impl Builder {
         let mut terms = self.terms()?;
         let is_custom = match &source {
             LeaserChoice::Text(_) => false,
+            #[cfg(not(target_family = "wasm"))]
+            LeaserChoice::Store(_) => false,
             LeaserChoice::Custom(_) => true,
             LeaserChoice::External(name) => name == CUSTOM,
         };

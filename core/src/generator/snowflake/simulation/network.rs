@@ -8,8 +8,8 @@ use super::clock::true_wall;
 use super::executor::{chance, now, roll, sleep, spawn};
 use super::scenario::MS;
 use super::world::{trace, world};
-use crate::error::{Result, bail};
-use crate::store::{Key, Name, Session, Store};
+use crate::error::{BoxError, Result, bail};
+use crate::store::{Entry, Key, Name, Session, Store};
 
 /// What a client waits for a reply that does not come.
 const TIMEOUT: u64 = 5 * MS;
@@ -95,8 +95,12 @@ fn ask<T>(request: impl Fn(&mut Disk) -> Result<T> + Clone + 'static) -> Result<
 pub(super) struct Client;
 
 impl Store for Client {
-    fn session(&self) -> Box<dyn Session + '_> {
-        Box::new(Client)
+    fn session(&self) -> Result<Box<dyn Session + '_>, BoxError> {
+        Ok(Box::new(Client))
+    }
+
+    fn fork_safe(&self) -> bool {
+        true
     }
 
     fn describe(&self) -> String {
@@ -105,36 +109,34 @@ impl Store for Client {
 }
 
 impl Session for Client {
-    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>> {
-        let name = key.name.to_string();
-        ask(move |disk| Ok(disk.visible.get(&name).cloned()))
+    fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>, BoxError> {
+        let name = key.name.to_owned();
+        Ok(ask(move |disk| Ok(disk.visible.get(&name).cloned()))?)
     }
 
-    fn list(&mut self, _: &str) -> Result<Vec<(u64, Result<Vec<u8>>)>> {
-        ask(|disk| {
-            let record = |worker| disk.visible.get(&Name::Worker(worker).to_string()).cloned();
-            let workers = 0..world().scenario.workers;
-            Ok(workers.filter_map(|worker| Some((worker, Ok(record(worker)?)))).collect())
-        })
+    fn list(&mut self, _: &str) -> Result<Vec<Entry>, BoxError> {
+        let values = ask(|disk| Ok(disk.visible.clone()))?;
+        Ok(values.into_iter().map(|(name, value)| Entry::new(name, value)).collect())
     }
 
-    fn list_counters(&mut self, _: &str) -> Result<Vec<(String, Result<Vec<u8>>)>> {
-        unreachable!("the simulation has no operator")
-    }
-
-    fn compare_and_swap(&mut self, key: Key<'_>, old: Option<&[u8]>, new: &[u8]) -> Result<bool> {
-        let (name, old, new) = (key.name.to_string(), old.map(<[u8]>::to_vec), new.to_vec());
+    fn compare_and_swap(
+        &mut self,
+        key: Key<'_>,
+        old: Option<&[u8]>,
+        new: &[u8],
+    ) -> Result<bool, BoxError> {
+        let (name, old, new) = (key.name.to_owned(), old.map(<[u8]>::to_vec), new.to_vec());
         let swapped = ask(move |disk| {
             disk.swap(&name, old.as_deref(), &new, !chance(world().fault_rates().unsynced))
         });
-        let is_counter = matches!(key.name, Name::Counter(_));
+        let is_counter = Name::parse_counter(key.name).is_some();
         match is_counter && is_broken(BrokenRule::BlockIsUsedThoughItsWriteFailed) {
             true => swapped.or(Ok(true)),
-            false => swapped,
+            false => Ok(swapped?),
         }
     }
 
-    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>> {
-        ask(|_| Ok(true_wall() / MS..=true_wall() / MS))
+    fn clock_ms(&mut self) -> Result<RangeInclusive<u64>, BoxError> {
+        Ok(ask(|_| Ok(true_wall() / MS..=true_wall() / MS))?)
     }
 }
