@@ -2,7 +2,8 @@
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
-use snowmint::binding::{self, Naming, Pool, Value};
+use snowmint::binding::{self, Naming, Value};
+use snowmint::store::Pool;
 use snowmint::{Blocks, BlocksBuilder, Builder, Code, Error, Layout};
 
 use crate::variables;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use hyper::StatusCode;
 use hyper::body::Incoming;
 use hyper::header::{HeaderValue, WWW_AUTHENTICATE};
-use snowmint::binding::remote::{self, Caller, LeaseServer, RETRY_AFTER_MS, Route};
+use snowmint::binding::remote::{self, ClientInfo, LeaseServer, RETRY_AFTER_MS, Route};
 use snowmint::{Code, Error};
 use tokio::sync::Semaphore;
 
@@ -51,12 +51,12 @@ impl Leases {
         let name = client.address.to_string();
         let answered = tokio::task::spawn_blocking(move || {
             let _permit = permit;
-            lease_server.answer(route, &body, &Caller { name, queued: arrived.elapsed() })
+            lease_server.answer(route, &body, &ClientInfo { name, queued: arrived.elapsed() })
         });
         let panicked = |_| Error::new(Code::Internal, "a panic was caught; please report it");
         Ok(match answered.await.map_err(panicked)?? {
-            remote::Answer::Lease(lease) => response::json(StatusCode::OK, lease + "\n"),
-            remote::Answer::Nothing { retry_after_ms } => {
+            remote::LeaseResponse::Lease(lease) => response::json(StatusCode::OK, lease + "\n"),
+            remote::LeaseResponse::Nothing { retry_after_ms } => {
                 let mut nothing = response::no_content();
                 if let Some(ms) = retry_after_ms {
                     nothing.headers_mut().insert(RETRY_AFTER_MS, ms.into());

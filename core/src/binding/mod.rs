@@ -24,10 +24,6 @@ pub use crate::lease::{Call, Step};
 use crate::open::LeaserChoice;
 pub use crate::sequencer::Run;
 #[cfg(not(target_family = "wasm"))]
-pub use crate::store::{
-    Advanced, CounterEntry, Export, Imported, Pool, PoolEntry, Released, Relocated,
-};
-#[cfg(not(target_family = "wasm"))]
 pub use crate::system::fork::PerProcess;
 #[cfg(not(target_family = "wasm"))]
 pub use crate::system::spawn_without_signals;

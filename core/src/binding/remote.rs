@@ -4,10 +4,10 @@
 use std::time::Duration;
 
 #[cfg(not(target_family = "wasm"))]
-pub use crate::binding::lease_server::{Answer, Caller, LeaseServer, Limits};
+pub use crate::binding::lease_server::{ClientInfo, LeaseResponse, LeaseServer, Limits};
 use crate::error::error;
 use crate::lease::Call;
-use crate::node::{Exchange, NodeError, Nodes};
+use crate::node::{NodeError, Nodes, PendingCall};
 pub use crate::node::{RETRY_AFTER_MS, Response, Route, is_url};
 use crate::open::LeaserChoice;
 use crate::{Builder, Code, Error, Lease, Result, Snowflake};
@@ -39,7 +39,7 @@ pub fn start(builder: Builder, leaser: &str) -> Result<(Snowflake, Remote)> {
 /// Turns a generator's calls into requests, and their outcomes into its replies.
 pub struct Remote {
     nodes: Nodes,
-    exchange: Option<Exchange>,
+    exchange: Option<PendingCall>,
     granted: Option<Lease>,
 }
 
@@ -94,11 +94,11 @@ impl Remote {
     }
 }
 
-fn request(nodes: &Nodes, exchange: &Exchange) -> Request {
+fn request(nodes: &Nodes, exchange: &PendingCall) -> Request {
     let mut headers = vec![("content-type", "application/json".to_owned())];
     headers.extend(nodes.authorization().map(|value| ("authorization", value)));
     Request {
-        url: format!("{}://{}{}", nodes.scheme, nodes.host(exchange), exchange.path),
+        url: format!("{}://{}{}", nodes.scheme, nodes.address(exchange), exchange.path),
         headers,
         body: exchange.body.clone(),
         timeout: nodes.timeout,

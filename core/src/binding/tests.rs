@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::lease_server::{Caller, LeaseServer, Limits};
+use super::lease_server::{ClientInfo, LeaseServer, Limits};
 use crate::binding::remote::{self, NoResponse, Remote, Request, Response};
 use crate::binding::{self, Call, Generator, Step};
 use crate::node::Route;
@@ -89,7 +89,7 @@ fn time_in_a_node_s_queue_is_no_skew() {
     let server = LeaseServer::open(&node, &format!("file://{store}"), &limits).unwrap().unwrap();
     let (_, request) = Client::start("http://a");
     let acquire = |queued_ms| {
-        let caller = Caller { name: "a".into(), queued: Duration::from_millis(queued_ms) };
+        let caller = ClientInfo { name: "a".into(), queued: Duration::from_millis(queued_ms) };
         server.answer(Route::Acquire, request.body.as_bytes(), &caller).err().map(|it| it.code())
     };
     assert_eq!(acquire(0), Some(Code::ClockSkew));
