@@ -4,7 +4,7 @@
 
 use std::fs;
 
-use snowmint::binding::Pool;
+use snowmint::store::Pool;
 use snowmint::{Blocks, Code, Snowflake};
 use snowmint_fuzz::accepted;
 

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use snowmint::binding::Pool;
+use snowmint::store::Pool;
 use snowmint::{Builder, Code, Snowflake};
 
 use crate::support::*;
@@ -14,7 +14,7 @@ fn only(workers: &str) -> Builder {
 
 fn states(folder: &Folder) -> Vec<(u64, &'static str)> {
     let entries = Pool::open(&folder.url(), "default").unwrap().list().unwrap();
-    entries.into_iter().map(|entry| (entry.worker, entry.state)).collect()
+    entries.into_iter().map(|entry| (entry.worker, entry.state.as_str())).collect()
 }
 
 #[test]

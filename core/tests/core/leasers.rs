@@ -231,3 +231,147 @@ fn a_close_ends_the_wait_of_other_threads() {
         assert_fails(waiting.join().unwrap(), Code::Closed, &[]);
     });
 }
+
+mod own_store {
+    use std::collections::BTreeMap;
+    use std::error::Error as _;
+    use std::ops::RangeInclusive;
+    use std::sync::{Arc, Mutex};
+
+    use snowmint::store::{Entry, Export, Key, Pool, Session, Store, WorkerState};
+    use snowmint::{Blocks, BoxError, Builder, Code, Snowflake};
+
+    use crate::support::*;
+
+    /// Paths and their values. It lists only names, as an object store does.
+    #[derive(Default)]
+    struct Bucket {
+        objects: Mutex<BTreeMap<String, Vec<u8>>>,
+        /// Reading a path that ends in this fails.
+        unreadable: Mutex<Option<&'static str>>,
+        is_fork_safe: bool,
+    }
+
+    fn path(key: Key<'_>) -> String {
+        format!("{}/{}", key.namespace, key.name)
+    }
+
+    impl Store for Bucket {
+        fn session(&self) -> Result<Box<dyn Session + '_>, BoxError> {
+            Ok(Box::new(self))
+        }
+
+        fn fork_safe(&self) -> bool {
+            self.is_fork_safe
+        }
+    }
+
+    impl Session for &Bucket {
+        fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>, BoxError> {
+            if self.unreadable.lock().unwrap().is_some_and(|end| path(key).ends_with(end)) {
+                return Err("password=hunter2".into());
+            }
+            Ok(self.objects.lock().unwrap().get(&path(key)).cloned())
+        }
+
+        fn list(&mut self, namespace: &str) -> Result<Vec<Entry>, BoxError> {
+            let (objects, folder) = (self.objects.lock().unwrap(), format!("{namespace}/"));
+            let names = objects.keys().filter_map(|path| path.strip_prefix(&folder));
+            Ok(names.map(Entry::without_value).collect())
+        }
+
+        fn compare_and_swap(
+            &mut self,
+            key: Key<'_>,
+            old: Option<&[u8]>,
+            new: &[u8],
+        ) -> Result<bool, BoxError> {
+            let mut objects = self.objects.lock().unwrap();
+            let is_unchanged = objects.get(&path(key)).map(Vec::as_slice) == old;
+            objects.extend(is_unchanged.then(|| (path(key), new.to_vec())));
+            Ok(is_unchanged)
+        }
+
+        fn clock_ms(&mut self) -> Result<RangeInclusive<u64>, BoxError> {
+            Ok(now_ms()..=now_ms())
+        }
+    }
+
+    fn only(workers: &str) -> Builder {
+        Snowflake::builder().workers(workers).acquire_timeout_ms(0)
+    }
+
+    fn states(pool: &Pool) -> Vec<(u64, WorkerState)> {
+        pool.list().unwrap().iter().map(|entry| (entry.worker, entry.state)).collect()
+    }
+
+    #[test]
+    fn it_serves_generators_counters_and_an_operator() {
+        let (bucket, namespace) = (Arc::new(Bucket::default()), "EU/orders");
+        let open = || only("0-1").namespace(namespace).permanent(true).open_store(bucket.clone());
+        let (a, b) = (open().unwrap(), open().unwrap());
+        assert_ne!(worker_of(a.next_id().unwrap()), worker_of(b.next_id().unwrap()));
+        assert_fails(open(), Code::NoFreeWorker, &["0-1"]);
+
+        let pool = Pool::open_store(bucket.clone(), namespace).unwrap();
+        assert!(pool.advance("a.b", 100, None, None).unwrap().created);
+        let counter = Blocks::builder().namespace(namespace).block_size(1);
+        let tickets = counter.clone().open_store(bucket.clone(), "a.b").unwrap();
+        assert_eq!(tickets.next_id().unwrap(), 101);
+        assert_eq!(pool.counters().unwrap()[0].greatest, Some(101));
+        let paths: Vec<_> = bucket.objects.lock().unwrap().keys().cloned().collect();
+        let names = ["counter-a%2Eb", "marker", "worker-0", "worker-1"];
+        assert_eq!(paths, names.map(|name| format!("%45%55%2Forders/{name}")));
+
+        assert!(pool.release(1, true).unwrap().forced);
+        let expected = [(0, WorkerState::Permanent), (1, WorkerState::Released)];
+        assert_eq!(states(&pool), expected);
+        assert_fails(pool.relocate(), Code::Unsupported, &["PostgreSQL"]);
+
+        let folder = Folder::new();
+        let copy = Pool::open(&folder.url(), namespace).unwrap();
+        let export = Export::parse(&pool.export().unwrap().to_string()).unwrap();
+        assert_eq!(copy.import(&export).unwrap().raised, 3);
+        assert_eq!(states(&copy), expected);
+        assert_eq!(counter.open(&folder.url(), "a.b").unwrap().next_id().unwrap(), 102);
+    }
+
+    #[test]
+    fn a_value_that_cannot_be_read_is_never_taken_for_a_free_worker() {
+        let bucket = Arc::new(Bucket::default());
+        let _held = ["0", "1"].map(|worker| only(worker).open_store(bucket.clone()).unwrap());
+        *bucket.unreadable.lock().unwrap() = Some("worker-0");
+        assert_fails(
+            only("0-1").open_store(bucket.clone()),
+            Code::NoFreeWorker,
+            &["corrupt records is 1"],
+        );
+
+        let pool = Pool::open_store(bucket, "default").unwrap();
+        assert_eq!(states(&pool), [(0, WorkerState::Corrupt), (1, WorkerState::Held)]);
+        let error = pool.export().unwrap_err();
+        assert_eq!(error.code(), Code::StoreUnavailable);
+        assert!(!error.to_string().contains("hunter2"));
+        assert_eq!(error.source().unwrap().to_string(), "password=hunter2");
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_forked_child_uses_it_only_if_it_is_fork_safe() {
+        crate::alone::alone(|| {
+            for is_fork_safe in [false, true] {
+                let bucket = Arc::new(Bucket { is_fork_safe, ..Bucket::default() });
+                let ids = Snowflake::builder().lazy(true).open_store(bucket.clone()).unwrap();
+                let tickets = Blocks::builder().lazy(true).open_store(bucket.clone(), "t").unwrap();
+                let pool = Pool::open_store(bucket, "default").unwrap();
+                let child = crate::process::spawn(|| {
+                    let errors = [ids.next_id().err(), tickets.next_id().err(), pool.list().err()];
+                    let codes = errors.map(|error| error.map(|error| error.code()));
+                    assert_eq!(codes, [(!is_fork_safe).then_some(Code::Forked); 3]);
+                    vec![1]
+                });
+                assert_eq!(child.join(), [1]);
+            }
+        });
+    }
+}

@@ -1,6 +1,7 @@
 //! Every parser takes input up to its stated size, and refuses one byte more.
 
-use snowmint::binding::{self, Naming, Pool, Value};
+use snowmint::binding::{self, Naming, Value};
+use snowmint::store::Pool;
 use snowmint::{Code, Layout, Snowflake, SnowflakeId, Timestamp};
 
 use crate::stored_round_trips::{lease, put};

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use proptest::prelude::*;
 use proptest::sample::Index;
-use snowmint::binding::Pool;
+use snowmint::store::Pool;
 use snowmint::{Blocks, Code, Layout};
 
 use crate::round_trips::{MAX_MS, seeded, shapes, within};
@@ -146,7 +146,7 @@ proptest! {
         let folder = Folder::new();
         let pool = Pool::open(&folder.url(), "default").unwrap();
         put(&folder, "worker-7", damaged(&lease(7, "a", T, "web:1"), at, change));
-        assert_eq!(pool.list().unwrap()[0].state, "corrupt");
+        assert_eq!(pool.list().unwrap()[0].state.as_str(), "corrupt");
 
         let marker = document("marker", &[("layout", &"default"), ("incarnation", &"a")]);
         put(&folder, "marker", damaged(&marker, at, change));

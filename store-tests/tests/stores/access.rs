@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use snowmint::binding::Pool;
+use snowmint::store::Pool;
 use snowmint::{Code, Snowflake};
 use snowmint_store_tests::{Identity, Kind, Program, Proxy, Server, Setup, Tls, are_installed};
 

@@ -2,7 +2,7 @@
 
 use std::net::TcpListener;
 
-use snowmint::binding::Pool;
+use snowmint::store::Pool;
 use snowmint::{Code, Snowflake};
 use snowmint_store_tests::{Kind, Port, Proxy, Server, Setup, has_ipv6};
 

@@ -1,6 +1,6 @@
 //! What `snowmint leases`, `counters` and `pool` do.
 
-use snowmint::binding::{Export, Pool};
+use snowmint::store::{Export, Pool};
 use snowmint::{Blocks, Code, Snowflake};
 use snowmint_store_tests::{Kind, Server};
 
@@ -50,7 +50,7 @@ on_every_store! {
         let held_until_ms = decode(held.next_id().unwrap()).timestamp_ms;
 
         let entries = list(url, "default");
-        let states: Vec<_> = entries.iter().map(|entry| (entry.worker, entry.state)).collect();
+        let states: Vec<_> = entries.iter().map(|entry| (entry.worker, entry.state.as_str())).collect();
         let expected =
             [(1, "free"), (2, "held"), (10, "permanent"), (100, "far_future"), (1000, "corrupt")];
         assert_eq!(states, expected);

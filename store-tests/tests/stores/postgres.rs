@@ -28,7 +28,7 @@ fn pgbouncer_in_transaction_mode_changes_nothing() {
             let _last = open(Snowflake::builder().workers("1023").permanent(true), bouncer.url());
             server.kill().unwrap();
             server.bring_back().unwrap();
-            assert_eq!(entry(server.url(), 1023).state, "permanent");
+            assert_eq!(entry(server.url(), 1023).state.as_str(), "permanent");
         });
     });
 }

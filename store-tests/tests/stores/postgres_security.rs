@@ -2,7 +2,7 @@
 
 use std::{env, fs};
 
-use snowmint::binding::Pool;
+use snowmint::store::Pool;
 use snowmint::{Code, Snowflake};
 use snowmint_store_tests::{Kind, Proxy, Server, Setup, Tls, USER, Url};
 

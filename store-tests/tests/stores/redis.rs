@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use snowmint::binding::Pool;
+use snowmint::store::Pool;
 use snowmint::{Code, Snowflake};
 use snowmint_store_tests::{CannedServer, Kind, PASSWORD, Port, Server, Setup};
 

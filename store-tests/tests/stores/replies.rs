@@ -1,6 +1,6 @@
 //! Replies that are longer than their call can need, and long ones that it does need.
 
-use snowmint::binding::Pool;
+use snowmint::store::Pool;
 use snowmint::{Code, Snowflake};
 use snowmint_store_tests::{CannedServer, Kind, Server};
 
@@ -110,7 +110,7 @@ on_every_network_store! {
         let records: Vec<_> = names.iter().map(|name| (name.as_str(), long.as_str())).collect();
         server.put("default", &records).unwrap();
 
-        let states: Vec<_> = list(server.url(), "default").iter().map(|entry| entry.state).collect();
+        let states: Vec<_> = list(server.url(), "default").iter().map(|entry| entry.state.as_str()).collect();
         assert_eq!(states[1..], ["corrupt"; 5]);
         let pool = Pool::open(&server.url().to_string(), "default").unwrap();
         assert!(pool.release(5, true).unwrap().forced);

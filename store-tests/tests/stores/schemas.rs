@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use snowmint::binding::{Pool, Relocated};
+use snowmint::store::{Pool, Relocated};
 use snowmint::{Blocks, Code, Snowflake};
 use snowmint_store_tests::{
     Kind, Load, PgBouncer, Program, Server, USER, Url, alembic_upgrade, are_installed,

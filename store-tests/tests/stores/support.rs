@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-use snowmint::binding::{Pool, PoolEntry};
+use snowmint::store::{Pool, WorkerEntry};
 use snowmint::{Builder, Code, Fields, Layout, Snowflake, SnowflakeId};
 use snowmint_store_tests::{Kind, are_installed};
 
@@ -178,17 +178,17 @@ pub fn assert_no_secret(text: &str) {
 
 /// What `snowmint leases list` shows.
 #[track_caller]
-pub fn list(url: impl Display, namespace: &str) -> Vec<PoolEntry> {
+pub fn list(url: impl Display, namespace: &str) -> Vec<WorkerEntry> {
     Pool::open(&url.to_string(), namespace).unwrap().list().unwrap()
 }
 
 #[track_caller]
-pub fn entry(url: impl Display, worker: u64) -> PoolEntry {
+pub fn entry(url: impl Display, worker: u64) -> WorkerEntry {
     let found = list(url, "default").into_iter().find(|entry| entry.worker == worker);
     found.expect("the worker has no record")
 }
 
-pub fn reserved_until_ms(entry: &PoolEntry) -> u64 {
+pub fn reserved_until_ms(entry: &WorkerEntry) -> u64 {
     entry.reserved_until.unwrap().as_ms()
 }
 

@@ -62,7 +62,7 @@ on_every_network_store! {
             assert_eq!(proxy.lost_replies(), lost + 1);
             // What can be read may not be durable.
             assert!(proxy.writes() >= writes + 2);
-            assert_eq!(list(server.url(), "lossy").pop().unwrap().state, "permanent");
+            assert_eq!(list(server.url(), "lossy").pop().unwrap().state.as_str(), "permanent");
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use snowmint::binding::Pool;
+use snowmint::store::Pool;
 use snowmint::{Code, Snowflake};
 use snowmint_store_tests::{Kind, PASSWORD, Server, Setup, Tls, USER, manual_urls};
 
