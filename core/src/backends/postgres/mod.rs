@@ -13,7 +13,7 @@ use self::config::Config;
 use self::location::{Location, Names, ServerState};
 use self::script::Script;
 use self::warnings::Warnings;
-use self::wire::{DURABLY, INSUFFICIENT_PRIVILEGE, Rows, Wire, named_values};
+use self::wire::{DURABLY, INSUFFICIENT_PRIVILEGE, Rows, Statement, Wire, named_values};
 use super::network::{Backend, Connection};
 use crate::endpoint::{Address, Url};
 use crate::error::{BoxError, Code, Result};
@@ -117,7 +117,7 @@ impl<'a> Client<'a> {
         values: &[&[u8]],
     ) -> ServerResult<Rows> {
         if self.state.location != Location::Nowhere {
-            match self.wire.run_within(limit(), &[(&sql(self.table()?), values)]) {
+            match self.run_read(limit, (&sql(self.table()?), values)) {
                 Err(error) if error.is_rejected_with(UNDEFINED_TABLE) => {}
                 rows => return rows,
             }
@@ -127,7 +127,17 @@ impl<'a> Client<'a> {
         if self.state.location == Location::Nowhere {
             return Ok(Rows::new());
         }
-        self.wire.run_within(limit(), &[(&sql(table), values)])
+        self.run_read(limit, (&sql(table), values))
+    }
+
+    /// Under SERIALIZABLE even a read can lose a race. It is repeated until the call's deadline.
+    fn run_read(&mut self, limit: fn() -> ReplyLimit, query: Statement<'_>) -> ServerResult<Rows> {
+        loop {
+            match self.wire.run_within(limit(), &[query]) {
+                Err(error) if error.is_rejected_with(SERIALIZATION_FAILURE) => {}
+                rows => return rows,
+            }
+        }
     }
 
     /// Makes the pool in the best place that the role's privileges allow.
