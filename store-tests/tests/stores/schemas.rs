@@ -56,7 +56,8 @@ fn relocate(url: &Url) -> snowmint::Result<Relocated> {
 }
 
 fn logged(server: &Server, text: &str) -> usize {
-    LOG.count(&[&format!("{}/", server.address()), text])
+    let store = format!("{}/", server.address());
+    LOG.count(&[&store, text]) - LOG.count(&["DEBUG ", &store, text])
 }
 
 #[test]
