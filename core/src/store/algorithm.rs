@@ -70,7 +70,7 @@ impl StoreLeaser {
                  may have repeated. It now takes a new lease; check that the store keeps every write"
             ),
             Some(client) => log::error!(
-                "if the lease that {client} sent is genuine, {store} has lost writes: {what} while \
+                "if the lease that {client} shows is true, {store} has lost writes: {what} while \
                  it held worker {worker}; check that the store keeps every write"
             ),
         };
