@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
-use snowmint::binding::{Pool, Relocated};
+use snowmint::store::{Pool, Relocated};
 use snowmint::{Blocks, Code, Snowflake};
 use snowmint_store_tests::{
     Kind, Load, PgBouncer, Program, Server, USER, Url, alembic_upgrade, are_installed,
@@ -56,7 +56,8 @@ fn relocate(url: &Url) -> snowmint::Result<Relocated> {
 }
 
 fn logged(server: &Server, text: &str) -> usize {
-    LOG.count(&[&format!("{}/", server.address()), text])
+    let store = format!("{}/", server.address());
+    LOG.count(&[&store, text]) - LOG.count(&["DEBUG ", &store, text])
 }
 
 #[test]
