@@ -48,7 +48,7 @@ impl Language for C {
         let loops = installed.scratch().join("loops.so");
         compiler(sh, &loops)
             .args(["-shared", "-fPIC"])
-            .arg(binding().join("bench/loops.c"))
+            .arg("bench/c/loops.c")
             .args(installed.flags(sh, Linkage::Shared)?)
             .arg("-l:libuuid.so.1")
             .run()?;
@@ -73,13 +73,12 @@ impl Minting for C {
 
 fn lint_c_sources(sh: &Shell) -> Result<()> {
     let mut sources = vec![PathBuf::from(MINTER)];
-    sources.extend(files_in(sh, Path::new("examples/c-daemon"), &["c", "h"])?);
-    for folder in ["bench", "tests", "tests/consumers"] {
-        sources.extend(files_in(sh, &binding().join(folder), &["c", "cpp", "h"])?);
+    for folder in ["examples/c-daemon", "bench/c", "tests/c", "tests/c/consumers"] {
+        sources.extend(files_in(sh, Path::new(folder), &["c", "cpp", "h"])?);
     }
     let clang_format = setup::system_program(sh, "clang-format", "clang-format")?;
-    let (style, files) = (binding().join(".clang-format"), &sources);
-    cmd!(sh, "{clang_format} --style=file:{style} --dry-run --Werror {files...}").quiet().run()?;
+    let files = &sources;
+    cmd!(sh, "{clang_format} --dry-run --Werror {files...}").quiet().run()?;
 
     sources.retain(|file| file.extension().is_some_and(|kind| kind == "c"));
     Ok(compiler(sh, &work_folder(sh)?.join("lint"))

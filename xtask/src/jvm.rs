@@ -15,7 +15,7 @@ use crate::language::Language;
 use crate::setup;
 use crate::tally::Tally;
 
-const BENCH: &str = "bindings-uniffi/jvm/bench/Bench.java";
+const BENCH: &str = "bench/jvm/Bench.java";
 
 pub struct Jvm;
 
@@ -39,7 +39,7 @@ impl Language for Jvm {
     /// The compilers always treat warnings as errors. `test` finds their output here.
     fn lint(&self, sh: &Shell) -> Result<()> {
         let tools = Tools::find(sh)?;
-        tools.ktlint(sh, &sources())?;
+        tools.ktlint(sh, &[sources(), setup::root().join("tests/jvm")])?;
         let jar = jar::build(sh, &tools)?;
         suites::compile(sh, &tools, &jar)?;
         Ok(tools.javac(sh, &[jar], &folder().join("bench")).arg(BENCH).run()?)

@@ -25,7 +25,7 @@ fn plain_node() -> (&'static Path, &'static [&'static str]) {
 }
 
 pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
-    let project = Project::install(sh, "tests", "tests")?;
+    let project = Project::install(sh, "tests/js", "tests/js")?;
     let _settings = settings(sh, &project)?;
     test_engines(sh, tally, &project, "", Path::new("node"))?;
     project.run_tests(sh, tally, "hosts", plain_node(), &["hosts"])?;
@@ -44,7 +44,7 @@ pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
 }
 
 pub fn test_matrix(sh: &Shell, tally: &mut Tally) -> Result<()> {
-    let project = Project::install(sh, "tests", "tests/matrix")?;
+    let project = Project::install(sh, "tests/js", "tests/js/matrix")?;
     let _settings = settings(sh, &project)?;
     let own_version = npm::node_version(sh)?;
     for version in NODE_VERSIONS.into_iter().filter(|version| *version != own_version) {
@@ -70,7 +70,7 @@ pub fn test_matrix(sh: &Shell, tally: &mut Tally) -> Result<()> {
 }
 
 pub fn bench(sh: &Shell) -> Result<String> {
-    let project = Project::install(sh, "bench", "bench")?;
+    let project = Project::install(sh, "bench/js", "bench/js")?;
     let _inside = sh.push_dir(&project.folder);
     // V8 doubles its young generation now and then, up to this size, which would look like a leak.
     let heap = &["--min-semi-space-size=16", "--max-semi-space-size=16"];
@@ -86,7 +86,7 @@ pub fn bench(sh: &Shell) -> Result<String> {
     Ok(lines.join("\n"))
 }
 
-/// What `setting` in `tests/support/common.mjs` reads. A suite may add to it.
+/// What `setting` in `tests/js/support/common.mjs` reads. A suite may add to it.
 fn settings<'a>(sh: &'a Shell, project: &Project) -> Result<Vec<PushEnv<'a>>> {
     Ok(vec![
         sh.push_env("SNOWMINT_STATE_DIR", project.folder.join("state")),

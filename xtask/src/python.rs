@@ -17,8 +17,10 @@ use crate::tally::Tally;
 use venv::Venv;
 
 const MINTER: &str = "examples/shared-pool/mint.py";
-const SOURCES: [&str; 5] = [
+const SOURCES: [&str; 7] = [
     "bindings-python",
+    "bench/python",
+    "tests/python",
     "examples/deployment",
     "examples/django-shop",
     "examples/sqlalchemy-workers",
@@ -72,7 +74,7 @@ impl Language for Python {
         let tools = tools_with_wheel(sh)?;
         tools.install_groups(sh, &["peers"])?;
         progress("measuring Python");
-        Ok(sh.cmd(tools.python).arg("bindings-python/benches/peers.py").read()?)
+        Ok(sh.cmd(tools.python).arg("bench/python/peers.py").read()?)
     }
 }
 

@@ -127,7 +127,7 @@ pub fn bench(sh: &Shell) -> Result<()> {
     Ok(())
 }
 
-/// A line of `store-tests/benches/stores.rs`.
+/// A line of `bench/stores/main.rs`.
 struct Measured<'a> {
     store: &'a str,
     empty_ms: f64,

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
 use super::package::{self, Installed, Linkage, SONAME};
-use super::{binding, compiler, daemon, files_in, header, vectors};
+use super::{compiler, daemon, files_in, header, vectors};
 use crate::rust;
 use crate::setup::{self, VERSION};
 use crate::tally::Tally;
@@ -78,7 +78,7 @@ const VALGRIND: [&str; 6] = [
 ];
 
 fn tests_folder() -> PathBuf {
-    binding().join("tests")
+    setup::root().join("tests/c")
 }
 
 /// Builds `sources` with `harness.c` in each way, and counts the lines that they print.

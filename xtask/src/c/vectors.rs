@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
-/// A source file for the harness of `bindings-c/tests`.
+/// A source file for the harness of `tests/c`.
 pub fn to_c(table: &str) -> Result<String> {
     let table: Value = serde_json::from_str(table)?;
     let mut source = String::from("#include \"vectors.h\"\n");

@@ -1,4 +1,4 @@
-//! Runs the targets of `fuzz/` under libFuzzer, one at a time.
+//! Runs the targets of `tests/fuzz/` under libFuzzer, one at a time.
 
 use std::path::{Path, PathBuf};
 
@@ -8,6 +8,7 @@ use xshell::{Shell, cmd};
 use crate::setup::{self, progress};
 
 const CARGO_FUZZ: &str = "cargo-fuzz@0.13.2";
+const FOLDER: &str = "--fuzz-dir=tests/fuzz";
 const SECONDS: u32 = 45;
 
 /// Safe Rust needs no sanitizer, and without one a stable compiler will do.
@@ -20,17 +21,18 @@ pub fn run(sh: &Shell) -> Result<()> {
     let seconds = std::env::var("SNOWMINT_FUZZ_SECONDS").unwrap_or(SECONDS.to_string());
     let (fuzz, work) = (&install(sh)?, &setup::target().join("fuzz"));
     share_lock_file(sh)?;
-    cmd!(sh, "{fuzz} build {BUILD...} --target-dir {work}").run()?;
-    for target in cmd!(sh, "{fuzz} list").read()?.lines() {
+    cmd!(sh, "{fuzz} build {FOLDER} {BUILD...} --target-dir {work}").run()?;
+    for target in cmd!(sh, "{fuzz} list {FOLDER}").read()?.lines() {
         progress(&format!("fuzzing {target} for {seconds} s"));
         let corpus = seeded_corpus(sh, work, target)?;
-        cmd!(sh, "{fuzz} run {BUILD...} --target-dir {work} {target} {corpus} -- {LIMITS...}")
+        cmd!(sh, "{fuzz} run {FOLDER} {BUILD...} --target-dir {work} {target} {corpus} --")
+            .args(LIMITS)
             .args([&format!("-max_total_time={seconds}"), "-verbosity=0", "-print_funcs=0"])
             .arg("-print_final_stats=1")
             .env("SNOWMINT_STATE_DIR", work.join("unused"))
             .quiet()
             .run()
-            .with_context(|| format!("{target} failed; its input is in fuzz/artifacts"))?;
+            .with_context(|| format!("{target} failed; its input is in tests/fuzz/artifacts"))?;
     }
     Ok(())
 }
@@ -38,7 +40,7 @@ pub fn run(sh: &Shell) -> Result<()> {
 /// Keeps the targets compiling between runs. It leaves libFuzzer itself unbuilt.
 pub fn lint(sh: &Shell) -> Result<()> {
     share_lock_file(sh)?;
-    let (manifest, target) = ("--manifest-path=fuzz/Cargo.toml", setup::target());
+    let (manifest, target) = ("--manifest-path=tests/fuzz/Cargo.toml", setup::target());
     cmd!(sh, "cargo fmt {manifest} --check").run()?;
     cmd!(sh, "cargo clippy {manifest} --no-default-features --target-dir {target} -- -D warnings")
         .run()?;
@@ -53,13 +55,14 @@ fn install(sh: &Shell) -> Result<PathBuf> {
 
 /// So that the libraries under test have the versions that are shipped.
 fn share_lock_file(sh: &Shell) -> Result<()> {
-    Ok(sh.copy_file("Cargo.lock", "fuzz/Cargo.lock")?)
+    Ok(sh.copy_file("Cargo.lock", "tests/fuzz/Cargo.lock")?)
 }
 
 /// What earlier runs found, and each line of the target's seeds, in which `\n` ends a line.
 fn seeded_corpus(sh: &Shell, work: &Path, target: &str) -> Result<PathBuf> {
     let corpus = work.join("corpus").join(target);
-    for (index, seed) in sh.read_file(format!("fuzz/seeds/{target}.txt"))?.lines().enumerate() {
+    for (index, seed) in sh.read_file(format!("tests/fuzz/seeds/{target}.txt"))?.lines().enumerate()
+    {
         sh.write_file(corpus.join(format!("seed-{index}")), seed.replace("\\n", "\n"))?;
     }
     Ok(corpus)

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use xshell::Shell;
 
 use super::tools::{QUICK_START, Tools, debian_jars};
-use super::{files_below, folder, generate, sources};
+use super::{files_below, folder, generate};
 use crate::tally::Tally;
 use crate::{rust, setup};
 
@@ -24,7 +24,7 @@ pub struct Compiled {
 /// All Kotlin goes through one run of its compiler, which is slow to start.
 pub fn compile(sh: &Shell, tools: &Tools, jar: &Path) -> Result<Compiled> {
     let libraries = debian_jars(sh, LIBRARIES)?.to_vec();
-    let (tests, manual) = (sources().join("tests"), folder().join("manual"));
+    let (tests, manual) = (setup::root().join("tests/jvm"), folder().join("manual"));
     let samples = write_samples(sh, &manual)?;
     let of_kind = |kind| -> Result<_> {
         Ok([files_below(sh, &tests, kind)?, files_below(sh, &manual, kind)?].concat())

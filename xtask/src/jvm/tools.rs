@@ -34,10 +34,10 @@ impl Tools {
         Ok(Self { runtime: [jna, prefix.join("libexec/kotlin/lib/kotlin-stdlib.jar")], prefix })
     }
 
-    pub fn ktlint(&self, sh: &Shell, folder: &Path) -> Result<()> {
+    pub fn ktlint(&self, sh: &Shell, folders: &[PathBuf]) -> Result<()> {
         let ktlint = self.prefix.join("libexec/ktlint/ktlint-cli-all.jar");
-        let _inside = sh.push_dir(folder);
-        Ok(cmd!(sh, "java {QUICK_START...} -jar {ktlint} --relative --log-level=warn").run()?)
+        Ok(cmd!(sh, "java {QUICK_START...} -jar {ktlint} --relative --log-level=warn {folders...}")
+            .run()?)
     }
 
     /// Runs the compiler, unless `out` already holds what it made of the same inputs.

@@ -20,11 +20,11 @@ pub struct Project {
 }
 
 impl Project {
-    /// Copies the folder `source` of `bindings-node`, and lends it the locked packages of `tools`.
+    /// Copies the folder `source`, and lends it the locked packages of `tools`.
     pub fn install(sh: &Shell, source: &str, tools: &str) -> Result<Self> {
         let tarball = node::tarball(sh)?;
         let name = format!("node-{}", tools.replace('/', "-"));
-        let [source, tools] = [source, tools].map(|path| root().join("bindings-node").join(path));
+        let [source, tools] = [source, tools].map(|path| root().join(path));
         let turn = npm::take_turn(&name)?;
         let tools = npm::install_locked(sh, &tools, &name)?;
 

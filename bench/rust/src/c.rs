@@ -1,4 +1,4 @@
-//! Races the loops of `bindings-c/bench/loops.c` against Rust's own, so that both are in one run.
+//! Races the loops of `bench/c/loops.c` against Rust's own, so that both are in one run.
 
 use std::ffi::OsStr;
 

@@ -202,7 +202,7 @@ fn a_permanent_worker_needs_its_store_only_once() {
 fn stored(version: &str) -> Folder {
     let folder = Folder::new();
     fs::create_dir(folder.file("")).unwrap();
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored").join(version);
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/stored").join(version);
     for entry in source.join("ns-default").read_dir().unwrap().map(Result::unwrap) {
         fs::copy(entry.path(), folder.file(entry.file_name().to_str().unwrap())).unwrap();
     }

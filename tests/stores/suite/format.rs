@@ -7,7 +7,7 @@ use crate::support::*;
 
 macro_rules! stored {
     ($name:literal) => {
-        ($name, include_str!(concat!("../../../core/tests/stored/format-1/ns-default/", $name)))
+        ($name, include_str!(concat!("../../stored/format-1/ns-default/", $name)))
     };
 }
 

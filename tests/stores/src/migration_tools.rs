@@ -66,7 +66,7 @@ pub fn drizzle_push(url: &Url, settings: &str) -> Result<String> {
 fn installed(tool: &str, pins: &[&str], install: fn(&Path) -> Result<String>) -> Result<PathBuf> {
     let package = Path::new(env!("CARGO_MANIFEST_DIR"));
     let target = std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
-    let parent = package.join("..").join(target).join("migration-tools");
+    let parent = package.join("../..").join(target).join("migration-tools");
     fs::create_dir_all(&parent)?;
     let lock = File::create(parent.join(format!("{tool}.lock")))?;
     lock.lock()?;

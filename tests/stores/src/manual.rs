@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 fn page(name: &str) -> Result<String> {
-    Ok(std::fs::read_to_string(format!("{}/../docs/{name}.md", env!("CARGO_MANIFEST_DIR")))?)
+    Ok(std::fs::read_to_string(format!("{}/../../docs/{name}.md", env!("CARGO_MANIFEST_DIR")))?)
 }
 
 /// Every sample of a page in one language.

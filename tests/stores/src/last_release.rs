@@ -11,7 +11,7 @@ const COMMIT: &str = "cd6b50b";
 
 /// The path of the command. The first call in a checkout builds it.
 pub fn last_release() -> Result<PathBuf> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let target = root.join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
     let folder = target.join("last-release").join(COMMIT);
     fs::create_dir_all(&folder)?;

@@ -37,7 +37,7 @@ macro_rules! on_every_network_store {
 }
 
 mod access;
-#[path = "../../../core/tests/core/alone.rs"]
+#[path = "../../core/alone.rs"]
 mod alone;
 mod blocks;
 mod child;

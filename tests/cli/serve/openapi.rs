@@ -9,7 +9,7 @@ use super::node::{Answer, Node, TOKEN};
 use crate::support::User;
 
 static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("../../../src/serve/openapi.json")).unwrap()
+    serde_json::from_str(include_str!("../../../cli/src/serve/openapi.json")).unwrap()
 });
 
 pub fn check(target: &str, answer: &Answer) -> Result<(), String> {

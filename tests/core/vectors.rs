@@ -8,7 +8,7 @@ use crate::support::ManualClock;
 
 #[test]
 fn every_case_of_the_shared_table_holds() {
-    let table: Json = serde_json::from_str(include_str!("../../../tests/vectors.json")).unwrap();
+    let table: Json = serde_json::from_str(include_str!("../vectors.json")).unwrap();
     let cases = table["cases"].as_array().unwrap();
     assert!(!cases.is_empty());
     for case in cases {

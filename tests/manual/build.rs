@@ -5,7 +5,7 @@ use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     let variable = |name| PathBuf::from(env::var_os(name).expect("cargo sets it"));
-    let root = variable("CARGO_MANIFEST_DIR").join("..");
+    let root = variable("CARGO_MANIFEST_DIR").join("../..");
     let mut pages = vec![PathBuf::from("README.md"), PathBuf::from("core/README.md")];
     for watched in pages.iter().map(PathBuf::as_path).chain([Path::new("docs")]) {
         println!("cargo::rerun-if-changed={}", root.join(watched).display());
