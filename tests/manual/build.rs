@@ -22,5 +22,6 @@ fn main() -> io::Result<()> {
             modules += &format!("#[doc = include_str!({path:?})]\nmod {name} {{}}\n");
         }
     }
+    assert!(!modules.is_empty(), "no page of the manual has a Rust sample");
     fs::write(variable("OUT_DIR").join("pages.rs"), modules)
 }

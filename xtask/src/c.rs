@@ -1,10 +1,7 @@
 //! The C library.
 
-mod daemon;
-mod header;
-mod package;
-mod suites;
-mod vectors;
+pub mod header;
+pub mod package;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -14,8 +11,6 @@ use xshell::{Cmd, Shell, cmd};
 
 use crate::language::{Language, Minting};
 use crate::setup;
-use crate::tally::Tally;
-use package::{Installed, Linkage};
 
 const MINTER: &str = "examples/shared-pool/mint.c";
 
@@ -34,39 +29,17 @@ impl Language for C {
         header::check_is_current(sh)?;
         lint_c_sources(sh)
     }
-
-    fn test(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
-        suites::run(sh, tally)
-    }
-
-    fn test_matrix(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
-        suites::run_with_memory_checkers(sh, tally)
-    }
-
-    fn bench(&self, sh: &Shell) -> Result<String> {
-        let installed = Installed::new(sh)?;
-        let loops = installed.scratch().join("loops.so");
-        compiler(sh, &loops)
-            .args(["-shared", "-fPIC"])
-            .arg("bench/c/loops.c")
-            .args(installed.flags(sh, Linkage::Shared)?)
-            .arg("-l:libuuid.so.1")
-            .run()?;
-        cmd!(sh, "cargo build --locked --release -p snowmint-bench").run()?;
-        let racer = setup::target().join("release/snowmint-bench");
-        Ok(installed.sandbox()?.cmd(racer).arg(loops).read()?)
-    }
 }
 
 impl Minting for C {
     fn minter(&self, sh: &Shell) -> Result<Command> {
         let library = package::compile(sh)?.join("libsnowmint_c.a");
         let program = work_folder(sh)?.join("mint");
-        compiler(sh, &program)
+        let build = compiler(sh, &program)
             .args([MINTER, "-I"])
             .args([binding().join("include"), library])
-            .args(package::SYSTEM_LIBRARIES)
-            .run()?;
+            .args(package::SYSTEM_LIBRARIES);
+        setup::once("c-minter", || Ok(build.run()?))?;
         Ok(Command::new(program))
     }
 }
@@ -89,7 +62,7 @@ fn lint_c_sources(sh: &Shell) -> Result<()> {
         .run()?)
 }
 
-fn files_in(sh: &Shell, folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
+pub fn files_in(sh: &Shell, folder: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>> {
     let mut files = sh.read_dir(folder)?;
     files.retain(|file| extensions.iter().any(|&kind| file.extension() == Some(kind.as_ref())));
     Ok(files)
@@ -103,6 +76,6 @@ fn work_folder(sh: &Shell) -> Result<PathBuf> {
     Ok(sh.create_dir(setup::target().join("c"))?)
 }
 
-fn compiler<'a>(sh: &'a Shell, output: &Path) -> Cmd<'a> {
+pub fn compiler<'a>(sh: &'a Shell, output: &Path) -> Cmd<'a> {
     cmd!(sh, "cc -std=c99 -O2 -Wall -Wextra -Wpedantic -Werror -o {output}").quiet()
 }

@@ -1,21 +1,20 @@
 //! The UniFFI binding: a jar for Kotlin and Java, and the generated Swift.
 
-mod generate;
-mod jar;
-mod suites;
-mod tools;
+pub mod generate;
+pub mod jar;
+pub mod tests;
+pub mod tools;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use xshell::{Shell, cmd};
+use xshell::Shell;
 
 use self::tools::Tools;
 use crate::language::Language;
 use crate::setup;
-use crate::tally::Tally;
 
-const BENCH: &str = "bench/jvm/Bench.java";
+pub const BENCH: &str = "bench/jvm/Bench.java";
 
 pub struct Jvm;
 
@@ -41,27 +40,8 @@ impl Language for Jvm {
         let tools = Tools::find(sh)?;
         tools.ktlint(sh, &[sources(), setup::root().join("tests/jvm")])?;
         let jar = jar::build(sh, &tools)?;
-        suites::compile(sh, &tools, &jar)?;
+        tests::compile(sh, &tools, &jar)?;
         Ok(tools.javac(sh, &[jar], &folder().join("bench")).arg(BENCH).run()?)
-    }
-
-    fn test(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
-        let Some(tools) = tally.or_skip("JVM", Tools::find(sh)) else { return Ok(()) };
-        let jar = jar::build(sh, &tools)?;
-        tally.check("Swift's header", generate::check_swift_header(sh));
-        suites::run(sh, &tools, &jar, tally)
-    }
-
-    /// The Rust linter leaves the generator out, since it would compile all of UniFFI again.
-    fn test_matrix(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
-        let clippy = cmd!(sh, "cargo clippy --locked -p snowmint-bindgen -- -D warnings");
-        tally.check("clippy on snowmint-bindgen", clippy.run().map_err(Into::into));
-        Ok(())
-    }
-
-    fn bench(&self, sh: &Shell) -> Result<String> {
-        let tools = Tools::find(sh)?;
-        Ok(tools.java(sh, &[jar::build(sh, &tools)?]).arg(BENCH).read()?)
     }
 }
 

@@ -6,8 +6,6 @@ use std::process::Command;
 use anyhow::Result;
 use xshell::Shell;
 
-use crate::tally::Tally;
-
 pub trait Language {
     /// The word that selects it on the command line.
     fn name(&self) -> &'static str;
@@ -17,17 +15,6 @@ pub trait Language {
 
     /// Runs its linters and type checkers.
     fn lint(&self, sh: &Shell) -> Result<()>;
-
-    /// Installs what `dist` built, and runs its tests against that.
-    fn test(&self, sh: &Shell, tally: &mut Tally) -> Result<()>;
-
-    /// What `test --all` adds: the other runtimes, tools and ways to install.
-    fn test_matrix(&self, _sh: &Shell, _tally: &mut Tally) -> Result<()> {
-        Ok(())
-    }
-
-    /// Runs its benchmark and returns the lines that it printed.
-    fn bench(&self, sh: &Shell) -> Result<String>;
 }
 
 /// A language that takes part in the demo, and in the tests in which several share a pool.

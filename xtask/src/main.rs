@@ -1,37 +1,15 @@
 //! The project's chores: `cargo xtask help` lists them.
 
-mod bench;
-mod c;
-mod chaos;
-mod demo;
-mod jvm;
-mod language;
-mod ledger;
-mod locality;
-mod minter;
-mod node;
-mod node_checks;
-mod python;
-mod rust;
-mod service;
-mod setup;
-mod stores;
-mod table;
-mod tally;
-
 use anyhow::{Context, Result, bail};
-use xshell::Shell;
-
-use crate::language::{Language, Minting};
-use crate::tally::Tally;
-
-const LANGUAGES: [&dyn Language; 5] = [&rust::Rust, &c::C, &python::Python, &node::Node, &jvm::Jvm];
-const MINTING: [&dyn Minting; 4] = [&rust::Rust, &c::C, &python::Python, &node::Node];
+use xtask::language::Language;
+use xtask::{BENCH_RUNNER, LANGUAGES, TEST_RUNNER, chaos, run_package, setup};
 
 const HELP: &str = "\
 usage: cargo xtask CHORE
 
   demo               mint from one pool in every language, kill one, and check for repeats
+  test --quick       the developer's loop: the core's and the command's tests, with 500 seeds of
+                     the simulation; no binding, store suite, sample of the manual or linter
   test [LANGUAGE]    run the tests; with no language, the named suites below as well
   test --all [LANGUAGE]
                      those tests, and every other runtime, bundler and way to install
@@ -42,6 +20,7 @@ usage: cargo xtask CHORE
   test service       check the alert rules, lease over TLS, and break the example deployment
   test locality      run the index locality example at a small size
   lint [LANGUAGE]    run the formatters' checks, the linters and the type checkers
+  ci                 lint and test, side by side
   dist [LANGUAGE]    write the release packages to dist/
   bench [LANGUAGE]   measure against other libraries, and fail if a target is missed
   bench page         put the last figures of every language into the manual, with their chart
@@ -60,19 +39,18 @@ LANGUAGE is rust, c, python, node (with wasm) or jvm (with Swift). Each chore do
 
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
-    let sh = &setup::shell()?;
-    match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["demo"] => demo::run(sh, &MINTING),
-        ["test", "--all", ref name @ ..] => test(sh, name, &[Extent::Usual, Extent::Matrix]),
-        ["test", "--matrix", ref name @ ..] => test(sh, name, &[Extent::Matrix]),
-        ["test", ref name @ ..] => test(sh, name, &[Extent::Usual]),
+    let args: Vec<_> = args.iter().map(String::as_str).collect();
+    // SAFETY: no thread has been started.
+    let sh = &unsafe { setup::start() }?;
+    match args[..] {
+        ["demo"] => {
+            sh.set_var(setup::UNOPTIMIZED, "1");
+            run_package(sh, TEST_RUNNER, &args)
+        }
+        ["test", ..] | ["ci"] => run_package(sh, TEST_RUNNER, &args),
         ["lint", ref name @ ..] => each(name, "linting", |language| language.lint(sh)),
         ["dist", ref name @ ..] => each(name, "packaging", |language| language.dist(sh)),
-        ["bench", "page"] => bench::write_page(sh, &LANGUAGES),
-        ["bench", "stores"] => stores::bench(sh),
-        ["bench", "service"] => service::bench::run(sh),
-        ["bench", "locality"] => locality::bench(sh),
-        ["bench", ref name @ ..] => bench::run(sh, &select(name)?),
+        ["bench", ref name @ ..] => run_package(sh, BENCH_RUNNER, name),
         ["chaos", ref name @ ..] => chaos::run(sh, name),
         [] | ["help" | "--help" | "-h"] => {
             println!("{HELP}");
@@ -98,43 +76,4 @@ fn each(name: &[&str], doing: &str, chore: impl Fn(&dyn Language) -> Result<()>)
         setup::progress(&step);
         chore(language).with_context(|| format!("{step} failed"))
     })
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Extent {
-    Usual,
-    Matrix,
-}
-
-type Suite = fn(&Shell, &[&dyn Minting], &mut Tally) -> Result<()>;
-
-/// The tests that belong to no one language.
-const SHARED: &[(&str, Suite)] = &[
-    ("shared-pool", shared_pool),
-    ("stores", stores::test),
-    ("service", service::test),
-    ("locality", locality::test),
-];
-
-fn shared_pool(sh: &Shell, languages: &[&dyn Minting], tally: &mut Tally) -> Result<()> {
-    tally.check("demo", demo::run(sh, languages));
-    chaos::faults::test(sh, tally)
-}
-
-fn test(sh: &Shell, name: &[&str], extents: &[Extent]) -> Result<()> {
-    let shared: Vec<_> = SHARED.iter().filter(|it| name.is_empty() || name == [it.0]).collect();
-    let languages = if name.is_empty() || shared.is_empty() { select(name)? } else { Vec::new() };
-    let mut tally = Tally::default();
-    for extent in extents {
-        for language in &languages {
-            tally.run(language.name(), |tally| match extent {
-                Extent::Usual => language.test(sh, tally),
-                Extent::Matrix => language.test_matrix(sh, tally),
-            });
-        }
-    }
-    for (name, suite) in shared.into_iter().filter(|_| extents.contains(&Extent::Usual)) {
-        tally.run(name, |tally| suite(sh, &MINTING, tally));
-    }
-    tally.finish()
 }

@@ -1,7 +1,6 @@
 //! The Python package: a wheel and an sdist in `dist/`, and tools under `target/python`.
 
-mod matrix;
-mod package;
+pub mod package;
 mod venv;
 
 use std::path::PathBuf;
@@ -10,11 +9,9 @@ use std::process::Command;
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
+pub use self::venv::Venv;
 use crate::language::{Language, Minting};
-use crate::rust;
 use crate::setup::{self, progress};
-use crate::tally::Tally;
-use venv::Venv;
 
 const MINTER: &str = "examples/shared-pool/mint.py";
 const SOURCES: [&str; 7] = [
@@ -52,30 +49,6 @@ impl Language for Python {
         let _elsewhere = sh.push_dir(folder());
         Ok(cmd!(sh, "{python} -m mypy.stubtest snowmint").run()?)
     }
-
-    fn test(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
-        let tools = Venv::tools(sh)?;
-        let venv = tools.scratch(sh, &tools.python)?;
-        venv.install_groups(sh, &["frameworks"])?;
-        venv.install_wheel(sh, package::wheel(sh, &tools)?)?;
-        let _node = sh.push_env("TESTED_COMMAND", rust::cli(sh)?);
-        venv.pytest(sh, tally, "Python", "not (test_hooks or free_threaded or soak)")?;
-
-        // The matrix runs the other tests on this build.
-        venv.install_wheel(sh, &package::abi3_test_wheel(sh, &tools)?)?;
-        venv.pytest(sh, tally, "Python, forced panic", "test_hooks")
-    }
-
-    fn test_matrix(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
-        matrix::run(sh, tally)
-    }
-
-    fn bench(&self, sh: &Shell) -> Result<String> {
-        let tools = tools_with_wheel(sh)?;
-        tools.install_groups(sh, &["peers"])?;
-        progress("measuring Python");
-        Ok(sh.cmd(tools.python).arg("bench/python/peers.py").read()?)
-    }
 }
 
 impl Minting for Python {
@@ -86,12 +59,12 @@ impl Minting for Python {
     }
 }
 
-fn folder() -> PathBuf {
+pub fn folder() -> PathBuf {
     setup::target().join("python")
 }
 
-fn tools_with_wheel(sh: &Shell) -> Result<Venv> {
+pub fn tools_with_wheel(sh: &Shell) -> Result<Venv> {
     let tools = Venv::tools(sh)?;
-    tools.install_wheel(sh, package::wheel(sh, &tools)?)?;
+    setup::once("python-installed", || tools.install_wheel(sh, &package::wheel(sh, &tools)?))?;
     Ok(tools)
 }

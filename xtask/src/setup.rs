@@ -1,8 +1,11 @@
-//! Where things go, and how missing system programs are installed.
+//! Where things go, how the processes of a chore keep out of each other's way, and how missing
+//! system programs are installed.
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::time::Instant;
+use std::time::{Duration, Instant, SystemTime};
+use std::{env, mem, process};
 
 use anyhow::{Result, bail};
 use xshell::{Shell, cmd};
@@ -15,37 +18,113 @@ pub fn root() -> &'static Path {
 
 /// Cargo's output folder, which also holds every language's tools.
 pub fn target() -> PathBuf {
-    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+    root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
 pub fn dist() -> PathBuf {
     root().join("dist")
 }
 
-/// A shell at the workspace root.
-pub fn shell() -> Result<Shell> {
+/// Set to build the packages without optimization, as the demo does.
+pub const UNOPTIMIZED: &str = "XTASK_UNOPTIMIZED";
+
+/// The same in all the processes of one chore.
+const RUN_ID: &str = "XTASK_RUN_ID";
+
+static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+
+/// The cargo profile that the packages are built with.
+#[derive(PartialEq)]
+pub struct Profile {
+    pub name: &'static str,
+    /// Below [`target`].
+    pub folder: &'static str,
+}
+
+impl Profile {
+    pub const RELEASE: Self = Self { name: "release", folder: "release" };
+    const DEV: Self = Self { name: "dev", folder: "debug" };
+
+    pub fn current() -> Self {
+        if env::var_os(UNOPTIMIZED).is_some() { Self::DEV } else { Self::RELEASE }
+    }
+}
+
+/// Prepares this process's environment, and returns a shell at the workspace root.
+///
+/// # Safety
+///
+/// The process must have no other thread yet.
+pub unsafe fn start() -> Result<Shell> {
+    LazyLock::force(&START);
+    // `cargo run` sets these, and ring's build script watches them. Left in place, they would have
+    // ring, rustls and the core compiled again whenever another program calls cargo.
+    let is_from_cargo = |name: &str| name.starts_with("CARGO_PKG_") || name == "CARGO_MANIFEST_DIR";
+    for (name, _) in env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_from_cargo)) {
+        // SAFETY: the caller promises that no other thread reads the environment.
+        unsafe { env::remove_var(name) };
+    }
+    if env::var_os(RUN_ID).is_none() {
+        // SAFETY: as above.
+        unsafe { env::set_var(RUN_ID, format!("{} {:?}", process::id(), SystemTime::now())) };
+    }
     let sh = Shell::new()?;
     sh.change_dir(root());
     Ok(sh)
 }
 
+/// Prints `step`, with the time so far and the CPU time of this process and its ended children.
 pub fn progress(step: &str) {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    let cpu_of = |who| {
+        // SAFETY: the record holds only integers, and the call gets a valid pointer to it.
+        unsafe {
+            let mut usage = mem::zeroed();
+            libc::getrusage(who, &mut usage);
+            cpu_time(&usage)
+        }
+    };
+    let cpu = (cpu_of(libc::RUSAGE_SELF) + cpu_of(libc::RUSAGE_CHILDREN)).as_secs();
     let seconds = START.elapsed().as_secs();
-    eprintln!("==> [{}:{:02}] {step}", seconds / 60, seconds % 60);
+    eprintln!("==> [{}:{:02}, CPU {cpu} s] {step}", seconds / 60, seconds % 60);
+}
+
+pub fn cpu_time(usage: &libc::rusage) -> Duration {
+    let duration = |time: libc::timeval| {
+        Duration::from_secs(time.tv_sec as u64) + Duration::from_micros(time.tv_usec as u64)
+    };
+    duration(usage.ru_utime) + duration(usage.ru_stime)
+}
+
+/// Holds off every other process that asks for `name`, until the result is dropped.
+pub fn lock(name: &str) -> Result<File> {
+    let folder = target().join("locks");
+    fs::create_dir_all(&folder)?;
+    let file = File::create(folder.join(name))?;
+    file.lock()?;
+    Ok(file)
+}
+
+/// Runs `work`, unless a process of this chore has done so. Suites run side by side, and none may
+/// replace a package that another is using.
+pub fn once(name: &str, work: impl FnOnce() -> Result<()>) -> Result<()> {
+    let _lock = lock(name)?;
+    let (stamp, run_id) = (target().join(format!("locks/{name}.done")), env::var(RUN_ID)?);
+    if fs::read_to_string(&stamp).ok().as_ref() != Some(&run_id) {
+        work()?;
+        fs::write(stamp, run_id)?;
+    }
+    Ok(())
 }
 
 pub fn find_program(name: &str) -> Option<PathBuf> {
-    let path = std::env::var_os("PATH")?;
-    std::env::split_paths(&path).map(|dir| dir.join(name)).find(|file| file.is_file())
+    let path = env::var_os("PATH")?;
+    env::split_paths(&path).map(|dir| dir.join(name)).find(|file| file.is_file())
 }
 
 /// Finds `program`, or installs its Debian package when run as root.
 /// The error gives the install line, for a loud skip.
 pub fn system_program(sh: &Shell, program: &str, package: &str) -> Result<PathBuf> {
-    if find_program(program).is_none() {
-        try_install(sh, &[package])?;
-    }
+    try_install(sh, find_program(program).is_none().then_some(package).as_slice())?;
     match find_program(program) {
         Some(path) => Ok(path),
         None => bail!("`{program}` is missing; install it with: sudo apt-get install {package}"),
@@ -53,12 +132,14 @@ pub fn system_program(sh: &Shell, program: &str, package: &str) -> Result<PathBu
 }
 
 /// Installs Debian packages when run as root on Debian, and otherwise does nothing.
+/// Call it even when none is missing: it also waits for another process's installation to end.
 pub fn try_install(sh: &Shell, packages: &[&str]) -> Result<()> {
+    let _lock = lock("apt")?;
     let is_root = || cmd!(sh, "id -u").read().is_ok_and(|id| id == "0");
     if !packages.is_empty() && find_program("apt-get").is_some() && is_root() {
         progress(&format!("installing {}", packages.join(", ")));
         let _quiet = sh.push_env("DEBIAN_FRONTEND", "noninteractive");
-        cmd!(sh, "apt-get update -qq").run()?;
+        once("apt-update", || Ok(cmd!(sh, "apt-get update -qq").run()?))?;
         cmd!(sh, "apt-get install -y -qq --no-install-recommends {packages...}")
             .ignore_stdout()
             .run()?;
@@ -69,6 +150,7 @@ pub fn try_install(sh: &Shell, packages: &[&str]) -> Result<()> {
 /// The prefix of an environment with `packages` from conda-forge, which is made on first use.
 /// The error says what is missing, for a loud skip.
 pub fn conda_environment(sh: &Shell, name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let _lock = lock("conda")?;
     let (prefix, wanted) = (target().join("conda").join(name), packages.join(" "));
     let ready = prefix.join("installed");
     if sh.read_file(&ready).is_ok_and(|installed| installed == wanted) {
@@ -86,6 +168,7 @@ pub fn conda_environment(sh: &Shell, name: &str, packages: &[&str]) -> Result<Pa
 
 /// Installs the standard library of a Rust target, unless it is there.
 pub fn rust_target(sh: &Shell, target: &str) -> Result<()> {
+    let _lock = lock("rustup")?;
     let library = cmd!(sh, "rustc --print target-libdir --target {target}").read()?;
     if !sh.path_exists(library) {
         cmd!(sh, "rustup target add {target}").run()?;

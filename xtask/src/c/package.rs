@@ -1,14 +1,13 @@
-//! Builds libsnowmint's archive, and installs it as a user would.
+//! Builds libsnowmint's archive.
 
 use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use tempfile::TempDir;
 use xshell::{Shell, cmd};
 
 use super::{binding, header, work_folder};
-use crate::setup::{self, VERSION};
+use crate::setup::{self, Profile, VERSION};
 
 /// Also in `bindings-c/build.rs`; a test checks that the two agree.
 pub const SONAME: &str = "libsnowmint.so.0";
@@ -24,27 +23,31 @@ const TEMPLATES: [(&str, &str); 3] = [
 
 /// Builds both libraries, and returns their folder. They still have cargo's name, `libsnowmint_c`.
 pub fn compile(sh: &Shell) -> Result<PathBuf> {
-    setup::progress("building libsnowmint");
-    cmd!(sh, "cargo build --release --package snowmint-c").quiet().run()?;
-    Ok(setup::target().join("release"))
+    let Profile { name, folder } = Profile::current();
+    setup::once("c-libraries", || {
+        setup::progress("building libsnowmint");
+        Ok(cmd!(sh, "cargo build --profile {name} --package snowmint-c").quiet().run()?)
+    })?;
+    Ok(setup::target().join(folder))
 }
 
 /// Writes the archive to `dist/`, and returns its path.
 pub fn build(sh: &Shell) -> Result<PathBuf> {
     ensure!(OS == "linux", "libsnowmint is packaged only on Linux");
     let name = format!("libsnowmint-{VERSION}-{OS}-{ARCH}");
-    let work = tempfile::tempdir_in(work_folder(sh)?)?;
-    let work = work.path();
-    lay_out(sh, &compile(sh)?, &work.join(&name))?;
     let archive = sh.create_dir(setup::dist())?.join(format!("{name}.tar.gz"));
-    cmd!(sh, "tar --owner=0 --group=0 --sort=name -czf {archive} -C {work} {name}")
-        .quiet()
-        .run()?;
+    setup::once("c-archive", || {
+        let work = tempfile::tempdir_in(work_folder(sh)?)?;
+        let work = work.path();
+        lay_out(sh, &compile(sh)?, &work.join(&name))?;
+        let tar = cmd!(sh, "tar --owner=0 --group=0 --sort=name -czf {archive} -C {work} {name}");
+        Ok(tar.quiet().run()?)
+    })?;
     Ok(archive)
 }
 
 /// Writes the package's files to `top`, with the libraries that cargo left in `built`.
-fn lay_out(sh: &Shell, built: &Path, top: &Path) -> Result<()> {
+pub fn lay_out(sh: &Shell, built: &Path, top: &Path) -> Result<()> {
     sh.copy_file(header::committed(), sh.create_dir(top.join("include"))?)?;
     let lib = sh.create_dir(top.join("lib"))?;
     sh.copy_file(built.join("libsnowmint_c.so"), lib.join(SONAME))?;
@@ -84,71 +87,4 @@ pub fn exports(sh: &Shell, library: &Path) -> Result<Vec<String>> {
     let mut names: Vec<_> = names.map(str::to_owned).collect();
     names.sort();
     Ok(names)
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Linkage {
-    Shared,
-    Static,
-}
-
-/// The archive, unpacked in a scratch folder outside the source tree.
-pub struct Installed {
-    scratch: TempDir,
-}
-
-impl Installed {
-    pub fn new(sh: &Shell) -> Result<Self> {
-        setup::system_program(sh, "pkg-config", "pkg-config")?;
-        let archive = build(sh)?;
-        let installed = Self { scratch: tempfile::tempdir()? };
-        let prefix = sh.create_dir(installed.prefix())?;
-        cmd!(sh, "tar -xzf {archive} -C {prefix} --strip-components=1").quiet().run()?;
-        Ok(installed)
-    }
-
-    /// A debug build that can be made to panic, packaged in the same way.
-    pub fn with_test_hooks(sh: &Shell) -> Result<Self> {
-        cmd!(sh, "cargo build --quiet --package snowmint-c --features test-hooks").quiet().run()?;
-        let installed = Self { scratch: tempfile::tempdir()? };
-        lay_out(sh, &setup::target().join("debug"), &installed.prefix())?;
-        Ok(installed)
-    }
-
-    pub fn scratch(&self) -> &Path {
-        self.scratch.path()
-    }
-
-    pub fn prefix(&self) -> PathBuf {
-        self.scratch().join("prefix")
-    }
-
-    pub fn pkg_config(&self, sh: &Shell, query: &[&str]) -> Result<Vec<String>> {
-        let answer = cmd!(sh, "pkg-config {query...} snowmint")
-            .env("PKG_CONFIG_PATH", self.prefix().join("lib/pkgconfig"))
-            .read()?;
-        Ok(answer.split_whitespace().map(str::to_owned).collect())
-    }
-
-    /// The compiler's flags for a program that uses the library.
-    pub fn flags(&self, sh: &Shell, linkage: Linkage) -> Result<Vec<String>> {
-        let (query, last): (&[_], _) = match linkage {
-            Linkage::Shared => {
-                (&["--cflags", "--libs"], format!("-Wl,-rpath,{}/lib", self.prefix().display()))
-            }
-            Linkage::Static => (&["--cflags", "--libs", "--static"], "-static".to_owned()),
-        };
-        let mut flags = self.pkg_config(sh, query)?;
-        flags.push(last);
-        Ok(flags)
-    }
-
-    /// A shell for running programs, with a working folder and a `local` pool of its own.
-    pub fn sandbox(&self) -> Result<Shell> {
-        let sh = Shell::new()?;
-        let folder = tempfile::tempdir_in(self.scratch())?.keep();
-        sh.set_var("SNOWMINT_STATE_DIR", folder.join("state"));
-        sh.change_dir(folder);
-        Ok(sh)
-    }
 }

@@ -1,7 +1,6 @@
 //! The long tests of the promise. `docs/evidence.md` says what each shows.
 
 mod broken_rules;
-pub mod faults;
 pub mod fuzz;
 
 use anyhow::{Result, bail};
@@ -15,7 +14,7 @@ const PARTS: &[(&str, Part)] = &[
     ("rules", broken_rules::run),
     ("threads", threads),
     ("simulation", simulation),
-    ("faults", faults::run),
+    ("faults", |sh| crate::run_package(sh, crate::TEST_RUNNER, &["faults"])),
     ("fuzz", fuzz::run),
 ];
 

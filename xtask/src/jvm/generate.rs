@@ -3,7 +3,7 @@
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use xshell::{Shell, cmd};
 
 use super::folder;
@@ -16,16 +16,28 @@ pub struct Generated {
     pub kotlin: PathBuf,
 }
 
+pub fn library(sh: &Shell) -> Result<PathBuf> {
+    setup::once("uniffi-library", || {
+        progress("building the UniFFI library");
+        Ok(cmd!(sh, "cargo build --locked --release -p snowmint-uniffi").quiet().run()?)
+    })?;
+    Ok(library_in("release"))
+}
+
+/// Builds the program that writes Kotlin and Swift.
+pub fn bindgen(sh: &Shell) -> Result<PathBuf> {
+    let build = cmd!(sh, "cargo build --locked -p snowmint-bindgen").quiet();
+    setup::once("uniffi-bindgen", || Ok(build.run()?))?;
+    Ok(setup::target().join("debug/snowmint-bindgen"))
+}
+
 /// Also writes `dist/swift`.
 pub fn run(sh: &Shell) -> Result<Generated> {
-    progress("building the UniFFI library");
-    cmd!(sh, "cargo build --locked --release -p snowmint-uniffi").quiet().run()?;
-    let (library, out) = (library_in("release"), folder().join("generated"));
-
+    let (library, bindgen, out) = (library(sh)?, bindgen(sh)?, folder().join("generated"));
     progress("generating Kotlin and Swift");
     sh.remove_path(&out)?;
-    let arguments = [&library, &setup::root().join("bindings-uniffi/uniffi.toml"), &out];
-    cmd!(sh, "cargo run --locked -p snowmint-bindgen -- {arguments...}").quiet().run()?;
+    let settings = setup::root().join("bindings-uniffi/uniffi.toml");
+    cmd!(sh, "{bindgen} {library} {settings} {out}").quiet().run()?;
 
     let swift = sh.create_dir(setup::dist().join("swift"))?;
     SWIFT_FILES.iter().try_for_each(|file| sh.copy_file(out.join(file), &swift))?;
@@ -36,9 +48,11 @@ pub fn run(sh: &Shell) -> Result<Generated> {
 
 /// The folder of a library in which `uuid7`, `stats` and `batch` panic.
 pub fn library_with_test_hooks(sh: &Shell) -> Result<PathBuf> {
-    cmd!(sh, "cargo build --locked -p snowmint-uniffi --features test-hooks").quiet().run()?;
     let hooked = sh.create_dir(folder().join("hooked"))?;
-    sh.copy_file(library_in("debug"), &hooked)?;
+    setup::once("uniffi-test-hooks", || {
+        cmd!(sh, "cargo build --locked -p snowmint-uniffi --features test-hooks").quiet().run()?;
+        Ok(sh.copy_file(library_in("debug"), &hooked)?)
+    })?;
     Ok(hooked)
 }
 
@@ -68,18 +82,4 @@ fn made_internal(kotlin: &str) -> String {
         }
     };
     kotlin.lines().map(hide).collect()
-}
-
-/// All that can be checked without a Swift compiler: the library has what the header declares.
-pub fn check_swift_header(sh: &Shell) -> Result<()> {
-    let header = sh.read_file(setup::dist().join("swift/SnowmintFFI.h"))?;
-    let library = library_in("release");
-    let symbols = cmd!(sh, "nm -D --defined-only --format=just-symbols {library}").read()?;
-    let called = header.lines().filter_map(|line| line.split_once('(')?.0.rsplit(' ').next());
-    let declared: Vec<_> = called.filter(|name| name.contains("ffi_snowmint_uniffi_")).collect();
-    ensure!(declared.iter().any(|name| name.ends_with("snowflake_next")), "it lacks `next`");
-    let is_missing = |name: &&str| !symbols.lines().any(|symbol| symbol == *name);
-    let missing: Vec<_> = declared.into_iter().filter(is_missing).collect();
-    ensure!(missing.is_empty(), "the library lacks {missing:?}");
-    Ok(())
 }

@@ -1,7 +1,7 @@
 //! Compiles the Kotlin, and packs it with the native library.
 
 use std::env::consts::{ARCH, OS};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use xshell::{Shell, cmd};
@@ -12,6 +12,12 @@ use crate::setup::{self, VERSION};
 
 /// Writes `dist/snowmint-VERSION.jar`, and returns its path.
 pub fn build(sh: &Shell, tools: &Tools) -> Result<PathBuf> {
+    let jar = sh.create_dir(setup::dist())?.join(format!("snowmint-{VERSION}.jar"));
+    setup::once("jar", || write(sh, tools, &jar))?;
+    Ok(jar)
+}
+
+fn write(sh: &Shell, tools: &Tools, jar: &Path) -> Result<()> {
     let generated = generate::run(sh)?;
     let classes = folder().join("classes");
     let mut kotlin = files_below(sh, &sources().join("src"), "kt")?;
@@ -35,12 +41,11 @@ pub fn build(sh: &Shell, tools: &Tools) -> Result<PathBuf> {
         sh.copy_file(licence, sh.create_dir(extras.join("META-INF"))?)?;
     }
 
-    let jar = sh.create_dir(setup::dist())?.join(format!("snowmint-{VERSION}.jar"));
     // With a fixed date the same inputs give the same bytes, and the tests need no new compile.
     cmd!(sh, "jar --create --file {jar} --module-version {VERSION} --date 2024-01-01T00:00:00Z")
         .args(["-C".as_ref(), classes.as_os_str(), ".".as_ref()])
         .args(["-C".as_ref(), extras.as_os_str(), ".".as_ref()])
         .quiet()
         .run()?;
-    Ok(jar)
+    Ok(())
 }

@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use tempfile::TempDir;
 use xshell::{Shell, cmd};
 
 use super::folder;
 use crate::setup::{self, progress};
-use crate::tally::Tally;
 
 /// New enough to read the dependency groups of `pyproject.toml`.
 const PIP: &str = "pip==26.3.1";
@@ -26,6 +25,7 @@ impl Venv {
         let folder = folder().join("venv");
         let (python, ready) = (folder.join("bin/python"), folder.join(PIP));
         let venv = Self { installer: python.clone(), python, _scratch: None };
+        let _lock = setup::lock("python-venv")?;
         if !(ready.exists() && venv.python.exists()) {
             progress("creating the environment of Python's tools");
             let (interpreter, python) =
@@ -36,7 +36,7 @@ impl Venv {
             cmd!(sh, "{python} -m pip install --quiet {PIP}").quiet().run()?;
             sh.write_file(ready, "")?;
         }
-        venv.install_groups(sh, &["build"])?;
+        setup::once("maturin", || venv.install_groups(sh, &["build"]))?;
         Ok(venv)
     }
 
@@ -66,27 +66,5 @@ impl Venv {
 
     pub fn install_wheel(&self, sh: &Shell, wheel: &Path) -> Result<()> {
         self.pip_install(sh, &["--force-reinstall", "--no-index", &wheel.to_string_lossy()])
-    }
-
-    /// Runs the tests that `markers` selects, and adds their counts to `tally`.
-    pub fn pytest(&self, sh: &Shell, tally: &mut Tally, suite: &str, markers: &str) -> Result<()> {
-        progress(&format!("testing {suite}"));
-        let (python, report) = (&self.python, self.python.with_file_name("pytest.xml"));
-        sh.remove_path(&report)?;
-        let run = cmd!(sh, "{python} -m pytest -q -m {markers} --junit-xml {report}").quiet().run();
-        let Ok(report) = sh.read_file(&report) else {
-            bail!("pytest ended without a report: {run:?}");
-        };
-        let count = |name: &str| -> Result<u64> {
-            let (_, rest) = report.split_once(&format!(" {name}=\"")).context("a short report")?;
-            Ok(rest.split('"').next().unwrap_or_default().parse()?)
-        };
-        let (failed, skipped) = (count("failures")? + count("errors")?, count("skipped")?);
-        let passed = count("tests")?.saturating_sub(failed + skipped);
-        tally.record(suite, passed, failed.max(run.is_err().into()));
-        if skipped > 0 {
-            tally.skip(suite, &format!("pytest skipped {skipped}"));
-        }
-        Ok(())
     }
 }

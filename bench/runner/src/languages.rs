@@ -1,0 +1,75 @@
+//! Builds and runs each language's benchmark, which prints the lines that `figures` reads.
+
+use anyhow::Result;
+use snowmint_test_runner::c::{Installed, Linkage};
+use snowmint_test_runner::node::Project;
+use xshell::{Shell, cmd};
+use xtask::jvm::tools::Tools;
+use xtask::jvm::{self, jar};
+use xtask::node::npm;
+use xtask::setup::{self, conda_environment, system_program};
+
+use crate::memory::streaming_peak_kb;
+
+pub struct Benchmark {
+    pub language: &'static str,
+    pub run: fn(&Shell) -> Result<String>,
+}
+
+pub static ALL: [Benchmark; 5] = [
+    Benchmark { language: "rust", run: rust },
+    Benchmark { language: "c", run: c },
+    Benchmark { language: "python", run: python },
+    Benchmark { language: "node", run: node },
+    Benchmark { language: "jvm", run: jvm },
+];
+
+fn rust(sh: &Shell) -> Result<String> {
+    let cli = xtask::rust::cli(sh)?;
+    let lines = cmd!(sh, "cargo run --locked --release -p snowmint-bench").read()?;
+    let count = 100_000_000;
+    let peak_mb = streaming_peak_kb(&cli, count)? as f64 * 1024.0 / 1e6;
+    Ok(format!("{lines}\nCommand line, peak memory\tMB\tours\t100 million IDs\t{peak_mb}"))
+}
+
+fn c(sh: &Shell) -> Result<String> {
+    let installed = Installed::new(sh)?;
+    let loops = installed.scratch().join("loops.so");
+    xtask::c::compiler(sh, &loops)
+        .args(["-shared", "-fPIC", "bench/c/loops.c"])
+        .args(installed.flags(sh, Linkage::Shared)?)
+        .arg("-l:libuuid.so.1")
+        .run()?;
+    cmd!(sh, "cargo build --locked --release -p snowmint-bench").run()?;
+    let racer = setup::target().join("release/snowmint-bench");
+    Ok(installed.sandbox()?.cmd(racer).arg(loops).read()?)
+}
+
+fn python(sh: &Shell) -> Result<String> {
+    let tools = xtask::python::tools_with_wheel(sh)?;
+    tools.install_groups(sh, &["peers"])?;
+    setup::progress("measuring Python");
+    Ok(sh.cmd(tools.python).arg("bench/python/peers.py").read()?)
+}
+
+fn node(sh: &Shell) -> Result<String> {
+    let project = Project::install(sh, "bench/js", "bench/js")?;
+    let _inside = sh.push_dir(&project.folder);
+    // V8 doubles its young generation now and then, up to this size, which would look like a leak.
+    let heap = &["--min-semi-space-size=16", "--max-semi-space-size=16"];
+    let node_26 = conda_environment(sh, "node-26", &["nodejs=26"])?.join("bin/node");
+    let (esbuild, chromium) =
+        (npm::tool(sh, "esbuild")?, system_program(sh, "chromium", "chromium")?);
+    let lines = [
+        cmd!(sh, "node {heap...} node.mjs native Node").read()?,
+        cmd!(sh, "node {heap...} --no-addons node.mjs wasm wasm").read()?,
+        cmd!(sh, "{node_26} node-26.mjs").read()?,
+        cmd!(sh, "node chromium.mjs {esbuild} {chromium}").read()?,
+    ];
+    Ok(lines.join("\n"))
+}
+
+fn jvm(sh: &Shell) -> Result<String> {
+    let tools = Tools::find(sh)?;
+    Ok(tools.java(sh, &[jar::build(sh, &tools)?]).arg(jvm::BENCH).read()?)
+}

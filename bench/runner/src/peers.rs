@@ -1,0 +1,45 @@
+//! What each peer leaves out of what snowmint promises.
+
+use anyhow::{Context, Result};
+
+const NO_LEASE: &str = "a lease: a fork or a restart can repeat IDs";
+const NO_SECRECY: &str = "cryptographic randomness, order, fork safety";
+const ONE_THREAD: &str = "order across worker threads";
+const VERSION_4: &str = "time or order: it is version 4";
+const NOTHING: &str = "nothing that we found";
+
+const GAPS: &[(&str, &str)] = &[
+    ("uuid with fast-rng", "fork safety"),
+    ("uuid7 (the crate)", NOTHING),
+    ("fast-uuid-v7", NO_SECRECY),
+    ("rs-snowflake", "a lease, or uniqueness when the clock steps back"),
+    ("snowflaked", NO_LEASE),
+    ("snowid", "a lease, or true time after a full tick"),
+    ("ferroid", "a lease, or true time: its clock is a thread, which a fork loses"),
+    ("clock_gettime alone", "an ID: it is the least that a peer could cost"),
+    ("libuuid", VERSION_4),
+    ("fastuuid7", NOTHING),
+    ("fastuuidv7", NO_SECRECY),
+    ("c-uuid-v7", "cryptographic randomness by default, safety after a bare `fork()`"),
+    ("uuid-utils", "safety after a bare `fork()`"),
+    ("sonyflake-turbo", NO_LEASE),
+    ("snowflake-id", NO_LEASE),
+    ("uniku", ONE_THREAD),
+    ("uuidv7", ONE_THREAD),
+    ("uuid", ONE_THREAD),
+    ("crypto.randomUUIDv7", "order within a millisecond"),
+    ("@sapphire/snowflake", "a lease, or uniqueness in a full tick"),
+    ("snowyflake", "a lease: a restart can repeat IDs"),
+    ("flake-idgen", "a lease: a restart can repeat IDs"),
+    ("nodejs-snowflake", "a lease, or uniqueness when the clock steps back"),
+    ("UUID.randomUUID", VERSION_4),
+];
+
+pub fn does_not_promise(peer: &str) -> Result<&'static str> {
+    let entry = GAPS.iter().find(|(name, _)| *name == peer);
+    Ok(entry
+        .with_context(|| {
+            format!("say in `bench/runner/src/peers.rs` what {peer} does not promise")
+        })?
+        .1)
+}

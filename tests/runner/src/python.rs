@@ -1,0 +1,50 @@
+//! Runs `tests/python` on the wheel, in an environment of its own.
+
+pub mod matrix;
+
+use anyhow::{Context, Result, bail};
+use xshell::{Shell, cmd};
+use xtask::python::{Venv, package};
+use xtask::rust;
+use xtask::setup::progress;
+
+use crate::tally::Tally;
+
+pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    let tools = Venv::tools(sh)?;
+    let venv = tools.scratch(sh, &tools.python)?;
+    venv.install_groups(sh, &["frameworks"])?;
+    venv.install_wheel(sh, &package::wheel(sh, &tools)?)?;
+    let _node = sh.push_env("TESTED_COMMAND", rust::cli(sh)?);
+    pytest(sh, &venv, tally, "Python", "not (test_hooks or free_threaded or soak)")
+}
+
+/// The matrix runs the other tests on this build.
+pub fn test_forced_panic(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    let tools = Venv::tools(sh)?;
+    let venv = tools.scratch(sh, &tools.python)?;
+    venv.install_wheel(sh, &package::abi3_test_wheel(sh, &tools)?)?;
+    pytest(sh, &venv, tally, "Python, forced panic", "test_hooks")
+}
+
+/// Runs the tests that `markers` selects, and adds their counts to `tally`.
+fn pytest(sh: &Shell, venv: &Venv, tally: &mut Tally, suite: &str, markers: &str) -> Result<()> {
+    progress(&format!("testing {suite}"));
+    let (python, report) = (&venv.python, venv.python.with_file_name("pytest.xml"));
+    sh.remove_path(&report)?;
+    let run = cmd!(sh, "{python} -m pytest -q -m {markers} --junit-xml {report}").quiet().run();
+    let Ok(report) = sh.read_file(&report) else {
+        bail!("pytest ended without a report: {run:?}");
+    };
+    let count = |name: &str| -> Result<u64> {
+        let (_, rest) = report.split_once(&format!(" {name}=\"")).context("a short report")?;
+        Ok(rest.split('"').next().unwrap_or_default().parse()?)
+    };
+    let (failed, skipped) = (count("failures")? + count("errors")?, count("skipped")?);
+    let passed = count("tests")?.saturating_sub(failed + skipped);
+    tally.record(suite, passed, failed.max(run.is_err().into()));
+    if skipped > 0 {
+        tally.skip(suite, &format!("pytest skipped {skipped}"));
+    }
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! The suites that `cargo test` runs, and the other ways to get and build the Rust crates.
+
+mod package;
+mod platforms;
+
+use std::io::{self, BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use anyhow::Result;
+use snowmint_store_tests::Kind;
+use xshell::{Cmd, Shell, cmd};
+use xtask::setup;
+
+use crate::system;
+use crate::tally::Tally;
+
+const PRODUCT: [&str; 3] = ["-psnowmint", "-psnowmint-cli", "-psnowmint-manual-tests"];
+const CHORES: [&str; 3] = ["-pxtask", "-psnowmint-test-runner", "-psnowmint-bench-runner"];
+pub const STORES: [&str; 1] = ["-psnowmint-store-tests"];
+
+pub fn build_tests(sh: &Shell, packages: &[&str]) -> Result<()> {
+    Ok(cargo_test(sh, packages).arg("--no-run").run()?)
+}
+
+pub fn build(sh: &Shell) -> Result<()> {
+    build_tests(sh, &PRODUCT)
+}
+
+pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    // A test that misses one of these programs says that it was skipped.
+    let _ = setup::system_program(sh, "faketime", "faketime");
+    let _ = system::install(sh, Kind::Postgres.programs());
+    run(cargo_test(sh, &PRODUCT), &[], "Rust", tally)?;
+    tally.check("the crate's files", package::check_contents(sh));
+    Ok(())
+}
+
+/// The unit tests of xtask and of the two runners.
+pub fn test_chores(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    run(cargo_test(sh, &CHORES), &[], "the chores", tally)
+}
+
+/// The developer's loop. `cargo xtask help` says what it covers.
+pub fn test_quickly(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    let _ = setup::system_program(sh, "faketime", "faketime");
+    let test = cargo_test(sh, &["-psnowmint", "-psnowmint-cli", "--tests"]);
+    run(test.env("SNOWMINT_SEEDS", "500"), &[], "the core and the command", tally)
+}
+
+pub fn test_matrix(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    tally.check("cargo package", package::test_crate(sh));
+    tally.check("cargo install --git", package::test_git_install(sh));
+    tally.check("loom", xtask::chaos::threads(sh));
+    platforms::check(sh, tally);
+    Ok(())
+}
+
+pub fn cargo_test<'a>(sh: &'a Shell, selection: &[&str]) -> Cmd<'a> {
+    cmd!(sh, "cargo test --locked {selection...} --all-features --no-fail-fast")
+}
+
+/// Runs a [`cargo_test`], with `flags` for its test programs, and counts it as `suite`.
+pub fn run(test: Cmd<'_>, flags: &[&str], suite: &str, tally: &mut Tally) -> Result<()> {
+    // The manual's samples open `local`, which must not be the user's own pool.
+    let state = tempfile::tempdir()?;
+    // Without --show-output, a passing test's SKIPPED line would stay hidden.
+    let test = test.args(["--", "--quiet", "--show-output"]).args(flags);
+    let test = test.env("SNOWMINT_STATE_DIR", state.path());
+    eprintln!("$ {test}");
+    let (output, sink) = io::pipe()?;
+    let mut child =
+        Command::from(test).stdin(Stdio::null()).stdout(sink.try_clone()?).stderr(sink).spawn()?;
+
+    let mut counts = Counts::default();
+    for line in BufReader::new(output).split(b'\n') {
+        let line = line?;
+        let line = String::from_utf8_lossy(&line);
+        eprintln!("{line}");
+        counts.read(&line);
+    }
+    // A test program that crashes, or does not compile, prints no counts.
+    let failed = counts.failed.max(u64::from(!child.wait()?.success()));
+    tally.record(suite, counts.passed, failed);
+    for reason in &counts.skipped {
+        tally.skip(suite, reason);
+    }
+    Ok(())
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct Counts {
+    passed: u64,
+    failed: u64,
+    skipped: Vec<String>,
+}
+
+impl Counts {
+    fn read(&mut self, line: &str) {
+        // Progress dots may stand before a line that a test wrote straight to the stream.
+        if let Some(reason) = line.trim_start_matches('.').strip_prefix("SKIPPED") {
+            self.skipped.push(reason.trim_start_matches([':', ' ']).to_owned());
+        }
+        let Some(summary) = line.strip_prefix("test result: ") else { return };
+        for pair in summary.split([' ', ';']).collect::<Vec<_>>().windows(2) {
+            match (pair[0].parse::<u64>(), pair[1]) {
+                (Ok(count), "passed") => self.passed += count,
+                (Ok(count), "failed") => self.failed += count,
+                (Ok(count @ 1..), "ignored") => self.skipped.push(format!("{count} ignored")),
+                _ => {}
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn passes_failures_and_both_kinds_of_skip_are_counted() {
+        let mut counts = Counts::default();
+        counts.read("test result: ok. 3 passed; 0 failed; 0 ignored; 0 measured; 9 filtered out");
+        counts.read("test result: FAILED. 4 passed; 2 failed; 1 ignored; 0 measured");
+        counts.read("SKIPPED full disk: needs root");
+        let skipped = vec!["1 ignored".into(), "full disk: needs root".into()];
+        assert_eq!(counts, Counts { passed: 7, failed: 2, skipped });
+    }
+}

@@ -1,0 +1,33 @@
+//! `snowmint serve` among the programs that it is deployed with. Its own tests are the command's.
+
+mod alerts;
+mod deployment;
+pub mod nginx;
+pub mod node;
+mod tls;
+
+use anyhow::Result;
+use snowmint_store_tests::{Kind, Program};
+use xshell::Shell;
+use xtask::{rust, setup};
+
+use super::{install, minter};
+use crate::tally::Tally;
+
+pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    let cli = &rust::cli(sh)?;
+    let promtool = setup::system_program(sh, "promtool", "prometheus");
+    if let Some(promtool) = tally.or_skip("alert rules", promtool) {
+        tally.check("alert rules", alerts::test(sh, &promtool, cli));
+    }
+    let programs = [Kind::Etcd.programs(), &[Program::NGINX, Program::OPENSSL]].concat();
+    if tally.or_skip("nodes behind nginx", install(sh, &programs)).is_some() {
+        tally.check("leases over TLS", tls::test(cli, &minter::programs(sh)?));
+        tally.check("example deployment", deployment::test(cli));
+    }
+    Ok(())
+}
+
+fn example(file: &str) -> std::path::PathBuf {
+    setup::root().join("examples/deployment").join(file)
+}
