@@ -12,11 +12,10 @@ use std::process::Command;
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-pub use self::engines::addon_with_test_hooks;
+pub use self::engines::{addon_with_test_hooks, wasm_modules};
 pub use self::package::tarball;
 use crate::language::{Language, Minting};
 use crate::setup::{root, rust_target};
-use crate::tally::Tally;
 
 pub struct Node;
 
@@ -38,18 +37,6 @@ impl Language for Node {
         rust_target(sh, target)?;
         cmd!(sh, "cargo clippy --package snowmint-wasm --target {target} -- -D warnings").run()?;
         Ok(())
-    }
-
-    fn test(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
-        crate::node_checks::test(sh, tally)
-    }
-
-    fn test_matrix(&self, sh: &Shell, tally: &mut Tally) -> Result<()> {
-        crate::node_checks::test_matrix(sh, tally)
-    }
-
-    fn bench(&self, sh: &Shell) -> Result<String> {
-        crate::node_checks::bench(sh)
     }
 }
 

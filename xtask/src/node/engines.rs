@@ -8,7 +8,7 @@ use wasm_bindgen_cli_support::Bindgen;
 use xshell::{Shell, cmd};
 
 use super::npm::tool;
-use crate::setup::{progress, rust_target, target};
+use crate::setup::{Profile, progress, rust_target, target};
 
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
@@ -20,8 +20,9 @@ pub struct Wasm {
 
 pub fn addon(sh: &Shell) -> Result<PathBuf> {
     progress("building the Node addon");
-    cmd!(sh, "cargo build --release --package snowmint-node").quiet().run()?;
-    Ok(addon_in("release"))
+    let Profile { name, folder } = Profile::current();
+    cmd!(sh, "cargo build --profile {name} --package snowmint-node").quiet().run()?;
+    Ok(addon_in(folder))
 }
 
 /// An addon in which `uuid4()`, `stats()` and batches panic.
