@@ -13,12 +13,11 @@ fn a_cluster_of_three_that_loses_its_leader_keeps_its_records_and_its_holders() 
         let mut holder = Holder::open(Snowflake::builder().workers("7"), url);
         let permanent = Snowflake::builder().permanent(true);
         let _last = open(permanent.clone().workers("8"), url);
-        let name = entry(url, 7).holder;
 
         cluster.kill_leader().unwrap();
 
         holder.renew();
-        assert_eq!(entry(url, 7).holder, name);
+        holder.assert_kept(url, 7);
         assert_refused(permanent.clone().workers("8"), url, Code::NoFreeWorker, &[]);
         assert_eq!(open(permanent.workers("8-9"), url).stats().worker, Some(9));
     });

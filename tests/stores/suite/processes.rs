@@ -22,7 +22,6 @@ on_every_store! {
             let server = Server::start(kind).unwrap();
             let mut parent = Holder::open(Snowflake::builder(), server.url());
             let worker = parent.mint().worker;
-            let name = entry(server.url(), worker).holder;
 
             // So that the forks meet the parent's thread in the middle of a renewal.
             parent.advance(RENEWAL_DUE_MS);
@@ -45,7 +44,7 @@ on_every_store! {
 
             parent.renew();
             assert_eq!(parent.ids.stats().renewal_failures, 0);
-            assert_eq!(entry(server.url(), worker).holder, name);
+            parent.assert_kept(server.url(), worker);
         });
     }
 

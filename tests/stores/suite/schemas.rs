@@ -55,8 +55,10 @@ fn relocate(url: &Url) -> snowmint::Result<Relocated> {
     Pool::open(&url.to_string(), "default")?.relocate()
 }
 
+/// How many warnings and errors about `server` hold `text`.
 fn logged(server: &Server, text: &str) -> usize {
-    LOG.count(&[&format!("{}/", server.address()), text])
+    let store = format!("{}/", server.address());
+    LOG.count(&["WARN ", &store, text]) + LOG.count(&["ERROR ", &store, text])
 }
 
 #[test]
