@@ -9,7 +9,7 @@ usage: cargo xtask CHORE
 
   demo               mint from one pool in every language, kill one, and check for repeats
   test --quick       the developer's loop: the core's and the command's tests, with 500 seeds of
-                     the simulation; no binding, store suite, sample of the manual or linter
+                     the simulation; no binding, store suite, last release, manual sample or linter
   test [LANGUAGE]    run the tests; with no language, the named suites below as well
   test --all [LANGUAGE]
                      those tests, and every other runtime, bundler and way to install

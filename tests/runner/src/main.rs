@@ -24,7 +24,9 @@ fn main() -> Result<()> {
         ["demo"] => {
             demo::check_prerequisites()?;
             ensure!(!lanes::run(&steps::demo())?.has_failures(), "cannot build the demo");
-            demo::run(sh)
+            demo::run(sh)?;
+            println!("These builds are not optimized. `cargo xtask bench` measures the real ones.");
+            Ok(())
         }
         ["faults"] => faults::run(sh),
         [lanes::RUN_STEP, name] => lanes::run_here(sh, steps::named(name)),

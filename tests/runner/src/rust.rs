@@ -27,9 +27,7 @@ pub fn build(sh: &Shell) -> Result<()> {
 }
 
 pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
-    // A test that misses one of these programs says that it was skipped.
-    let _ = setup::system_program(sh, "faketime", "faketime");
-    let _ = system::install(sh, Kind::Postgres.programs());
+    install(sh);
     run(cargo_test(sh, &PRODUCT), &[], "Rust", tally)?;
     tally.check("the crate's files", package::check_contents(sh));
     Ok(())
@@ -42,9 +40,17 @@ pub fn test_chores(sh: &Shell, tally: &mut Tally) -> Result<()> {
 
 /// The developer's loop. `cargo xtask help` says what it covers.
 pub fn test_quickly(sh: &Shell, tally: &mut Tally) -> Result<()> {
-    let _ = setup::system_program(sh, "faketime", "faketime");
+    install(sh);
     let test = cargo_test(sh, &["-psnowmint", "-psnowmint-cli", "--tests"]);
-    run(test.env("SNOWMINT_SEEDS", "500"), &[], "the core and the command", tally)
+    // The tests that are left out would first build the last release.
+    let flags = ["--skip=last_release", "--skip=older_node", "--test-threads=6"];
+    run(test.env("SNOWMINT_SEEDS", "500"), &flags, "the core and the command", tally)
+}
+
+/// A test that still misses one of these programs says that it was skipped.
+fn install(sh: &Shell) {
+    let _ = setup::system_program(sh, "faketime", "faketime");
+    let _ = system::install(sh, Kind::Postgres.programs());
 }
 
 pub fn test_matrix(sh: &Shell, tally: &mut Tally) -> Result<()> {
