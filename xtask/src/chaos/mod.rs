@@ -1,6 +1,5 @@
 //! The long tests of the promise. `docs/evidence.md` says what each shows.
 
-pub mod faults;
 pub mod fuzz;
 
 use anyhow::{Result, bail};
@@ -14,7 +13,7 @@ const PARTS: &[(&str, Part)] = &[
     ("rules", broken_rules),
     ("threads", threads),
     ("simulation", simulation),
-    ("faults", faults::run),
+    ("faults", |sh| crate::run_package(sh, crate::TEST_RUNNER, &["faults"])),
     ("fuzz", fuzz::run),
 ];
 
