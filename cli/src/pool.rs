@@ -74,8 +74,8 @@ fn relocate(store: &StoreOption, out: &mut impl Write) -> Outcome {
         Relocated::Merged => {
             log::warn!(
                 "while there were two pools, IDs and counters' numbers may have repeated; restart \
-                 every process of release 0.1.0, so that it drops its leases and blocks, and check \
-                 your columns"
+                 every process of release 0.1.0 and every process that has a counter open, wait \
+                 for `lease_ttl_ms`, and then check your columns"
             );
             "had two pools, and now has one in the schema snowmint"
         }

@@ -53,9 +53,8 @@ fn moving_to_another_store_under_load_repeats_nothing() {
     take_more(old_ids.iter().chain(&old_numbers));
 
     server.sql(&manual_samples("recovery", "sql").unwrap().concat()).unwrap();
-    // The manual's wait is for writes that are under way. Here we can see them end.
-    let writing = "SELECT count(*) FROM pg_stat_activity WHERE backend_xid IS NOT NULL;";
-    while server.sql(writing).unwrap() != "0\n" {}
+    let as_superuser = server.sql("UPDATE snowmint.records SET value = value;");
+    assert!(as_superuser.unwrap_err().to_string().contains("retired"));
     follow("pool import", &[("OLD", &old), ("NEW", &new)]);
 
     let (new_ids, new_numbers) = (generators(&new), counter(&new, 20));

@@ -115,6 +115,8 @@ fn node() -> Vec<Target> {
         target("Node one batch, memory", "10 million", Times(1.05, "1 million")),
         target("Node start", "require", IMPORT_MS),
         target("Node start", "import", IMPORT_MS).held_at(15.0),
+        // `Date.now()` and building the string are most of both wasm rows. Reading whole words,
+        // `apply` and `latin1Slice` gain little or lose, and wasm has no cheaper clock.
         target("wasm UUIDv7 text", "uuid7", TimesBest(0.2)).held_at(0.33),
         target("wasm Snowflake", "next", TimesBest(0.5)).held_at(0.75),
         target("wasm full ticks, processor", "fill", AtMost(25.0)),

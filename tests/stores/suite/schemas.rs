@@ -131,6 +131,7 @@ fn drizzle_kit_drops_only_the_view_and_not_that_with_the_manuals_filter() {
         holder.renew();
         assert_eq!(holder.ids.stats().renewal_failures, 0);
         assert_eq!(relations(server), RELOCATED);
+        assert!(LOG.line_with(&["WARN", "had been dropped, and is now restored"]).is_some());
         assert_eq!([old_ticket(url), ticket(url)], [2, 3]);
     });
 }

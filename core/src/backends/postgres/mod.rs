@@ -181,7 +181,11 @@ impl<'a> Client<'a> {
                 Ok(())
             }
             // A rival for the name may have been release 0.1.0, with a table.
-            _ => self.refresh_state(),
+            Err(_) => self.refresh_state(),
+            Ok(()) => {
+                warnings::report_restored_view(self.names);
+                self.refresh_state()
+            }
         }
     }
 }

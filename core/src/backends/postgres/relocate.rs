@@ -9,6 +9,7 @@ use percent_encoding::percent_decode_str;
 
 use super::location::{Location, Names, ServerState};
 use super::script::Script;
+use super::warnings::report_restored_view;
 use super::wire::{INSUFFICIENT_PRIVILEGE, Wire, named_values};
 use crate::error::{Code, Error};
 use crate::net::error::{ServerError, ServerResult};
@@ -54,6 +55,9 @@ pub(super) fn relocate(wire: &mut Wire, names: &Names) -> ServerResult<Relocated
         }
     };
     script.then("COMMIT").run(wire).map_err(with_remedy)?;
+    if state.location == Location::OwnWithoutView {
+        report_restored_view(names);
+    }
     Ok(relocated)
 }
 

@@ -145,6 +145,16 @@ impl Warnings {
     }
 }
 
+/// Each time, since a second pool may have come and gone while the view was missing.
+pub(super) fn report_restored_view(names: &Names) {
+    log::warn!(
+        "the view snowmint_records in the schema {} had been dropped, and is now restored. If \
+         release 0.1.0 ran meanwhile, it used a second pool; follow docs/recovery.md, as after a \
+         restore",
+        quoted(&names.schema)
+    );
+}
+
 /// A query's one column. It only serves a warning, so a query that is refused has no rows.
 fn texts(wire: &mut Wire, query: Statement<'_>) -> ServerResult<Vec<String>> {
     let rows = match wire.run(&[BRIEFLY, query]) {
