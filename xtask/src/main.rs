@@ -28,7 +28,7 @@ usage: cargo xtask CHORE
   bench service      measure `snowmint serve` with wrk, beside nginx
   bench locality     measure three kinds of key in PostgreSQL, and redraw the manual's chart
   chaos [PART]       the long tests of the promise; with no part, all of these:
-  chaos rules        break each rule in a copy, and see the simulation find a duplicate
+  chaos rules        break each rule in turn, and see the simulation find a duplicate
   chaos threads      try the orders of a generator's threads, with loom
   chaos simulation   a million seeds; SNOWMINT_SEEDS=N sets how many, and SNOWMINT_SEED=N replays one
   chaos faults       kill, stop, fork, cut off and mislead minters of every language, on every store
