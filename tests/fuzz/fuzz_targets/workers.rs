@@ -2,14 +2,14 @@
 
 #![no_main]
 
-use snowmint::binding::{self, Call, Step, Waiter};
-use snowmint::{Code, Snowflake};
+use snowmint::binding::{self, Call, Generator, Step};
+use snowmint::{Code, Snowflake, Waiter};
 use snowmint_fuzz::accepted;
 
 libfuzzer_sys::fuzz_target!(|set: &str| {
     let ids = binding::start_hosted(Snowflake::builder().workers(set));
     let Some(ids) = accepted(ids, &[Code::InvalidArgument]) else { return };
-    binding::poll_open(&ids, &mut Waiter::patient()).unwrap();
+    ids.poll_open(&mut Waiter::new()).unwrap();
     let Step::Call(Call::Acquire(request)) = binding::step(&ids) else { panic!("it did not ask") };
 
     let mut named = [false; 1024];
