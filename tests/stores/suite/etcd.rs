@@ -17,7 +17,9 @@ fn a_cluster_of_three_that_loses_its_leader_keeps_its_records_and_its_holders() 
         cluster.kill_leader().unwrap();
 
         holder.renew();
-        holder.assert_kept(url, 7);
+        // It renewed the lease that it had, and took no second one.
+        assert!(entry(url, 7).holder.is_some());
+        assert_eq!(LOG.count(&[&format!("leased worker 7 from {}", holder.ids.stats().leaser)]), 1);
         assert_refused(permanent.clone().workers("8"), url, Code::NoFreeWorker, &[]);
         assert_eq!(open(permanent.workers("8-9"), url).stats().worker, Some(9));
     });

@@ -22,6 +22,12 @@ on_every_store! {
             let server = Server::start(kind).unwrap();
             let mut parent = Holder::open(Snowflake::builder(), server.url());
             let worker = parent.mint().worker;
+            // Only an acquisition changes it.
+            let span_start = || {
+                let record = server.get("default", &format!("worker-{worker}")).unwrap();
+                record.lines().find(|line| line.starts_with("span_start_ms=")).unwrap().to_owned()
+            };
+            let first_start = span_start();
 
             // So that the forks meet the parent's thread in the middle of a renewal.
             parent.advance(RENEWAL_DUE_MS);
@@ -44,7 +50,8 @@ on_every_store! {
 
             parent.renew();
             assert_eq!(parent.ids.stats().renewal_failures, 0);
-            parent.assert_kept(server.url(), worker);
+            assert!(entry(server.url(), worker).holder.is_some());
+            assert_eq!(span_start(), first_start);
         });
     }
 

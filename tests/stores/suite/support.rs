@@ -116,16 +116,6 @@ impl Holder {
         self.mint_until(|stats| stats.renewals > before);
     }
 
-    /// Checks that it has held `worker` all along. The holder's name in the record cannot show
-    /// that, since each renewal changes it.
-    #[track_caller]
-    pub fn assert_kept(&self, url: impl Display, worker: u64) {
-        let stats = self.ids.stats();
-        assert_eq!(stats.worker, Some(worker));
-        assert!(entry(url, worker).holder.is_some());
-        assert_eq!(LOG.count(&[&format!("leased worker {worker} from {}", stats.leaser)]), 1);
-    }
-
     /// The first ID once it has a span again.
     #[track_caller]
     pub fn recover(&mut self) -> Fields {
