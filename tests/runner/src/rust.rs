@@ -4,9 +4,10 @@ mod package;
 mod platforms;
 
 use std::io::{self, BufRead, BufReader};
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use snowmint_store_tests::Kind;
 use xshell::{Cmd, Shell, cmd};
 use xtask::setup;
@@ -14,28 +15,54 @@ use xtask::setup;
 use crate::system;
 use crate::tally::Tally;
 
-const PRODUCT: [&str; 3] = ["-psnowmint", "-psnowmint-cli", "-psnowmint-manual-tests"];
-const CHORES: [&str; 3] = ["-pxtask", "-psnowmint-test-runner", "-psnowmint-bench-runner"];
-pub const STORES: [&str; 1] = ["-psnowmint-store-tests"];
+pub const PRODUCT: &[&str] = &["-psnowmint", "-psnowmint-cli", "-psnowmint-manual-tests"];
+pub const STORES: &[&str] = &["-psnowmint-store-tests"];
+const CHORES: &[&str] = &["-pxtask", "-psnowmint-test-runner", "-psnowmint-bench-runner"];
 
-pub fn build_tests(sh: &Shell, packages: &[&str]) -> Result<()> {
-    Ok(cargo_test(sh, packages).arg("--no-run").run()?)
+/// Builds the test programs of `packages`, and returns each one's name and path. A suite starts
+/// them itself, since `cargo test` would first wait for whatever other build is under way.
+pub fn test_programs(sh: &Shell, packages: &[&str]) -> Result<Vec<(String, PathBuf)>> {
+    let name = format!("tests{}", packages.concat());
+    let messages = setup::target().join(format!("{name}.json"));
+    setup::once(&name, || {
+        let build = cargo_test(sh, packages).arg("--message-format=json-render-diagnostics");
+        Ok(sh.write_file(&messages, build.arg("--no-run").read()?)?)
+    })?;
+    let mut programs = Vec::new();
+    for line in sh.read_file(messages)?.lines() {
+        let built: serde_json::Value = serde_json::from_str(line)?;
+        if let Some(path) = built["executable"].as_str()
+            && built["profile"]["test"] == true
+        {
+            let source = built["target"]["src_path"].as_str().context("a target has no source")?;
+            let name = Path::new(source).canonicalize()?;
+            let name = name.strip_prefix(setup::root()).unwrap_or(&name).display().to_string();
+            programs.push((name, path.into()));
+        }
+    }
+    ensure!(!programs.is_empty(), "{packages:?} have no tests");
+    Ok(programs)
 }
 
-pub fn build(sh: &Shell) -> Result<()> {
-    build_tests(sh, &PRODUCT)
+/// Runs every test of `packages` but their doctests.
+pub fn test_packages(sh: &Shell, packages: &[&str], tally: &mut Tally) -> Result<()> {
+    let programs = test_programs(sh, packages)?;
+    programs.iter().try_for_each(|(name, program)| run(sh.cmd(program), name, tally))
 }
 
 pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
     install(sh);
-    run(cargo_test(sh, &PRODUCT), &[], "Rust", tally)?;
+    test_packages(sh, PRODUCT, tally)
+}
+
+pub fn test_samples(sh: &Shell, tally: &mut Tally) -> Result<()> {
     tally.check("the crate's files", package::check_contents(sh));
-    Ok(())
+    run(cargo_test(sh, PRODUCT).args(["--doc", "--"]), "Rust samples", tally)
 }
 
 /// The unit tests of xtask and of the two runners.
 pub fn test_chores(sh: &Shell, tally: &mut Tally) -> Result<()> {
-    run(cargo_test(sh, &CHORES), &[], "the chores", tally)
+    run(cargo_test(sh, CHORES).arg("--"), "the chores", tally)
 }
 
 /// The developer's loop. `cargo xtask help` says what it covers.
@@ -43,8 +70,8 @@ pub fn test_quickly(sh: &Shell, tally: &mut Tally) -> Result<()> {
     install(sh);
     let test = cargo_test(sh, &["-psnowmint", "-psnowmint-cli", "--tests"]);
     // The tests that are left out would first build the last release.
-    let flags = ["--skip=last_release", "--skip=older_node", "--test-threads=6"];
-    run(test.env("SNOWMINT_SEEDS", "500"), &flags, "the core and the command", tally)
+    let flags = ["--", "--skip=last_release", "--skip=older_node", "--test-threads=6"];
+    run(test.args(flags).env("SNOWMINT_SEEDS", "500"), "the core and the command", tally)
 }
 
 /// A test that still misses one of these programs says that it was skipped.
@@ -61,16 +88,16 @@ pub fn test_matrix(sh: &Shell, tally: &mut Tally) -> Result<()> {
     Ok(())
 }
 
-pub fn cargo_test<'a>(sh: &'a Shell, selection: &[&str]) -> Cmd<'a> {
+fn cargo_test<'a>(sh: &'a Shell, selection: &[&str]) -> Cmd<'a> {
     cmd!(sh, "cargo test --locked {selection...} --all-features --no-fail-fast")
 }
 
-/// Runs a [`cargo_test`], with `flags` for its test programs, and counts it as `suite`.
-pub fn run(test: Cmd<'_>, flags: &[&str], suite: &str, tally: &mut Tally) -> Result<()> {
+/// Runs `test`, whose further arguments go to libtest, and counts it as `suite`.
+fn run(test: Cmd<'_>, suite: &str, tally: &mut Tally) -> Result<()> {
     // The manual's samples open `local`, which must not be the user's own pool.
     let state = tempfile::tempdir()?;
     // Without --show-output, a passing test's SKIPPED line would stay hidden.
-    let test = test.args(["--", "--quiet", "--show-output"]).args(flags);
+    let test = test.args(["--quiet", "--show-output"]);
     let test = test.env("SNOWMINT_STATE_DIR", state.path());
     eprintln!("$ {test}");
     let (output, sink) = io::pipe()?;

@@ -42,8 +42,8 @@ static BUILDS: &[Step] = &[
         Node.minter(sh).map(drop)
     }),
     step("build-uniffi", Release, &[], |sh, _| generate::library(sh).map(drop)),
-    step("build-store-tests", Debug, &[], |sh, _| rust::build_tests(sh, &rust::STORES)),
-    step("build-rust-tests", Debug, &[], |sh, _| rust::build(sh)),
+    step("build-store-tests", Debug, &[], |sh, _| rust::test_programs(sh, rust::STORES).map(drop)),
+    step("build-rust-tests", Debug, &[], |sh, _| rust::test_programs(sh, rust::PRODUCT).map(drop)),
     step("build-locality", Debug, &[], |sh, _| locality::build(sh)),
     step("build-bindgen", Debug, &[], |sh, _| generate::bindgen(sh).map(drop)),
     step("build-uniffi-hooks", Debug, &[], |sh, _| generate::library_with_test_hooks(sh).map(drop)),
@@ -68,6 +68,7 @@ static SUITES: &[Step] = &[
     step("jvm", Tests, &["build-cli", "build-jar", "build-uniffi-hooks"], jvm::test),
     step("locality", Tests, &["build-locality"], locality::test),
     // These are mostly builds.
+    step("rust-samples", Debug, &["build-rust-tests"], rust::test_samples),
     step("rust-chores", Debug, &[], rust::test_chores),
     step("c-panic", Debug, &[], c::test_forced_panic),
     step("python-panic", Debug, &["install-maturin"], python::test_forced_panic),

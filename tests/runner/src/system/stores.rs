@@ -29,8 +29,8 @@ pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let _ = install(sh);
     let _ = setup::system_program(sh, "python3", "python3-venv");
     let threads = std::env::var("RUST_TEST_THREADS").unwrap_or(TEST_THREADS.into());
-    let test = rust::cargo_test(sh, &rust::STORES);
-    rust::run(test, &["--test-threads", &threads], "stores", tally)
+    let _threads = sh.push_env("RUST_TEST_THREADS", threads);
+    rust::test_packages(sh, rust::STORES, tally)
 }
 
 /// Runs the minters of all languages together on each store.
