@@ -34,9 +34,11 @@ pub enum Lane {
     Release,
     /// The same in `target/debug`.
     Debug,
+    /// The same in `target/wasm`.
+    Wasm,
     /// Other compilers, and linters.
     Tools,
-    /// Suites, which spend much of their time waiting.
+    /// Suites and downloads, which spend much of their time waiting.
     Tests,
 }
 
@@ -49,7 +51,7 @@ impl Lane {
     fn niceness(self) -> &'static str {
         match self {
             Self::Tests => "0",
-            Self::Release => "10",
+            Self::Release | Self::Wasm => "10",
             Self::Debug | Self::Tools => "15",
         }
     }

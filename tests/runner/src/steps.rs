@@ -12,7 +12,7 @@ use xtask::python::{Python, Venv};
 use xtask::rust::Rust;
 use xtask::setup;
 
-use crate::lanes::Lane::{Debug, Release, Tests, Tools};
+use crate::lanes::Lane::{Debug, Release, Tests, Tools, Wasm};
 use crate::lanes::{Lane, Step};
 use crate::system::{self, demo, faults, locality, service, stores};
 use crate::tally::Tally;
@@ -32,9 +32,9 @@ const MINTERS: &[&str] = &["build-cli", "build-c", "build-python", "build-node"]
 
 /// A build runs only if another step needs it.
 static BUILDS: &[Step] = &[
-    step("install-maturin", Tools, &[], |sh, _| Venv::tools(sh).map(drop)),
-    step("install-bundler", Tools, &[], |sh, _| npm::tools(sh).map(drop)),
-    step("build-wasm", Tools, &[], |sh, _| xtask::node::wasm_modules(sh).map(drop)),
+    step("install-maturin", Tests, &[], |sh, _| Venv::tools(sh).map(drop)),
+    step("install-bundler", Tests, &[], |sh, _| npm::tools(sh).map(drop)),
+    step("build-wasm", Wasm, &[], |sh, _| xtask::node::wasm_modules(sh).map(drop)),
     step("build-cli", Release, &[], |sh, _| Rust.minter(sh).map(drop)),
     step("build-c", Release, &[], |sh, _| xtask::c::C.minter(sh).map(drop)),
     step("build-python", Release, &["install-maturin"], |sh, _| Python.minter(sh).map(drop)),
