@@ -88,10 +88,17 @@ pub fn run(
     goal: &Mutex<Goal>,
 ) -> Result<Outcome> {
     let (server, span_ms) = (Server::start(kind)?, span_ms(kind));
-    let seat = |program| Seat::new(program, Route::to(&server, kind, program.0)?, span_ms);
-    let seats = programs.iter().map(seat).collect::<Result<_>>()?;
-    let mut trial =
-        Trial { seats, server, span_ms, faketime, reaped: Vec::new(), outcome: Outcome::default() };
+    let participant =
+        |program| Participant::new(program, Route::to(&server, kind, program.0)?, span_ms);
+    let participants = programs.iter().map(participant).collect::<Result<_>>()?;
+    let mut trial = Trial {
+        participants,
+        server,
+        span_ms,
+        faketime,
+        reaped: Vec::new(),
+        outcome: Outcome::default(),
+    };
     trial.calm()?;
     loop {
         let (faults_before, ids_before) = (trial.outcome.fault_count(), trial.outcome.ids);
@@ -108,13 +115,13 @@ pub fn run(
     trial.finish()
 }
 
-struct Seat<'a> {
+struct Participant<'a> {
     program: &'a Program,
     resident: Family,
     route: Route,
 }
 
-impl<'a> Seat<'a> {
+impl<'a> Participant<'a> {
     fn new(program: &'a Program, route: Route, span_ms: u64) -> Result<Self> {
         let resident = Family::start(program, &Terms::resident(&route.leaser, span_ms))?;
         Ok(Self { program, resident, route })
@@ -123,7 +130,7 @@ impl<'a> Seat<'a> {
 
 struct Trial<'a> {
     // Before `server`, so that the minters end before their store does.
-    seats: Vec<Seat<'a>>,
+    participants: Vec<Participant<'a>>,
     server: Server,
     span_ms: u64,
     faketime: &'a Faketime,
@@ -150,14 +157,16 @@ impl Trial<'_> {
 
     fn storm(&mut self, faults: &[Fault], kills_store: bool) -> Result<()> {
         // That leaves a worker for this storm's fork.
-        self.seats.iter_mut().try_for_each(|seat| seat.resident.orphan_child())?;
+        self.participants
+            .iter_mut()
+            .try_for_each(|participant| participant.resident.orphan_child())?;
         let visitors = (0..VISITORS).map(|_| self.visitor()).collect::<Result<Vec<_>>>()?;
-        let mut order: Vec<_> = (0..self.seats.len()).collect();
+        let mut order: Vec<_> = (0..self.participants.len()).collect();
 
         fastrand::shuffle(&mut order);
-        for &seat in &order {
+        for &participant in &order {
             pause(0..=100);
-            self.strike(seat, faults[seat % faults.len()])?;
+            self.strike(participant, faults[participant % faults.len()])?;
         }
         if kills_store {
             pause(0..=self.span_ms);
@@ -169,9 +178,9 @@ impl Trial<'_> {
 
         self.server.bring_back()?;
         fastrand::shuffle(&mut order);
-        for seat in order.into_iter().map(|index| &self.seats[index]) {
-            seat.route.mend()?;
-            seat.resident.resume()?;
+        for participant in order.into_iter().map(|index| &self.participants[index]) {
+            participant.route.mend()?;
+            participant.resident.resume()?;
             pause(10..=60);
         }
         visitors.into_iter().try_for_each(|visitor| self.reap(visitor))
@@ -179,28 +188,30 @@ impl Trial<'_> {
 
     /// Many end before the storm does, so workers also pass on by a clean release.
     fn visitor(&self) -> Result<Family> {
-        let program = self.seats[fastrand::usize(..self.seats.len())].program;
+        let program = self.participants[fastrand::usize(..self.participants.len())].program;
         let (leaser, run_ms) =
             (&self.server.url().to_string(), fastrand::u64(10..3 * self.span_ms));
         Family::start(program, &Terms { run_ms, ..Terms::resident(leaser, self.span_ms) })
     }
 
-    fn strike(&mut self, seat: usize, fault: Fault) -> Result<()> {
-        let Seat { resident, route, .. } = &mut self.seats[seat];
+    fn strike(&mut self, participant: usize, fault: Fault) -> Result<()> {
+        let Participant { resident, route, .. } = &mut self.participants[participant];
         let fault = if fault == Fault::Fork && !resident.can_fork() { Fault::Kill } else { fault };
         self.outcome.faults.push(fault);
         match fault {
-            Fault::Kill => self.restart(seat, 0),
+            Fault::Kill => self.restart(participant, 0),
             Fault::Stop => resident.stop(),
             Fault::Fork => resident.fork(),
-            Fault::WrongClock => self
-                .restart(seat, fastrand::i64(OFFSETS_MS) * if fastrand::bool() { 1 } else { -1 }),
+            Fault::WrongClock => self.restart(
+                participant,
+                fastrand::i64(OFFSETS_MS) * if fastrand::bool() { 1 } else { -1 },
+            ),
             Fault::CutOff => route.cut(),
         }
     }
 
-    fn restart(&mut self, seat: usize, offset_ms: i64) -> Result<()> {
-        let Seat { program, resident, route } = &mut self.seats[seat];
+    fn restart(&mut self, participant: usize, offset_ms: i64) -> Result<()> {
+        let Participant { program, resident, route } = &mut self.participants[participant];
         let wrong_clock = (offset_ms != 0).then_some((self.faketime, offset_ms));
         let next = Family::start(
             program,
@@ -223,30 +234,38 @@ impl Trial<'_> {
     /// Waits until every survivor has minted again, and gives how long that took.
     fn calm(&mut self) -> Result<Duration> {
         let (started, since_ms) = (Instant::now(), true_ms());
-        let is_well = |seat: &Seat| seat.resident.has_minted_after(since_ms);
+        let is_well = |participant: &Participant| participant.resident.has_minted_after(since_ms);
         let recovered = minter::wait_until("every survivor to recover", || {
-            (0..self.seats.len()).try_for_each(|seat| self.restart_if_refused(seat))?;
-            Ok(self.seats.iter().all(is_well))
+            (0..self.participants.len())
+                .try_for_each(|participant| self.restart_if_refused(participant))?;
+            Ok(self.participants.iter().all(is_well))
         });
         let took = started.elapsed();
         recovered.with_context(|| {
-            let ill = self.seats.iter().filter(|seat| !is_well(seat)).map(|seat| &seat.resident);
+            let ill = self
+                .participants
+                .iter()
+                .filter(|participant| !is_well(participant))
+                .map(|participant| &participant.resident);
             ill.map(|it| format!("{} is not minting: {}\n", it.name, it.errors()))
                 .collect::<String>()
         })?;
         minter::wait_until("each wrong clock to show in the IDs", || {
-            Ok(self.seats.iter().all(|seat| seat.resident.has_shown_its_clock()))
+            Ok(self
+                .participants
+                .iter()
+                .all(|participant| participant.resident.has_shown_its_clock()))
         })?;
         Ok(took)
     }
 
     /// As a supervisor would, after an open that failed. Nothing else may end a resident.
-    fn restart_if_refused(&mut self, seat: usize) -> Result<()> {
-        let resident = &self.seats[seat].resident;
+    fn restart_if_refused(&mut self, participant: usize) -> Result<()> {
+        let resident = &self.participants[participant].resident;
         if resident.has_lost_a_process() {
             let (name, has_minted, errors) =
                 (resident.name, resident.has_minted(), resident.errors());
-            self.restart(seat, resident.offset_ms)?;
+            self.restart(participant, resident.offset_ms)?;
             ensure!(!has_minted, "a process of {name} ended by itself:\n{errors}");
         }
         Ok(())
@@ -256,7 +275,9 @@ impl Trial<'_> {
         // The last recovery might have been only the rest of an old span.
         pause(self.span_ms..=self.span_ms);
         self.calm()?;
-        mem::take(&mut self.seats).into_iter().try_for_each(|seat| self.reap(seat.resident))?;
+        mem::take(&mut self.participants)
+            .into_iter()
+            .try_for_each(|participant| self.reap(participant.resident))?;
         check_distinct(&self.reaped)?;
         Ok(self.outcome)
     }
