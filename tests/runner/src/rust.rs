@@ -4,10 +4,10 @@ mod package;
 mod platforms;
 
 use std::io::{self, BufRead, BufReader};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::PathBuf;
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use snowmint_store_tests::Kind;
 use xshell::{Cmd, Shell, cmd};
 use xtask::setup;
@@ -19,9 +19,9 @@ pub const PRODUCT: &[&str] = &["-psnowmint", "-psnowmint-cli", "-psnowmint-manua
 pub const STORES: &[&str] = &["-psnowmint-store-tests"];
 const CHORES: &[&str] = &["-pxtask", "-psnowmint-test-runner", "-psnowmint-bench-runner"];
 
-/// Builds the test programs of `packages`, and returns each one's name and path. A suite starts
+/// Builds the test programs of `packages`, and returns their paths. A suite starts
 /// them itself, since `cargo test` would first wait for whatever other build is under way.
-pub fn test_programs(sh: &Shell, packages: &[&str]) -> Result<Vec<(String, PathBuf)>> {
+pub fn test_programs(sh: &Shell, packages: &[&str]) -> Result<Vec<PathBuf>> {
     let name = format!("tests{}", packages.concat());
     let messages = setup::target().join(format!("{name}.json"));
     setup::once(&name, || {
@@ -34,35 +34,25 @@ pub fn test_programs(sh: &Shell, packages: &[&str]) -> Result<Vec<(String, PathB
         if let Some(path) = built["executable"].as_str()
             && built["profile"]["test"] == true
         {
-            let source = built["target"]["src_path"].as_str().context("a target has no source")?;
-            let name = Path::new(source).canonicalize()?;
-            let name = name.strip_prefix(setup::root()).unwrap_or(&name).display().to_string();
-            programs.push((name, path.into()));
+            programs.push(path.into());
         }
     }
-    ensure!(!programs.is_empty(), "{packages:?} have no tests");
     Ok(programs)
-}
-
-/// Runs every test of `packages` but their doctests.
-pub fn test_packages(sh: &Shell, packages: &[&str], tally: &mut Tally) -> Result<()> {
-    let programs = test_programs(sh, packages)?;
-    programs.iter().try_for_each(|(name, program)| run(sh.cmd(program), name, tally))
 }
 
 pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
     install(sh);
-    test_packages(sh, PRODUCT, tally)
+    run(test_programs(sh, PRODUCT)?.iter().map(|it| sh.cmd(it)), "the core and the command", tally)
 }
 
 pub fn test_samples(sh: &Shell, tally: &mut Tally) -> Result<()> {
     tally.check("the crate's files", package::check_contents(sh));
-    run(cargo_test(sh, PRODUCT).args(["--doc", "--"]), "Rust samples", tally)
+    run([cargo_test(sh, PRODUCT).args(["--doc", "--"])], "Rust samples", tally)
 }
 
 /// The unit tests of xtask and of the two runners.
 pub fn test_chores(sh: &Shell, tally: &mut Tally) -> Result<()> {
-    run(cargo_test(sh, CHORES).arg("--"), "the chores", tally)
+    run([cargo_test(sh, CHORES).arg("--")], "the chores", tally)
 }
 
 /// The developer's loop. `cargo xtask help` says what it covers.
@@ -71,7 +61,7 @@ pub fn test_quickly(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let test = cargo_test(sh, &["-psnowmint", "-psnowmint-cli", "--tests"]);
     // The tests that are left out would first build the last release.
     let flags = ["--", "--skip=last_release", "--skip=older_node", "--test-threads=6"];
-    run(test.args(flags).env("SNOWMINT_SEEDS", "500"), "the core and the command", tally)
+    run([test.args(flags).env("SNOWMINT_SEEDS", "500")], "the core and the command", tally)
 }
 
 /// A test that still misses one of these programs says that it was skipped.
@@ -92,28 +82,31 @@ fn cargo_test<'a>(sh: &'a Shell, selection: &[&str]) -> Cmd<'a> {
     cmd!(sh, "cargo test --locked {selection...} --all-features --no-fail-fast")
 }
 
-/// Runs `test`, whose further arguments go to libtest, and counts it as `suite`.
-fn run(test: Cmd<'_>, suite: &str, tally: &mut Tally) -> Result<()> {
+/// Runs `tests`, whose further arguments go to libtest, and counts them as one `suite`.
+pub fn run<'a>(
+    tests: impl IntoIterator<Item = Cmd<'a>>,
+    suite: &str,
+    tally: &mut Tally,
+) -> Result<()> {
     // The manual's samples open `local`, which must not be the user's own pool.
     let state = tempfile::tempdir()?;
-    // Without --show-output, a passing test's SKIPPED line would stay hidden.
-    let test = test.args(["--quiet", "--show-output"]);
-    let test = test.env("SNOWMINT_STATE_DIR", state.path());
-    eprintln!("$ {test}");
-    let (output, sink) = io::pipe()?;
-    let mut child =
-        Command::from(test).stdin(Stdio::null()).stdout(sink.try_clone()?).stderr(sink).spawn()?;
-
     let mut counts = Counts::default();
-    for line in BufReader::new(output).split(b'\n') {
-        let line = line?;
-        let line = String::from_utf8_lossy(&line);
-        eprintln!("{line}");
-        counts.read(&line);
+    for test in tests {
+        // Without --show-output, a passing test's SKIPPED line would stay hidden.
+        let test = test.args(["--quiet", "--show-output"]).env("SNOWMINT_STATE_DIR", state.path());
+        eprintln!("$ {test}");
+        let (output, sink) = io::pipe()?;
+        let mut child = Command::from(test).stdout(sink.try_clone()?).stderr(sink).spawn()?;
+        for line in BufReader::new(output).split(b'\n') {
+            let line = line?;
+            let line = String::from_utf8_lossy(&line);
+            eprintln!("{line}");
+            counts.read(&line);
+        }
+        // A test program that crashes, or does not compile, prints no counts.
+        counts.failed = counts.failed.max(u64::from(!child.wait()?.success()));
     }
-    // A test program that crashes, or does not compile, prints no counts.
-    let failed = counts.failed.max(u64::from(!child.wait()?.success()));
-    tally.record(suite, counts.passed, failed);
+    tally.record(suite, counts.passed, counts.failed);
     for reason in &counts.skipped {
         tally.skip(suite, reason);
     }

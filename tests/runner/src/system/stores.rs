@@ -29,8 +29,9 @@ pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let _ = install(sh);
     let _ = setup::system_program(sh, "python3", "python3-venv");
     let threads = std::env::var("RUST_TEST_THREADS").unwrap_or(TEST_THREADS.into());
-    let _threads = sh.push_env("RUST_TEST_THREADS", threads);
-    rust::test_packages(sh, rust::STORES, tally)
+    let programs = rust::test_programs(sh, rust::STORES)?;
+    let tests = programs.iter().map(|it| sh.cmd(it).env("RUST_TEST_THREADS", &threads));
+    rust::run(tests, "stores", tally)
 }
 
 /// Runs the minters of all languages together on each store.
