@@ -51,7 +51,10 @@ impl Snowflake {
     /// Mints one ID, or gives `None` where [`Self::next_id`] would wait.
     #[inline]
     pub fn try_next_id(&self) -> Result<Option<SnowflakeId>> {
-        Ok(self.poll_next_id(&mut Waiter::new())?.ready())
+        match self.next_in_tick() {
+            Some(id) => Ok(Some(id.into())),
+            None => Ok(self.poll_next_id(&mut Waiter::new())?.ready()),
+        }
     }
 
     /// Mints one ID, or says how long to sleep before the next poll. It never blocks, so it suits
