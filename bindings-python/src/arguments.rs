@@ -41,10 +41,9 @@ pub fn check_id<'py, T>(
     let convert = |class: Bound<'py, PyType>| call(&class, (object,));
     if has_index(object) || object.is_instance_of::<PyString>() {
         check(object, rule)
-    } else if let Ok(bytes) = object.cast::<PyBytes>() {
-        Ok(rule(Value::Bytes(bytes.as_bytes()))?)
     } else if holds_bytes(object)? {
-        check_id(&convert(object.py().get_type::<PyBytes>())?, rule)
+        let bytes = convert(object.py().get_type::<PyBytes>())?;
+        Ok(rule(Value::Bytes(bytes.cast::<PyBytes>().map_err(PyErr::from)?.as_bytes()))?)
     } else if is_uuid(object)? {
         check(&convert(object.py().get_type::<PyString>())?, rule)
     } else {
@@ -54,7 +53,8 @@ pub fn check_id<'py, T>(
 
 /// Not a view of wider items, whose bytes are in the machine's order.
 fn holds_bytes(object: &Bound<'_, PyAny>) -> PyResult<bool> {
-    Ok(object.is_instance_of::<PyByteArray>()
+    Ok(object.is_instance_of::<PyBytes>()
+        || object.is_instance_of::<PyByteArray>()
         || object.is_instance_of::<PyMemoryView>() && object.getattr("itemsize")?.eq(1)?)
 }
 
