@@ -36,7 +36,7 @@ impl StoreLeaser {
     ) -> Result<Lease> {
         let label = Record::label_of_this_process();
         let mut session = self.session()?;
-        check_skew(&mut session, request)?;
+        check_skew(&mut session, request.now_ms, request.max_clock_skew_ms)?;
         let marker = Marker::establish(&mut session, self.layout)?;
         let credentials =
             Credentials { holders: vec![new_holder()?], incarnation: &marker.incarnation };
@@ -62,7 +62,7 @@ impl StoreLeaser {
     ) -> Result<Option<Lease>> {
         let Some(credentials) = Credentials::of(lease) else { return Ok(None) };
         let session = &mut self.session()?;
-        check_skew(session, request)?;
+        check_skew(session, request.now_ms, request.max_clock_skew_ms)?;
         let (store, worker) = (self.store.describe(), lease.worker);
         let report = |what: &str| match client {
             None => log::error!(
@@ -152,8 +152,11 @@ impl Leaser for StoreLeaser {
 }
 
 /// Rule 9.
-fn check_skew(session: &mut NamespaceSession<'_>, request: &LeaseRequest) -> Result<()> {
-    let LeaseRequest { now_ms, max_clock_skew_ms: limit_ms, .. } = *request;
+pub(super) fn check_skew(
+    session: &mut NamespaceSession<'_>,
+    now_ms: u64,
+    limit_ms: u64,
+) -> Result<()> {
     if limit_ms == 0 {
         return Ok(());
     }

@@ -76,6 +76,7 @@
 //! ```
 
 mod algorithm;
+mod claim;
 mod counter;
 mod credentials;
 mod custom;
@@ -91,6 +92,9 @@ mod search;
 mod update;
 
 pub(crate) use self::algorithm::StoreLeaser;
+#[cfg(test)]
+pub(crate) use self::claim::CLAIM_LABEL;
+pub(crate) use self::claim::claim_past;
 pub(crate) use self::counter::{Block, Counter, MAX_NUMBER, Series};
 pub(crate) use self::custom::{CUSTOM_STORE_FORK_HAZARD, CustomStore};
 pub use self::interface::{Entry, Key, Session, Store};

@@ -6,8 +6,8 @@ use std::cell::Cell;
 use super::world::{self, world};
 use crate::lease::holder::UnconfirmedHolders;
 use crate::lease::{Call, Lease};
-use crate::store::Name;
 use crate::store::record::Record;
+use crate::store::{CLAIM_LABEL, Name};
 
 const MOST_SEEDS: u64 = 20_000;
 
@@ -26,11 +26,14 @@ pub(super) enum BrokenRule {
     TickAfterTheSpanIsStamped,
     TickBeforeTheSpanIsStamped,
     BlockIsUsedThoughItsWriteFailed,
+    ClaimIsNoCompareAndSwap,
+    ClaimReservesNothing,
+    BackfillSpillsPastItsClaim,
 }
 
 use BrokenRule::*;
 
-const ALL: [BrokenRule; 13] = [
+const ALL: [BrokenRule; 16] = [
     AcquisitionIsNoCompareAndSwap,
     HolderIsIgnored,
     RenewalLowersReservedUntil,
@@ -44,6 +47,9 @@ const ALL: [BrokenRule; 13] = [
     TickAfterTheSpanIsStamped,
     TickBeforeTheSpanIsStamped,
     BlockIsUsedThoughItsWriteFailed,
+    ClaimIsNoCompareAndSwap,
+    ClaimReservesNothing,
+    BackfillSpillsPastItsClaim,
 ];
 
 thread_local! {
@@ -63,7 +69,11 @@ pub(super) fn on_write(name: &str, old: Option<&[u8]>, new: &[u8]) -> (Vec<u8>, 
     let old_start_ms = old.map(|old| Record::decode(worker, old).unwrap().span_start_ms);
     let (is_release, is_acquisition) =
         (record.holder.is_none(), old_start_ms != Some(record.span_start_ms));
+    let is_claim = record.label.starts_with(CLAIM_LABEL);
     match rule {
+        ClaimIsNoCompareAndSwap => return (new.to_vec(), !is_claim),
+        ClaimReservesNothing if is_claim => record.reserved_until_ms = 0,
+        _ if is_claim => return (new.to_vec(), true),
         AcquisitionIsNoCompareAndSwap => return (new.to_vec(), !is_acquisition),
         ReleaseIsNoCompareAndSwap => return (new.to_vec(), !is_release),
         RenewalLowersReservedUntil if !is_release && !is_acquisition => {
@@ -113,6 +123,13 @@ pub(super) fn on_grant(lease: &mut Lease) {
         Some(TickBeforeTheSpanIsStamped) => lease.not_before_ms -= tick_ms,
         Some(TickAfterTheSpanIsStamped) => lease.not_after_ms += tick_ms,
         _ => {}
+    }
+}
+
+/// Changes a claim on its way to the backfill.
+pub(super) fn on_claim(claim: &mut Lease) {
+    if is_broken(BackfillSpillsPastItsClaim) {
+        claim.not_after_ms += world().scenario.layout.tick_ms();
     }
 }
 

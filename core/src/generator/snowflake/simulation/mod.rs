@@ -1,8 +1,10 @@
-//! A deterministic simulation of the real generator, renewal machine, store algorithm and counter.
-//! Only the clocks, the scheduler, the network and the disk are made up, and one seed decides them.
+//! A deterministic simulation of the real generator, renewal machine, store algorithm, counter and
+//! backfill. Only the clocks, the scheduler, the network and the disk are made up, and one seed
+//! decides them.
 //!
 //! `SNOWMINT_SEEDS=N` runs the first N seeds, and `SNOWMINT_SEED=N` replays one, event by event.
 
+mod backfill;
 mod broken_rules;
 mod clock;
 mod executor;

@@ -58,6 +58,7 @@ pub(super) struct Scenario {
     pub(super) layout: Layout,
     pub(super) workers: u64,
     pub(super) processes: u64,
+    pub(super) backfills: usize,
     pub(super) ttl_ms: u64,
     pub(super) faults: Vec<Fault>,
     /// The mean time between two faults.
@@ -76,6 +77,7 @@ impl Scenario {
             layout: layout.parse().expect("it is a layout"),
             workers,
             processes: workers + roll(0..=2),
+            backfills: pick(&[0, 0, 0, 1, 3]),
             ttl_ms,
             faults: Fault::ALL.into_iter().filter(|_| chance(60)).collect(),
             between_faults: pick(&[4, 15, 50]) * MS,

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::backfill;
 use super::clock::{HostClock, true_wall};
-use super::executor::{self, now, pick, roll, sleep};
+use super::executor::{self, now, pick, roll, sleep, spawn};
 use super::network::Disk;
 use super::process::Process;
 use super::scenario::{Fault, FaultRates, MS, Scenario};
@@ -126,6 +127,9 @@ impl World {
     fn run_with_faults(&self) {
         for _ in 0..self.scenario.processes {
             Process::start(Arc::new(HostClock::right()));
+        }
+        for job in 0..self.scenario.backfills {
+            spawn(move || backfill::run(job));
         }
         while now() < FAULTS_LAST {
             sleep(roll(..2 * self.scenario.between_faults));
