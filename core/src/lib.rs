@@ -25,6 +25,7 @@
 //! | 64-bit IDs that sort by time | [`Snowflake`], with the options of [`Builder`] |
 //! | UUIDs, which need no lease | [`uuid7`], [`uuid4`] |
 //! | small dense numbers | `Blocks`, everywhere but in WebAssembly |
+//! | IDs for existing rows, from their times | `Backfill`, everywhere but in WebAssembly |
 //! | taking IDs apart, and range scans | [`Layout`], [`decode()`], [`uuid7_bounds`] |
 //! | IDs for URLs, or for a store that splits by key range | `Cipher`, [`scatter`] |
 //! | administering a pool, or writing your own store | the module `store`, everywhere but in WebAssembly |
@@ -71,7 +72,7 @@ pub use uuid::Uuid;
 
 pub use self::error::{BoxError, Code, Error, Result};
 #[cfg(not(target_family = "wasm"))]
-pub use self::generator::{Blocks, BlocksBuilder};
+pub use self::generator::{Backfill, BackfillBuilder, Blocks, BlocksBuilder};
 pub use self::generator::{Builder, Pause, Poll, Snowflake, Stats, Waiter};
 #[cfg(feature = "cipher")]
 pub use self::id::Cipher;

@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod alone;
+mod backfill;
 mod blocks;
 mod clock;
 mod files;

@@ -2,6 +2,8 @@
 //!
 //! **Not for other programs**: anything here may change in any release.
 
+#[cfg(not(target_family = "wasm"))]
+pub mod backfill;
 pub mod blocks;
 pub mod instances;
 #[cfg(all(feature = "http", not(target_family = "wasm")))]

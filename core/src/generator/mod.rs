@@ -1,6 +1,8 @@
 //! The generators, and what they share: one interface, one way to wait, and one way to refill.
 
 #[cfg(not(target_family = "wasm"))]
+mod backfill;
+#[cfg(not(target_family = "wasm"))]
 mod blocks;
 mod interface;
 mod options;
@@ -8,6 +10,8 @@ mod refill;
 mod snowflake;
 mod wait;
 
+#[cfg(not(target_family = "wasm"))]
+pub use self::backfill::{Backfill, BackfillBuilder, at_index, check_lengths};
 #[cfg(not(target_family = "wasm"))]
 pub use self::blocks::{Blocks, BlocksBuilder};
 pub use self::interface::Generator;

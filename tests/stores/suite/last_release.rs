@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use snowmint::{Blocks, Snowflake};
+use snowmint::{Backfill, Blocks, Code, Snowflake};
 use snowmint_store_tests::{Kind, Server, last_release};
 
 use crate::support::*;
@@ -20,6 +20,17 @@ fn printed(command: &mut Command) -> Vec<u64> {
 }
 
 on_every_store! {
+    fn a_backfill_avoids_the_last_releases_workers_and_leaves_it_the_time_after_its_claim(kind: Kind) {
+        let server = Server::start(kind).unwrap();
+        let url = &server.url().to_string();
+        let earlier = printed(&mut old(url, "new --workers 0"))[0];
+        let claim = || Backfill::builder().workers("0-1").open(url);
+        let backfilled = claim().unwrap().at(decode(earlier).timestamp_ms).unwrap();
+        assert_eq!(decode(backfilled).worker, 1);
+        assert!(printed(&mut old(url, "new --workers 1"))[0] > backfilled.into());
+        assert_eq!(claim().unwrap_err().code(), Code::NoFreeWorker);
+    }
+
     fn both_releases_share_workers_and_counters_whichever_starts_first(kind: Kind) {
         let server = Server::start(kind).unwrap();
         let url = &server.url().to_string();
