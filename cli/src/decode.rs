@@ -1,15 +1,18 @@
-//! `snowmint decode`: one line of fields for each ID.
+//! `snowmint decode`: the fields of each ID.
 
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{self, Write};
 
 use clap::Args;
-use snowmint::{Decoded, binding};
+use snowmint::{Decoded, Layout, binding};
 
+use crate::conversion::{Conversion, Refusal};
+use crate::inputs::Input;
 use crate::options::LayoutOption;
+use crate::pasted;
+use crate::progress::Progress;
 use crate::report::Outcome;
-use crate::{inputs, pasted};
 
 #[derive(Args)]
 pub struct Decode {
@@ -17,19 +20,61 @@ pub struct Decode {
     #[arg(value_name = "ID", allow_negative_numbers = true)]
     ids: Vec<OsString>,
     #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
     layout: LayoutOption,
     /// Print a JSON object a line, with the ID as a string
-    #[arg(long)]
+    #[arg(long, conflicts_with = "column")]
     json: bool,
 }
 
 impl Decode {
     pub fn run(&self, out: &mut impl Write) -> Outcome {
-        let layout = self.layout.parse()?;
-        inputs::answer_each(&self.ids, out, |text, out| {
-            let decoded = snowmint::decode(text, &layout).map_err(|e| pasted::explain(text, e))?;
-            Ok(if self.json { write_json(out, &decoded) } else { write_text(out, &decoded) }?)
-        })
+        let decoding = Decoding { layout: self.layout.parse()?, as_json: self.json };
+        self.input.convert(&self.ids, decoding, Progress::hidden(), out)
+    }
+}
+
+struct Decoding {
+    layout: Layout,
+    as_json: bool,
+}
+
+impl Conversion for Decoding {
+    type Value = Decoded;
+
+    fn convert(&self, text: &str) -> Result<Decoded, Refusal> {
+        Ok(snowmint::decode(text, &self.layout).map_err(|error| pasted::explain(text, error))?)
+    }
+
+    fn write_line(&self, decoded: &Decoded, out: &mut impl Write) -> io::Result<()> {
+        if self.as_json { write_json(out, decoded) } else { write_text(out, decoded) }
+    }
+
+    fn columns(&self) -> Vec<&'static str> {
+        vec!["time", "timestamp_ms", "worker", "sequence"]
+    }
+
+    fn write_cells(
+        &self,
+        decoded: &Decoded,
+        delimiter: char,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        write_cell(calendar_time(decoded), delimiter, out)?;
+        let numbers = [Some(decoded.timestamp_ms), decoded.worker, decoded.sequence];
+        numbers.into_iter().try_for_each(|number| write_cell(number, delimiter, out))
+    }
+}
+
+fn write_cell(
+    value: Option<impl Display>,
+    delimiter: char,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    match value {
+        Some(value) => write!(out, "{delimiter}{value}"),
+        None => write!(out, "{delimiter}"),
     }
 }
 

@@ -3,14 +3,17 @@
 use std::env;
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use snowmint::{Cipher, Code, Error, Result, SnowflakeId};
 
+use crate::conversion::{Conversion, Refusal};
+use crate::inputs::Input;
+use crate::pasted;
+use crate::progress::Progress;
 use crate::report::Outcome;
-use crate::{inputs, pasted};
 
 const KEY_VARIABLE: &str = "SNOWMINT_KEY";
 
@@ -25,15 +28,49 @@ pub struct Ids {
     /// 63-bit IDs; with none or -, one a line from standard input
     #[arg(value_name = "ID", allow_negative_numbers = true)]
     ids: Vec<OsString>,
+    #[command(flatten)]
+    input: Input,
 }
 
 impl Ids {
+    /// In a table, the results get the name `column`.
     pub fn run(
         &self,
+        column: &'static str,
         map: impl Fn(SnowflakeId) -> Result<SnowflakeId>,
         out: &mut impl Write,
     ) -> Outcome {
-        inputs::answer_each(&self.ids, out, |text, out| Ok(writeln!(out, "{}", map(id(text)?)?)?))
+        self.input.convert(&self.ids, Mapping { column, map }, Progress::hidden(), out)
+    }
+}
+
+struct Mapping<M> {
+    column: &'static str,
+    map: M,
+}
+
+impl<M: Fn(SnowflakeId) -> Result<SnowflakeId>> Conversion for Mapping<M> {
+    type Value = SnowflakeId;
+
+    fn convert(&self, text: &str) -> Result<SnowflakeId, Refusal> {
+        Ok((self.map)(id(text)?)?)
+    }
+
+    fn write_line(&self, id: &SnowflakeId, out: &mut impl Write) -> io::Result<()> {
+        writeln!(out, "{id}")
+    }
+
+    fn columns(&self) -> Vec<&'static str> {
+        vec![self.column]
+    }
+
+    fn write_cells(
+        &self,
+        id: &SnowflakeId,
+        delimiter: char,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        write!(out, "{delimiter}{id}")
     }
 }
 
@@ -53,12 +90,13 @@ pub struct Keyed {
 impl Keyed {
     pub fn run(
         &self,
+        column: &'static str,
         map: impl Fn(&Cipher, SnowflakeId) -> Result<SnowflakeId>,
         out: &mut impl Write,
     ) -> Outcome {
         let tweak = self.tweak.as_deref().unwrap_or_default();
         let cipher = Cipher::with_tweak(&self.key()?, tweak.as_bytes())?;
-        self.ids.run(|id| map(&cipher, id), out)
+        self.ids.run(column, |id| map(&cipher, id), out)
     }
 
     fn key(&self) -> Result<Vec<u8>> {

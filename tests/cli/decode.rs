@@ -59,7 +59,7 @@ fn a_uuid_beyond_the_calendar_still_gives_its_milliseconds() {
 fn input_is_read_in_every_encoding_and_with_every_line_ending() {
     for mark in ["", "\u{feff}"] {
         for ending in ["\n", "\r\n", "\r"] {
-            let text = format!("{mark}{ID}{ending}{ending} \t{ending}{ID}");
+            let text = format!("{mark}{ending} \t{ending}{ID}{ending}{ID}");
             let little = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
             let big = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
             for bytes in [little, big, text.into_bytes()] {
@@ -101,12 +101,20 @@ fn bad_lines_are_reported_by_number_and_the_rest_are_decoded() {
     let input = [b"id\r\n", ID.as_bytes(), b"\r\n\r\n1.75929E+17\r\n\xff\xfd\r\n", ID.as_bytes()];
     let ran = User::new().feed(DECODE, &input.concat());
     assert_eq!((ran.status, ran.stdout), (Some(1), FIELDS.repeat(2)));
-    let errors: Vec<_> = ran.stderr.lines().collect();
+    let errors: Vec<_> = ran.stderr.lines().filter(|line| !line.contains(" warning: ")).collect();
     assert_eq!(errors.len(), 3, "{errors:?}");
     for (error, number) in errors.iter().zip([1, 4, 5]) {
         assert!(error.starts_with(&format!("snowmint: invalid_id: line {number}: ")), "{error}");
     }
     assert!(errors[1].contains("spreadsheet"), "{errors:?}");
+}
+
+#[test]
+fn empty_lines_between_ids_give_one_warning() {
+    let ran = User::new().feed(DECODE, format!("\n{ID}\n\n \n{ID}\n\n{ID}\n\n").as_bytes());
+    assert_eq!((ran.status, ran.stdout), (Some(0), FIELDS.repeat(3)));
+    assert!(ran.stderr.starts_with("snowmint: warning: line 3 is empty"), "{}", ran.stderr);
+    assert!(ran.stderr.contains("--column") && ran.stderr.lines().count() == 1, "{}", ran.stderr);
 }
 
 #[test]
