@@ -1,5 +1,7 @@
 //! The `snowmint` command. It parses arguments and prints; every rule lives in the core.
 
+mod backfill;
+mod conversion;
 mod counters;
 mod decode;
 mod inputs;
@@ -10,9 +12,12 @@ mod new;
 mod options;
 mod pasted;
 mod pool;
+mod progress;
 mod public;
 mod report;
 mod serve;
+mod table;
+mod times;
 mod variables;
 
 use std::io::{self, BufWriter, Write};
@@ -34,6 +39,8 @@ enum Command {
     New(new::New),
     /// Show the fields of Snowflake IDs or UUIDv7s
     Decode(decode::Decode),
+    /// Mint IDs for existing rows, from their times
+    Backfill(backfill::Backfill),
     /// Show the least and the greatest Snowflake ID of an instant
     Bounds(layout::Bounds),
     /// Show a layout's fields and limits
@@ -87,14 +94,15 @@ fn run(command: Command, out: &mut impl Write) -> Outcome {
     match command {
         Command::New(new) => new.run(out),
         Command::Decode(decode) => decode.run(out),
+        Command::Backfill(backfill) => backfill.run(out),
         Command::Bounds(bounds) => bounds.run(out),
         Command::Layout(describe) => describe.run(out),
         Command::Leases(leases) => leases.run(out),
         Command::Counters(counters) => counters.run(out),
         Command::Pool(pool) => pool.run(out),
-        Command::Encrypt(keyed) => keyed.run(|cipher, id| cipher.encrypt(id), out),
-        Command::Decrypt(keyed) => keyed.run(|cipher, id| cipher.decrypt(id), out),
-        Command::Scatter(ids) => ids.run(snowmint::scatter, out),
+        Command::Encrypt(keyed) => keyed.run("encrypted", |key, id| key.encrypt(id), out),
+        Command::Decrypt(keyed) => keyed.run("decrypted", |key, id| key.decrypt(id), out),
+        Command::Scatter(ids) => ids.run("scattered", snowmint::scatter, out),
         Command::Serve(serve) => serve.run(out),
         Command::Completions { shell } => {
             // Buffered, because `generate` panics when a write fails.

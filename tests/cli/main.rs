@@ -1,10 +1,12 @@
 //! Runs the real binary, each test on a state folder of its own.
 
+mod backfill;
 mod decode;
 mod layout;
 mod leases;
 mod lines;
 mod manual;
+mod migrating;
 mod new;
 mod pool;
 mod public;
@@ -12,4 +14,5 @@ mod recovery;
 mod sequential;
 mod serve;
 mod support;
+mod tables;
 mod usage;
