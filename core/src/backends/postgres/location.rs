@@ -12,7 +12,7 @@ const OWN_SCHEMA: &str = "snowmint";
 const NAMED_RELATION: &str = "snowmint_records";
 
 /// PostgreSQL cuts a longer name short.
-const MAX_NAME_BYTES: usize = 63;
+pub(crate) const MAX_NAME_BYTES: usize = 63;
 
 /// One statement, so one snapshot: it never sees half of a relocation. It finds relations in the
 /// catalog, because a lookup by name fails in a schema that the role may not use.
@@ -78,7 +78,7 @@ fn cut(text: &str, most_bytes: usize) -> &str {
     (0..=most_bytes).rev().find_map(|end| text.get(..end)).unwrap_or_default()
 }
 
-pub(super) fn identifier(name: &str) -> String {
+pub(crate) fn identifier(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 

@@ -11,10 +11,13 @@ use std::ops::RangeInclusive;
 
 use self::config::Config;
 use self::location::{Location, Names, ServerState};
+pub(crate) use self::location::{MAX_NAME_BYTES, identifier};
+pub(crate) use self::script::SET_LIMITS;
 use self::script::Script;
 use self::warnings::Warnings;
-use self::wire::{DURABLY, INSUFFICIENT_PRIVILEGE, Rows, Statement, Wire, named_values};
-use super::network::{Backend, Connection};
+pub(crate) use self::wire::{DURABLY, INSUFFICIENT_PRIVILEGE, LOCK_NOT_AVAILABLE};
+use self::wire::{Rows, Statement, Wire, named_values};
+use super::network::{Answer, Backend, Connection};
 use crate::endpoint::{Address, Url};
 use crate::error::{BoxError, Code, Result};
 use crate::net::error::{ServerError, ServerResult};
@@ -255,5 +258,14 @@ impl Session for Client<'_> {
 impl Connection for Client<'_> {
     fn relocate(&mut self) -> ServerResult<Relocated> {
         relocate::relocate(&mut self.wire, self.names)
+    }
+
+    fn query(&mut self, sql: &str, values: &[&str]) -> ServerResult<Answer> {
+        let values: Vec<_> = values.iter().map(|value| value.as_bytes()).collect();
+        let text = |column: &Vec<u8>| String::from_utf8_lossy(column).into_owned();
+        match self.wire.run(&[(sql, &values)]) {
+            Ok(rows) => Ok(Ok(rows.iter().map(|row| row.iter().map(text).collect()).collect())),
+            Err(error) => error.rejection().cloned().map(Err).ok_or(error),
+        }
     }
 }

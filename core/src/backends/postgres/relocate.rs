@@ -10,15 +10,13 @@ use percent_encoding::percent_decode_str;
 use super::location::{Location, Names, ServerState};
 use super::script::Script;
 use super::warnings::report_restored_view;
-use super::wire::{INSUFFICIENT_PRIVILEGE, Wire, named_values};
+use super::wire::{INSUFFICIENT_PRIVILEGE, LOCK_NOT_AVAILABLE, Wire, named_values};
 use crate::error::{Code, Error};
 use crate::net::error::{ServerError, ServerResult};
 use crate::net::reply_limit::ReplyLimit;
 use crate::store::merge::{Merge, merge};
 use crate::store::record::random_name;
 use crate::store::{Name, Relocated};
-
-const LOCK_NOT_AVAILABLE: &str = "55P03";
 
 pub(super) fn relocate(wire: &mut Wire, names: &Names) -> ServerResult<Relocated> {
     let Names { named, own, .. } = names;

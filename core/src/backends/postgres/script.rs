@@ -9,8 +9,8 @@ const SET_RELATIONS: &str =
     "SELECT set_config('snowmint.source', $1, true), set_config('snowmint.target', $2, true)";
 
 /// Generators queue behind a lock that we wait for, so we give up well within their deadline.
-const SET_LIMITS: &str = "SELECT set_config('lock_timeout', '2s', true), \
-                          set_config('idle_in_transaction_session_timeout', '10s', true)";
+pub(crate) const SET_LIMITS: &str = "SELECT set_config('lock_timeout', '2s', true), \
+    set_config('idle_in_transaction_session_timeout', '10s', true)";
 
 #[must_use]
 pub(super) struct Script<'a> {

@@ -28,7 +28,7 @@ pub(super) type Statement<'a> = (&'a str, &'a [&'a [u8]]);
 pub(super) type Rows = Vec<Vec<Vec<u8>>>;
 
 /// For this transaction alone. Only `remote_apply` is stronger than `on`, and is kept.
-pub(super) const DURABLY: Statement = (
+pub(crate) const DURABLY: Statement = (
     "SELECT set_config('lock_timeout', '5s', true), \
      set_config('client_min_messages', 'warning', true), set_config('synchronous_commit', \
      CASE current_setting('synchronous_commit') WHEN 'remote_apply' THEN 'remote_apply' \
@@ -36,7 +36,8 @@ pub(super) const DURABLY: Statement = (
     &[],
 );
 
-pub(super) const INSUFFICIENT_PRIVILEGE: &str = "42501";
+pub(crate) const INSUFFICIENT_PRIVILEGE: &str = "42501";
+pub(crate) const LOCK_NOT_AVAILABLE: &str = "55P03";
 
 /// An error or a warning that the server sent.
 struct Report {
