@@ -13,6 +13,7 @@ mod pool;
 mod public;
 mod report;
 mod serve;
+mod sql;
 mod variables;
 
 use std::io::{self, BufWriter, Write};
@@ -47,6 +48,9 @@ enum Command {
     /// Move a pool to another store, or within PostgreSQL
     #[command(subcommand)]
     Pool(pool::Pool),
+    /// Mint inside PostgreSQL, as the default of a column
+    #[command(subcommand)]
+    Sql(sql::Sql),
     /// Turn IDs into public ones, which hide their time and number
     Encrypt(public::Keyed),
     /// Turn public IDs back
@@ -92,6 +96,7 @@ fn run(command: Command, out: &mut impl Write) -> Outcome {
         Command::Leases(leases) => leases.run(out),
         Command::Counters(counters) => counters.run(out),
         Command::Pool(pool) => pool.run(out),
+        Command::Sql(sql) => sql.run(out),
         Command::Encrypt(keyed) => keyed.run(|cipher, id| cipher.encrypt(id), out),
         Command::Decrypt(keyed) => keyed.run(|cipher, id| cipher.decrypt(id), out),
         Command::Scatter(ids) => ids.run(snowmint::scatter, out),

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 
 /// The first column of the map's table, from the top.
-const LAYERS: [&str; 16] = [
+const LAYERS: [&str; 17] = [
     "quote",
     "error",
     "text",
@@ -22,6 +22,7 @@ const LAYERS: [&str; 16] = [
     "backends",
     "open",
     "generator",
+    "sql",
     "binding",
 ];
 const TEST_MODULES: [&str; 5] = ["tests", "simulation", "simulated", "interleavings", "layering"];

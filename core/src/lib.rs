@@ -61,6 +61,9 @@ mod node;
 mod open;
 mod quote;
 mod sequencer;
+#[cfg(all(feature = "postgres", not(target_family = "wasm")))]
+#[doc(hidden)]
+pub mod sql;
 #[cfg(not(target_family = "wasm"))]
 pub mod store;
 mod system;

@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use crate::endpoint::{self, Address, Timeouts, Url};
 use crate::error::{BoxError, Code, Error, Result};
-use crate::net::error::{ServerError, ServerResult};
+use crate::net::error::{Rejection, ServerError, ServerResult};
 use crate::net::socket::Deadline;
 use crate::store::{Entry, Key, Relocated, Session, Store};
 use crate::system::{self, entropy};
@@ -38,6 +38,23 @@ pub(crate) trait Connection: Session {
     /// Only PostgreSQL has this.
     fn relocate(&mut self) -> ServerResult<Relocated> {
         Err(ServerError::new(Code::Unsupported, "is not PostgreSQL", Relocated::ONLY_IN_POSTGRES))
+    }
+
+    /// Runs one statement, whose parameters are text. Only PostgreSQL has this.
+    fn query(&mut self, _sql: &str, _values: &[&str]) -> ServerResult<Answer> {
+        Err(ServerError::new(Code::Unsupported, "is not PostgreSQL", "name a PostgreSQL database"))
+    }
+}
+
+/// A statement's rows as text, or why the server refused it.
+pub(crate) type Answer = Result<Vec<Vec<String>>, Rejection>;
+
+/// Statements on one connection. After an error, the next would go to a new one.
+pub(crate) struct SqlSession<'a>(Failover<'a>);
+
+impl SqlSession<'_> {
+    pub(crate) fn query(&mut self, sql: &str, values: &[&str]) -> Result<Answer> {
+        self.0.call(Repeat::Never, |connection| Ok(connection.query(sql, values)?))
     }
 }
 
@@ -78,6 +95,10 @@ impl NetworkStore {
             deadline.set(RELOCATION_TIMEOUT);
             Ok(connection.relocate()?)
         })
+    }
+
+    pub(crate) fn sql_session(&self) -> SqlSession<'_> {
+        SqlSession(self.failover())
     }
 
     fn failover(&self) -> Failover<'_> {

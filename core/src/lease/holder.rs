@@ -23,7 +23,10 @@ pub(crate) fn new_holder() -> Result<String> {
 pub(crate) struct UnconfirmedHolders(Arc<Mutex<Vec<String>>>);
 
 impl UnconfirmedHolders {
-    #[cfg(any(test, all(feature = "http", not(target_family = "wasm"))))]
+    #[cfg(any(
+        test,
+        all(any(feature = "http", feature = "postgres"), not(target_family = "wasm"))
+    ))]
     pub(crate) fn new(names: Vec<String>) -> Self {
         Self(Arc::new(Mutex::new(names)))
     }

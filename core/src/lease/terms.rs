@@ -42,7 +42,7 @@ impl Terms {
         self.permanence != Permanence::Off
     }
 
-    pub(super) fn acquisition(&self, now_ms: u64) -> LeaseRequest {
+    pub(crate) fn acquisition(&self, now_ms: u64) -> LeaseRequest {
         match self.permanence {
             Permanence::Off => self.renewal(now_ms, Duration::ZERO),
             Permanence::ByAcquisition => self.request(now_ms, u64::MAX),
@@ -51,7 +51,7 @@ impl Terms {
     }
 
     /// The request of a generator that has held its worker for `age`.
-    pub(super) fn renewal(&self, now_ms: u64, age: Duration) -> LeaseRequest {
+    pub(crate) fn renewal(&self, now_ms: u64, age: Duration) -> LeaseRequest {
         let grown_ms = self.span_ms(FIRST_SPAN_MS + age.as_millis() as u64);
         self.request(now_ms, if self.is_permanent() { u64::MAX } else { grown_ms })
     }
@@ -77,7 +77,7 @@ impl Terms {
     }
 
     /// The first and last tick of the lease that answers `request`, if it can be used.
-    pub(super) fn usable_ticks(&self, lease: &Lease, request: &LeaseRequest) -> Result<(u64, u64)> {
+    pub(crate) fn usable_ticks(&self, lease: &Lease, request: &LeaseRequest) -> Result<(u64, u64)> {
         let asked_ms = request.now_ms;
         let Lease { worker, not_before_ms, not_after_ms, .. } = *lease;
         if !self.workers.contains(worker) {
@@ -110,7 +110,7 @@ impl Terms {
     }
 
     /// `detail` is the store's account of the pool, if it gave one.
-    pub(super) fn no_free_worker(&self, waited: Duration, detail: Option<&Error>) -> Error {
+    pub(crate) fn no_free_worker(&self, waited: Duration, detail: Option<&Error>) -> Error {
         let detail = detail.map(|detail| format!(" ({})", detail.message())).unwrap_or_default();
         error!(
             NoFreeWorker,

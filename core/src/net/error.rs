@@ -23,7 +23,7 @@ pub(crate) struct ServerError {
 }
 
 /// A server's own account of why it refused a request.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Rejection {
     /// PostgreSQL's SQLSTATE. It is empty where the protocol has no codes.
     pub(crate) code: String,

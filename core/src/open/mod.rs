@@ -8,5 +8,7 @@ mod store;
 pub use self::leaser::IntoLeaser;
 pub(crate) use self::leaser::{DEFAULT_TTL_MS, LeaserChoice};
 pub(crate) use self::store::LEASER_FORMS;
+#[cfg(all(feature = "postgres", not(target_family = "wasm")))]
+pub(crate) use self::store::feature_of;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use self::store::open_store;

@@ -80,7 +80,7 @@ pub(crate) fn open_store(text: &str, timeouts: Timeouts) -> Result<Box<dyn Store
     }
 }
 
-pub(super) fn feature_of(scheme: &str) -> Option<&'static str> {
+pub(crate) fn feature_of(scheme: &str) -> Option<&'static str> {
     SCHEMES.iter().find(|(known, _)| *known == scheme).map(|(_, feature)| *feature)
 }
 
