@@ -131,3 +131,65 @@ impl ProcessState {
         }
     }
 }
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use std::sync::mpsc::{self, Receiver, Sender};
+    use std::sync::{Arc, Mutex};
+    use std::thread;
+    use std::time::Duration;
+
+    use super::super::settings::Settings;
+    use super::{BoxError, Driver, Lease, ProcessState};
+    use crate::open::LeaserChoice;
+    use crate::{LeaseRequest, Leaser, Snowflake, Waiter};
+
+    /// Tells of each call, and grants a lease only when it is let.
+    struct Slow {
+        calls: Sender<&'static str>,
+        may_grant: Mutex<Receiver<()>>,
+    }
+
+    impl Leaser for Slow {
+        fn acquire(&self, request: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
+            self.calls.send("acquire")?;
+            self.may_grant.lock().unwrap().recv()?;
+            Ok(Some(Lease::new(1, request.now_ms, request.until_ms)))
+        }
+
+        fn renew(&self, _: &Lease, _: &LeaseRequest) -> Result<Option<Lease>, BoxError> {
+            Ok(None)
+        }
+
+        fn release(&self, _: &Lease, _: u64) -> Result<(), BoxError> {
+            Ok(self.calls.send("release")?)
+        }
+    }
+
+    #[test]
+    fn a_lease_that_another_caller_is_acquiring_during_a_close_is_released() {
+        let ((calls, called), (grant, may_grant)) = (mpsc::channel(), mpsc::channel());
+        let ids = Snowflake::builder().start(LeaserChoice::ExternalCustom).unwrap();
+        let opened = &ids.state().settings;
+        let settings = Settings {
+            terms: Arc::clone(&opened.terms),
+            clock: opened.clock.clone(),
+            driver: Driver::Inline(Box::new(Slow { calls, may_grant: Mutex::new(may_grant) })),
+            leaser_name: String::new(),
+            ..**opened
+        };
+        let state = ProcessState::new(settings, 0);
+        thread::scope(|scope| {
+            scope.spawn(|| state.poll(1, &mut Waiter::new()).map(drop));
+            assert_eq!(called.recv(), Ok("acquire"));
+            scope.spawn(|| state.close());
+            while !state.lease.is_closed() {
+                thread::yield_now();
+            }
+            // Time for a close that does not wait to forget the call.
+            thread::sleep(Duration::from_millis(50));
+            grant.send(()).unwrap();
+        });
+        assert_eq!(called.try_recv(), Ok("release"));
+    }
+}
