@@ -7,7 +7,7 @@ use crate::net::http::{self, Http};
 use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::Deadline;
 use crate::net::tls::Tls;
-use crate::node::{NodeError, Nodes, PendingCall, RETRY_AFTER_MS, Response};
+use crate::node::{MAX_REPLY_BYTES, NodeError, Nodes, PendingCall, RETRY_AFTER_MS, Response};
 use crate::{Lease, LeaseRequest, Leaser};
 
 pub(crate) struct NodeLeaser {
@@ -54,7 +54,7 @@ impl NodeLeaser {
             &target,
             self.nodes.authorization().as_deref(),
             &pending.body,
-            ReplyLimit::for_lease(),
+            ReplyLimit::of_bytes(MAX_REPLY_BYTES),
         )
     }
 }

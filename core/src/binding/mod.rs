@@ -38,7 +38,7 @@ pub fn start(builder: Builder, leaser: impl IntoLeaser) -> Result<Snowflake> {
 
 /// As [`start`], for a leaser that the binding calls itself, through [`step`] and [`reply`].
 pub fn start_with_external_leaser(builder: Builder) -> Result<Snowflake> {
-    builder.start(LeaserChoice::External(crate::lease::CUSTOM.to_owned()))
+    builder.start(LeaserChoice::ExternalCustom)
 }
 
 /// A waiter for a thread that must not wait for a store. It still waits for the next tick.

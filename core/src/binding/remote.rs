@@ -7,13 +7,10 @@ use std::time::Duration;
 pub use crate::binding::lease_server::{ClientInfo, LeaseResponse, LeaseServer, Limits};
 use crate::error::error;
 use crate::lease::Call;
+pub use crate::node::{MAX_REPLY_BYTES, RETRY_AFTER_MS, Response, Route, is_url};
 use crate::node::{NodeError, Nodes, PendingCall};
-pub use crate::node::{RETRY_AFTER_MS, Response, Route, is_url};
 use crate::open::LeaserChoice;
 use crate::{Builder, Code, Error, Lease, Result, Snowflake};
-
-/// Far more than any reply of a node. A wrong URL may give anything.
-pub const MAX_REPLY_BYTES: usize = 64 * 1024;
 
 /// How long a binding waits for one call on a user's asynchronous leaser.
 pub fn leaser_timeout(ids: &Snowflake) -> Duration {
@@ -32,7 +29,7 @@ pub fn leaser_timed_out(ids: &Snowflake) -> Error {
 /// As [`start_with_external_leaser`](super::start_with_external_leaser), with the [`Remote`] that makes its calls.
 pub fn start(builder: Builder, leaser: &str) -> Result<(Snowflake, Remote)> {
     let nodes = Nodes::new(Nodes::parse_url(leaser)?, builder.given_token(), &builder.terms()?)?;
-    let ids = builder.start(LeaserChoice::External(nodes.name.clone()))?;
+    let ids = builder.start(LeaserChoice::ExternalNodes(nodes.name.clone()))?;
     Ok((ids, Remote { nodes, exchange: None, granted: None }))
 }
 

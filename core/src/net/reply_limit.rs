@@ -19,9 +19,8 @@ pub(crate) struct ReplyLimit {
 }
 
 impl ReplyLimit {
-    /// For a node's answer, which is one lease or one error.
-    pub(crate) fn for_lease() -> Self {
-        Self { limit_kib: 64, used_bytes: 0, remedy: CHECK_THE_PORT }
+    pub(crate) fn of_bytes(limit_bytes: usize) -> Self {
+        Self { limit_kib: limit_bytes >> 10, used_bytes: 0, remedy: CHECK_THE_PORT }
     }
 
     /// For any reply but a listing. It has room for the longest value that etcd and ZooKeeper take

@@ -7,4 +7,4 @@ pub(crate) mod wire;
 
 pub(crate) use self::client::{NodeError, Nodes, PendingCall};
 pub use self::client::{Response, is_url};
-pub use self::wire::{RETRY_AFTER_MS, Route};
+pub use self::wire::{MAX_REPLY_BYTES, RETRY_AFTER_MS, Route};

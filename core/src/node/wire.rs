@@ -13,6 +13,9 @@ use crate::{Lease, LeaseRequest};
 /// The header of a 204 that says how soon the next worker frees. `Retry-After` has only seconds.
 pub const RETRY_AFTER_MS: &str = "snowmint-retry-after-ms";
 
+/// Far more than any reply of a node, which is one lease or one error. A wrong URL may give anything.
+pub const MAX_REPLY_BYTES: usize = 64 * 1024;
+
 /// One of the three calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Route {

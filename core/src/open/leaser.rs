@@ -10,7 +10,7 @@ use super::store::{feature_of, unknown_scheme};
 use crate::endpoint::Timeouts;
 use crate::endpoint::split_scheme;
 use crate::error::{Result, bail};
-use crate::lease::{Driver, Fixed, Leaser, Terms};
+use crate::lease::{CUSTOM, Driver, Fixed, Leaser, Terms};
 #[cfg(not(target_family = "wasm"))]
 use crate::store::{CUSTOM_STORE_FORK_HAZARD, Store, StoreLeaser};
 use crate::text::digits;
@@ -60,8 +60,11 @@ pub enum LeaserChoice {
     /// A user's own store.
     #[cfg(not(target_family = "wasm"))]
     Store(Box<dyn Store>),
-    /// A leaser that only a binding can call, by its name in the stats.
-    External(String),
+    /// A user's leaser that only a binding can call.
+    ExternalCustom,
+    /// Nodes that only a binding can reach, by their name in the stats.
+    #[cfg(feature = "http")]
+    ExternalNodes(String),
 }
 
 pub(crate) struct Resolved {
@@ -73,6 +76,11 @@ pub(crate) struct Resolved {
 }
 
 impl LeaserChoice {
+    /// Whether a user wrote the leaser.
+    pub(crate) fn is_custom(&self) -> bool {
+        matches!(self, Self::Custom(_) | Self::ExternalCustom)
+    }
+
     /// Touches no store.
     #[cfg_attr(any(not(feature = "http"), target_family = "wasm"), expect(unused_variables))]
     pub(crate) fn resolve(
@@ -86,14 +94,9 @@ impl LeaserChoice {
             Self::Custom(leaser) => return Ok(Resolved::of(leaser)),
             #[cfg(not(target_family = "wasm"))]
             Self::Store(store) => return Ok(Resolved::of_store(store, terms)),
-            Self::External(name) => {
-                return Ok(Resolved {
-                    driver: Driver::External,
-                    name,
-                    fork_hazard: Some(CUSTOM_LEASER_FORK_HAZARD),
-                    default_ttl_ms: DEFAULT_TTL_MS,
-                });
-            }
+            Self::ExternalCustom => return Ok(Resolved::external(CUSTOM.to_owned())),
+            #[cfg(feature = "http")]
+            Self::ExternalNodes(name) => return Ok(Resolved::external(name)),
         };
         match split_scheme(&text)? {
             (scheme, number) if scheme == "fixed" => {
@@ -122,6 +125,15 @@ impl Resolved {
             name: leaser.describe(),
             fork_hazard: (!leaser.fork_safe()).then_some(CUSTOM_LEASER_FORK_HAZARD),
             driver: Driver::for_blocking(leaser),
+            default_ttl_ms: DEFAULT_TTL_MS,
+        }
+    }
+
+    fn external(name: String) -> Self {
+        Self {
+            driver: Driver::External,
+            name,
+            fork_hazard: Some(CUSTOM_LEASER_FORK_HAZARD),
             default_ttl_ms: DEFAULT_TTL_MS,
         }
     }

@@ -11,7 +11,7 @@ use crate::error::{Result, bail};
 use crate::generator::interface::{Generator, block_on};
 use crate::generator::options::{DEFAULT_ACQUIRE_TIMEOUT_MS, DEFAULT_NAMESPACE, check_ranges};
 use crate::id::timestamp::MAX_MS;
-use crate::lease::{CUSTOM, Permanence, Terms, WorkerSet, check_namespace};
+use crate::lease::{Permanence, Terms, WorkerSet, check_namespace};
 use crate::open::{DEFAULT_TTL_MS, IntoLeaser, LeaserChoice};
 #[cfg(not(target_family = "wasm"))]
 use crate::store::{CustomStore, Store};
@@ -170,14 +170,7 @@ impl Builder {
     /// A generator that has asked for no lease yet.
     pub(crate) fn start(self, source: LeaserChoice) -> Result<Snowflake> {
         let mut terms = self.terms()?;
-        let is_custom = match &source {
-            LeaserChoice::Text(_) => false,
-            #[cfg(not(target_family = "wasm"))]
-            LeaserChoice::Store(_) => false,
-            LeaserChoice::Custom(_) => true,
-            LeaserChoice::External(name) => name == CUSTOM,
-        };
-        if self.permanent && is_custom {
+        if self.permanent && source.is_custom() {
             terms.permanence = Permanence::ByAcquisition;
         }
         let restart_guard_ms = self.clock.is_system().then_some(self.max_clock_step_ms);

@@ -261,7 +261,7 @@ fn open(clock: Arc<HostClock>) -> Arc<ProcessState> {
         .max_clock_skew_ms(pick(&[0, 0, 20, 10_000]))
         .random_sequence_start(chance(20))
         .clock(read_clock)
-        .start(LeaserChoice::External(String::new()))
+        .start(LeaserChoice::ExternalCustom)
         .expect("the options are sound");
     let opened = &ids.state().settings;
     let settings = Settings {
