@@ -5,6 +5,8 @@ mod bundle;
 mod engines;
 pub mod npm;
 mod package;
+mod platform;
+mod registry;
 mod translation;
 
 use std::process::Command;
@@ -14,8 +16,9 @@ use xshell::{Shell, cmd};
 
 pub use self::engines::{addon_with_test_hooks, wasm_modules};
 pub use self::package::tarball;
+pub use self::registry::{pack_addon, pack_addon_into, pack_for_registry};
 use crate::language::{Language, Minting};
-use crate::setup::{root, rust_target};
+use crate::setup::{dist, root, rust_target};
 
 pub struct Node;
 
@@ -25,7 +28,8 @@ impl Language for Node {
     }
 
     fn dist(&self, sh: &Shell) -> Result<()> {
-        tarball(sh).map(drop)
+        tarball(sh)?;
+        pack_for_registry(sh, &dist()).map(drop)
     }
 
     fn lint(&self, sh: &Shell) -> Result<()> {

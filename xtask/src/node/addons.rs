@@ -1,12 +1,13 @@
 //! Puts the addon of each platform into the package, with the table that finds them.
 
 use std::collections::BTreeMap;
-use std::env::consts;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use xshell::Shell;
+
+use super::platform::Platform;
 
 /// Names a folder of addons that were built elsewhere, each as `snowmint.PLATFORM.node`.
 pub const PREBUILT: &str = "SNOWMINT_PREBUILT_ADDONS";
@@ -15,59 +16,56 @@ pub const TABLE: &str = "addons.cjs";
 
 /// The file of the addon that this machine builds.
 pub fn own_file_name() -> String {
-    let system = match consts::OS {
-        "macos" => "darwin",
-        "windows" => "win32",
-        same => same,
-    };
-    let processor = match consts::ARCH {
-        "x86_64" => "x64",
-        "x86" => "ia32",
-        "aarch64" => "arm64",
-        "powerpc64" => "ppc64",
-        "loongarch64" => "loong64",
-        same => same,
-    };
-    let library = if cfg!(target_env = "musl") { "-musl" } else { "" };
-    format!("snowmint.{system}-{processor}{library}.node")
+    file_name(&Platform::own())
 }
 
 /// Makes `out` hold `own`, the prebuilt addons and no other. Touches nothing that is up to date.
 pub fn install(sh: &Shell, own: &Path, prebuilt: Option<&Path>, out: &Path) -> Result<()> {
-    let mut addons = BTreeMap::from([(own_file_name(), own.to_owned())]);
-    if let Some(folder) = prebuilt {
-        addons.extend(sh.read_dir(folder)?.into_iter().map(|file| (name_of(&file), file)));
-    }
-    // Each `require` is literal, so that the file tracers of serverless platforms see it.
-    let mut table = String::from("module.exports = {\n");
-    for (name, source) in &addons {
-        let platform = platform_of(name).with_context(|| {
-            format!("{PREBUILT} holds {name:?}; name each file like snowmint.darwin-arm64.node")
+    let mut addons = BTreeMap::from([(Platform::own(), own.to_owned())]);
+    for file in prebuilt.map(|folder| sh.read_dir(folder)).transpose()?.unwrap_or_default() {
+        let platform = platform_of(&file).with_context(|| {
+            format!("{PREBUILT} holds {file:?}; name each file like snowmint.darwin-arm64.node")
         })?;
-        table += &format!("  \"{platform}\": () => require(\"./{name}\"),\n");
-        replace(sh, out.join(name), &sh.read_binary_file(source)?)?;
+        addons.insert(platform, file);
     }
+    let mut rows = BTreeMap::new();
+    for (platform, source) in addons {
+        let name = file_name(&platform);
+        replace(sh, out.join(&name), &sh.read_binary_file(source)?)?;
+        rows.insert(platform, format!("./{name}"));
+    }
+    keep_only(sh, &rows, out)
+}
+
+/// Writes the table of what to `require` on each platform, and removes every other addon.
+pub(super) fn keep_only(sh: &Shell, rows: &BTreeMap<Platform, String>, out: &Path) -> Result<()> {
     for file in sh.read_dir(out)? {
-        let name = name_of(&file);
-        if platform_of(&name).is_some() && !addons.contains_key(&name) {
+        let is_listed = || rows.values().any(|row| *row == format!("./{}", name_of(&file)));
+        if platform_of(&file).is_some() && !is_listed() {
             sh.remove_path(file)?;
         }
+    }
+    // Each `require` is literal, so that the file tracers of serverless platforms see it. Only
+    // inside a `try` do they and the bundlers accept that another platform's package is missing.
+    let mut table = String::from("module.exports = {\n");
+    for (platform, file) in rows {
+        let load =
+            format!("try {{ return require(\"{file}\"); }} catch (error) {{ throw error; }}");
+        table += &format!("  \"{platform}\"() {{ {load} }},\n");
     }
     replace(sh, out.join(TABLE), (table + "};\n").as_bytes())
 }
 
-fn name_of(file: &Path) -> String {
+pub(super) fn name_of(file: &Path) -> String {
     file.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// Node's `process.platform` and `process.arch`, and `musl` where that is the C library.
-fn platform_of(file_name: &str) -> Option<&str> {
-    let platform = file_name.strip_prefix("snowmint.")?.strip_suffix(".node")?;
-    let is_word = |word: &str| {
-        !word.is_empty() && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
-    };
-    let (system, processor) = platform.strip_suffix("-musl").unwrap_or(platform).split_once('-')?;
-    (is_word(system) && is_word(processor)).then_some(platform)
+fn file_name(platform: &Platform) -> String {
+    format!("snowmint.{platform}.node")
+}
+
+fn platform_of(file: &Path) -> Option<Platform> {
+    name_of(file).strip_prefix("snowmint.")?.strip_suffix(".node")?.parse().ok()
 }
 
 fn replace(sh: &Shell, file: PathBuf, contents: &[u8]) -> Result<()> {
@@ -95,20 +93,11 @@ mod tests {
         install(&sh, &own, Some(&prebuilt), &out)?;
         assert_eq!(sh.read_file(out.join(foreign))?, "foreign");
         assert_eq!(sh.read_file(out.join(&own_name))?, "built for older systems");
-        assert!(sh.read_file(out.join(TABLE))?.contains(r#""aix-ppc64": () => require("#));
+        assert!(sh.read_file(out.join(TABLE))?.contains(&format!("require(\"./{foreign}\")")));
 
         install(&sh, &own, None, &out)?;
         assert_eq!(sh.read_file(out.join(&own_name))?, "built here");
         assert!(!out.join(foreign).exists() && !sh.read_file(out.join(TABLE))?.contains("aix"));
         Ok(())
-    }
-
-    #[test]
-    fn only_a_name_that_node_would_look_for_is_an_addon() {
-        assert!(platform_of(&own_file_name()).is_some());
-        assert_eq!(platform_of("snowmint.linux-x64-musl.node"), Some("linux-x64-musl"));
-        for name in ["snowmint.node", "snowmint.linux-x64-gnu.node", "snowmint.linux-x86_64.node"] {
-            assert_eq!(platform_of(name), None, "{name}");
-        }
     }
 }

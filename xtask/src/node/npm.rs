@@ -1,4 +1,4 @@
-//! Installs locked npm packages under `target/`, so that the checkout stays clean.
+//! Runs npm. Locked packages are installed under `target/`, so that the checkout stays clean.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -6,14 +6,27 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
-use crate::setup::{progress, root, target};
+use crate::setup::{VERSION, progress, root, target};
 
 pub const OLDEST_NODE: u32 = 20;
+
+/// On Windows npm and the tools that it installs are batch files, which only their full name finds.
+const SCRIPT_SUFFIX: &str = if cfg!(windows) { ".cmd" } else { "" };
 
 /// npm, without the settings of an outer one whose `prepare` script runs this chore.
 pub fn npm(sh: &Shell) -> Cmd<'_> {
     let own = ["--global=false", "--dry-run=false", "--no-audit", "--no-fund", "--loglevel=error"];
-    cmd!(sh, "npm {own...}").quiet().ignore_stdout()
+    sh.cmd(format!("npm{SCRIPT_SUFFIX}")).args(own).quiet().ignore_stdout()
+}
+
+/// Packs the package in `folder` as the file `tarball`.
+pub fn pack(sh: &Shell, folder: &Path, tarball: &Path) -> Result<()> {
+    let (_inside, out) = (sh.push_dir(folder), sh.create_temp_dir()?);
+    npm(sh).args(["pack", "--pack-destination"]).arg(out.path()).run()?;
+    let packed = sh.read_dir(out.path())?.pop().context("npm packed nothing")?;
+    let has_version = packed.to_string_lossy().ends_with(&format!("-{VERSION}.tgz"));
+    ensure!(has_version, "the version in package.json is not {VERSION}, as in Cargo.toml");
+    Ok(sh.write_file(tarball, sh.read_binary_file(packed)?)?)
 }
 
 /// The folder whose `node_modules` has the root's `devDependencies`.
@@ -23,7 +36,7 @@ pub fn tools(sh: &Shell) -> Result<PathBuf> {
 }
 
 pub fn tool(sh: &Shell, name: &str) -> Result<PathBuf> {
-    Ok(tools(sh)?.join("node_modules/.bin").join(name))
+    Ok(tools(sh)?.join("node_modules/.bin").join(format!("{name}{SCRIPT_SUFFIX}")))
 }
 
 /// Installs what the lock file in `source` lists into `target/NAME`, unless that has been done.

@@ -3,13 +3,19 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use xshell::{Shell, cmd};
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use xshell::{Shell, TempDir, cmd};
 
-use super::npm::{npm, take_turn, tool};
+use super::npm::{pack, take_turn, tool};
 use super::translation::translate;
 use super::{addons, bundle, engines};
 use crate::setup::{VERSION, dist, progress, root};
+
+/// The package's own files, below its root.
+pub const FILES: &str = "dist/npm";
+
+pub const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 
 /// Builds the package's files, and returns their folder.
 pub fn assemble(sh: &Shell) -> Result<PathBuf> {
@@ -18,7 +24,7 @@ pub fn assemble(sh: &Shell) -> Result<PathBuf> {
     let (esbuild, tsc) = (tool(sh, "esbuild")?, tool(sh, "tsc")?);
 
     let _turn = take_turn("npm-package")?;
-    let out = dist().join("npm");
+    let out = root().join(FILES);
     let sources = ["bindings-js/src", "xtask/src/node", "package-lock.json", "tsconfig.json"];
     let sources = sources.map(|path| root().join(path));
     let inputs: Vec<_> = sources.iter().chain([&full, &small]).collect();
@@ -40,36 +46,43 @@ pub fn assemble(sh: &Shell) -> Result<PathBuf> {
     Ok(out)
 }
 
-/// Writes `dist/snowmint-VERSION.tgz`, unless it is up to date.
+/// Writes the stand-alone `dist/snowmint-VERSION.tgz`, unless it is up to date.
 pub fn tarball(sh: &Shell) -> Result<PathBuf> {
-    let files = assemble(sh)?;
+    assemble(sh)?;
     let _turn = take_turn("npm-package")?;
     let tarball = dist().join(format!("snowmint-{VERSION}.tgz"));
-    let extras = ["package.json", "README.md", "LICENSE-APACHE", "LICENSE-MIT"];
-    let extras = extras.map(|file| root().join(file));
-    let extras: Vec<_> = extras.into_iter().filter(|file| file.exists()).collect();
-    if is_stale(&tarball, &extras.iter().chain([&files]).collect::<Vec<_>>())? {
-        // Packed from a copy: at the root, npm would run `prepare`, which is this very chore.
-        let stage = sh.create_temp_dir()?;
-        for file in files_under(&files)?.iter().chain(&extras) {
-            let copy = stage.path().join(file.strip_prefix(root())?);
-            sh.create_dir(copy.parent().context("a file has a folder")?)?;
-            sh.copy_file(file, copy)?;
-        }
-        sh.write_file(stage.path().join("package.json"), shipped_manifest(sh)?)?;
-        let (_inside, dist) = (sh.push_dir(stage.path()), dist());
-        npm(sh).args(["pack", "--pack-destination"]).arg(dist).run()?;
-        ensure!(tarball.exists(), "the version in package.json is not {VERSION}, as in Cargo.toml");
+    if is_stale(&tarball, &contents().iter().collect::<Vec<_>>())? {
+        pack(sh, stage(sh, &json!({}))?.path(), &tarball)?;
     }
     Ok(tarball)
 }
 
+/// A copy of the assembled package, with `fields` added to its manifest. At the root, `npm pack`
+/// would run `prepare`, which is this very chore.
+pub fn stage(sh: &Shell, fields: &Value) -> Result<TempDir> {
+    let stage = sh.create_temp_dir()?;
+    for path in contents() {
+        for file in files_under(&path)? {
+            let copy = stage.path().join(file.strip_prefix(root())?);
+            sh.create_dir(copy.parent().context("a file has a folder")?)?;
+            sh.copy_file(file, copy)?;
+        }
+    }
+    sh.write_file(stage.path().join("package.json"), shipped_manifest(sh, fields)?)?;
+    Ok(stage)
+}
+
+fn contents() -> Vec<PathBuf> {
+    let paths = [FILES, "package.json", "README.md"].into_iter().chain(LICENCES);
+    paths.map(|path| root().join(path)).filter(|path| path.exists()).collect()
+}
+
 /// Edited by Node, which keeps the order of keys. In `exports` that order is the meaning.
-fn shipped_manifest(sh: &Shell) -> Result<String> {
+fn shipped_manifest(sh: &Shell, fields: &Value) -> Result<String> {
     let script = "const { scripts, devDependencies, ...shipped } = require('./package.json');
-        JSON.stringify(shipped, null, 2)";
-    let _at_root = sh.push_dir(root());
-    Ok(cmd!(sh, "node --print {script}").read()?)
+        JSON.stringify({ ...shipped, ...JSON.parse(process.argv[1]) }, null, 2)";
+    let (_at_root, fields) = (sh.push_dir(root()), fields.to_string());
+    Ok(cmd!(sh, "node --print {script} {fields}").read()?)
 }
 
 fn is_stale(output: &Path, inputs: &[&PathBuf]) -> Result<bool> {
