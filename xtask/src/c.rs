@@ -11,8 +11,9 @@ use xshell::{Cmd, Shell, cmd};
 
 use crate::language::{Language, Minting};
 use crate::setup;
+use crate::target::Target;
 
-const MINTER: &str = "examples/shared-pool/mint.c";
+pub const MINTER: &str = "examples/shared-pool/mint.c";
 
 pub struct C;
 
@@ -25,6 +26,10 @@ impl Language for C {
         package::build(sh).map(drop)
     }
 
+    fn dist_for(&self, sh: &Shell, target: Target) -> Result<()> {
+        package::build_for(sh, target).map(drop)
+    }
+
     fn lint(&self, sh: &Shell) -> Result<()> {
         header::check_is_current(sh)?;
         lint_c_sources(sh)
@@ -33,7 +38,7 @@ impl Language for C {
 
 impl Minting for C {
     fn minter(&self, sh: &Shell) -> Result<Command> {
-        let library = package::compile(sh)?.join("libsnowmint_c.a");
+        let library = package::compile(sh, Target::HOST)?.join("libsnowmint_c.a");
         let program = work_folder(sh)?.join("mint");
         let build = compiler(sh, &program)
             .args([MINTER, "-I"])

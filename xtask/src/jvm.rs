@@ -2,6 +2,7 @@
 
 pub mod generate;
 pub mod jar;
+pub mod natives;
 pub mod tests;
 pub mod tools;
 
@@ -13,8 +14,12 @@ use xshell::Shell;
 use self::tools::Tools;
 use crate::language::Language;
 use crate::setup;
+use crate::target::Target;
 
 pub const BENCH: &str = "bench/jvm/Bench.java";
+
+/// With a fixed date the same inputs give the same bytes, and the tests need no new compile.
+const JAR_DATE: &str = "2024-01-01T00:00:00Z";
 
 pub struct Jvm;
 
@@ -33,6 +38,10 @@ impl Language for Jvm {
             }
             Err(missing) => Err(missing),
         }
+    }
+
+    fn dist_for(&self, sh: &Shell, target: Target) -> Result<()> {
+        natives::build(sh, target).map(drop)
     }
 
     /// The compilers always treat warnings as errors. `test` finds their output here.

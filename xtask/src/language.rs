@@ -6,12 +6,17 @@ use std::process::Command;
 use anyhow::Result;
 use xshell::Shell;
 
+use crate::target::Target;
+
 pub trait Language {
     /// The word that selects it on the command line.
     fn name(&self) -> &'static str;
 
-    /// Writes its release package to `dist/`.
+    /// Writes its release package for this machine to `dist/`.
     fn dist(&self, sh: &Shell) -> Result<()>;
+
+    /// Writes its release package for `target` to `dist/`, with the target in its name.
+    fn dist_for(&self, sh: &Shell, target: Target) -> Result<()>;
 
     /// Runs its linters and type checkers.
     fn lint(&self, sh: &Shell) -> Result<()>;

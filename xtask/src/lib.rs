@@ -1,6 +1,7 @@
 //! Builds, lints and packages every part of snowmint. `tests/runner` and `bench/runner` use it to
 //! get the packages that they test and measure.
 
+pub mod addon;
 pub mod c;
 pub mod chaos;
 pub mod jvm;
@@ -10,6 +11,8 @@ pub mod python;
 pub mod rust;
 pub mod setup;
 pub mod table;
+pub mod target;
+pub mod toolchain;
 
 use std::process::{self, Command};
 

@@ -21,7 +21,9 @@ usage: cargo xtask CHORE
   test locality      run the index locality example at a small size
   lint [LANGUAGE]    run the formatters' checks, the linters and the type checkers
   ci                 lint and test, side by side
-  dist [LANGUAGE]    write the release packages to dist/
+  dist [LANGUAGE]    write the release packages for this machine to dist/
+  dist [LANGUAGE] --target TARGET
+                     write those for a platform, such as aarch64-unknown-linux-musl
   bench [LANGUAGE]   measure against other libraries, and fail if a target is missed
   bench page         put the last figures of every language into the manual, with their chart
   bench stores       measure each store: the time to open, an ID, and a fleet's load
@@ -49,6 +51,11 @@ fn main() -> Result<()> {
         }
         ["test", ..] | ["ci"] => run_package(sh, TEST_RUNNER, &args),
         ["lint", ref name @ ..] => each(name, "linting", |language| language.lint(sh)),
+        ["dist", ref name @ .., "--target", target]
+        | ["dist", "--target", target, ref name @ ..] => {
+            let target = target.parse()?;
+            each(name, "packaging", |language| language.dist_for(sh, target))
+        }
         ["dist", ref name @ ..] => each(name, "packaging", |language| language.dist(sh)),
         ["bench", ref name @ ..] => run_package(sh, BENCH_RUNNER, name),
         ["chaos", ref name @ ..] => chaos::run(sh, name),

@@ -16,6 +16,7 @@ pub use self::engines::{addon_with_test_hooks, wasm_modules};
 pub use self::package::tarball;
 use crate::language::{Language, Minting};
 use crate::setup::{root, rust_target};
+use crate::target::Target;
 
 pub struct Node;
 
@@ -26,6 +27,12 @@ impl Language for Node {
 
     fn dist(&self, sh: &Shell) -> Result<()> {
         tarball(sh).map(drop)
+    }
+
+    fn dist_for(&self, sh: &Shell, target: Target) -> Result<()> {
+        let name = format!("snowmint.{}.node", target.node_platform());
+        let addon = crate::addon::build(sh, target)?;
+        Ok(sh.copy_file(addon, sh.create_dir(crate::setup::dist())?.join(name))?)
     }
 
     fn lint(&self, sh: &Shell) -> Result<()> {

@@ -9,11 +9,13 @@ use std::process::Command;
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
+use self::package::Abi;
 pub use self::venv::Venv;
 use crate::language::{Language, Minting};
 use crate::setup::{self, progress};
+use crate::target::Target;
 
-const MINTER: &str = "examples/shared-pool/mint.py";
+pub const MINTER: &str = "examples/shared-pool/mint.py";
 const SOURCES: [&str; 7] = [
     "bindings-python",
     "bench/python",
@@ -35,6 +37,13 @@ impl Language for Python {
         let tools = Venv::tools(sh)?;
         package::wheel(sh, &tools)?;
         package::sdist(sh, &tools).map(drop)
+    }
+
+    fn dist_for(&self, sh: &Shell, target: Target) -> Result<()> {
+        let tools = Venv::tools(sh)?;
+        Abi::ALL
+            .into_iter()
+            .try_for_each(|abi| package::wheel_for(sh, &tools, target, abi).map(drop))
     }
 
     fn lint(&self, sh: &Shell) -> Result<()> {

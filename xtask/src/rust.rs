@@ -7,7 +7,9 @@ use anyhow::Result;
 use xshell::{Shell, cmd};
 
 use crate::language::{Language, Minting};
-use crate::setup::{self, Profile};
+use crate::setup::{self, Profile, VERSION};
+use crate::target::Target;
+use crate::toolchain::Toolchain;
 
 const ACTIONLINT: [&str; 2] = ["actionlint=1.7.12", "shellcheck"];
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
@@ -20,11 +22,11 @@ impl Language for Rust {
     }
 
     fn dist(&self, sh: &Shell) -> Result<()> {
-        let binary = setup::dist().join("snowmint");
-        sh.create_dir(setup::dist())?;
-        // A binary that is running cannot be overwritten.
-        sh.remove_path(&binary)?;
-        Ok(sh.copy_file(cli(sh)?, binary)?)
+        ship(sh, Target::HOST, "snowmint").map(drop)
+    }
+
+    fn dist_for(&self, sh: &Shell, target: Target) -> Result<()> {
+        command_for(sh, target).map(drop)
     }
 
     fn lint(&self, sh: &Shell) -> Result<()> {
@@ -46,21 +48,40 @@ impl Language for Rust {
 
 impl Minting for Rust {
     fn minter(&self, sh: &Shell) -> Result<Command> {
-        Ok(Command::new(build(sh)?.join("examples/mint")))
+        let Profile { name, folder } = Profile::current();
+        let build =
+            cmd!(sh, "cargo build --locked --profile {name} -p snowmint-cli --example mint");
+        setup::once("rust-minter", || Ok(build.run()?))?;
+        Ok(Command::new(setup::target().join(folder).join("examples/mint")))
     }
 }
 
-/// Builds the `snowmint` command.
+/// Builds the `snowmint` command for this machine.
 pub fn cli(sh: &Shell) -> Result<PathBuf> {
-    Ok(build(sh)?.join("snowmint"))
+    build(sh, Target::HOST)
 }
 
-/// Both in one run: apart, they would get different features, and each compile its dependencies.
-fn build(sh: &Shell) -> Result<PathBuf> {
-    let Profile { name, folder } = Profile::current();
-    let build = cmd!(sh, "cargo build --locked --profile {name} -p snowmint-cli --bins --examples");
-    setup::once("cli", || Ok(build.run()?))?;
-    Ok(setup::target().join(folder))
+/// Writes the command to `dist/snowmint-VERSION-TARGET`, and returns its path.
+pub fn command_for(sh: &Shell, target: Target) -> Result<PathBuf> {
+    ship(sh, target, &format!("snowmint-{VERSION}-{target}"))
+}
+
+fn ship(sh: &Shell, target: Target, name: &str) -> Result<PathBuf> {
+    let built = build(sh, target)?;
+    let shipped = sh.create_dir(setup::dist())?.join(target.program(name));
+    // A binary that is running cannot be overwritten.
+    sh.remove_path(&shipped)?;
+    sh.copy_file(built, &shipped)?;
+    Ok(shipped)
+}
+
+fn build(sh: &Shell, target: Target) -> Result<PathBuf> {
+    let toolchain = Toolchain::find(sh, target)?;
+    setup::once(&format!("cli-{target}"), || {
+        setup::progress(&format!("building the command for {target}"));
+        toolchain.build_program(sh, "snowmint-cli", "snowmint")
+    })?;
+    Ok(toolchain.folder().join(target.program("snowmint")))
 }
 
 fn lint_workflow(sh: &Shell) -> Result<()> {

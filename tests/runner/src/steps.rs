@@ -35,7 +35,10 @@ static BUILDS: &[Step] = &[
     step("install-maturin", Tests, &[], |sh, _| Venv::tools(sh).map(drop)),
     step("install-bundler", Tests, &[], |sh, _| npm::tools(sh).map(drop)),
     step("build-wasm", Wasm, &[], |sh, _| xtask::node::wasm_modules(sh).map(drop)),
-    step("build-cli", Release, &[], |sh, _| Rust.minter(sh).map(drop)),
+    step("build-cli", Release, &[], |sh, _| {
+        xtask::rust::cli(sh)?;
+        Rust.minter(sh).map(drop)
+    }),
     step("build-c", Release, &[], |sh, _| xtask::c::C.minter(sh).map(drop)),
     step("build-python", Release, &["install-maturin"], |sh, _| Python.minter(sh).map(drop)),
     step("build-node", Release, &["install-bundler", "build-wasm"], |sh, _| {

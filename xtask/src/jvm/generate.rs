@@ -1,6 +1,5 @@
 //! Builds the native library, and has UniFFI write its Kotlin and Swift.
 
-use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -8,6 +7,10 @@ use xshell::{Shell, cmd};
 
 use super::folder;
 use crate::setup::{self, progress};
+use crate::target::Target;
+use crate::toolchain::Toolchain;
+
+pub const LIBRARY: &str = "snowmint_uniffi";
 
 const SWIFT_FILES: [&str; 3] = ["Snowmint.swift", "SnowmintFFI.h", "SnowmintFFI.modulemap"];
 
@@ -17,11 +20,16 @@ pub struct Generated {
 }
 
 pub fn library(sh: &Shell) -> Result<PathBuf> {
-    setup::once("uniffi-library", || {
-        progress("building the UniFFI library");
-        Ok(cmd!(sh, "cargo build --locked --release -p snowmint-uniffi").quiet().run()?)
+    library_for(sh, Target::HOST)
+}
+
+pub fn library_for(sh: &Shell, target: Target) -> Result<PathBuf> {
+    let toolchain = Toolchain::find(sh, target)?;
+    setup::once(&format!("uniffi-library-{target}"), || {
+        progress(&format!("building the UniFFI library for {target}"));
+        toolchain.build_library(sh, "snowmint-uniffi")
     })?;
-    Ok(library_in("release"))
+    Ok(toolchain.folder().join(target.shared_library(LIBRARY)))
 }
 
 /// Builds the program that writes Kotlin and Swift.
@@ -51,13 +59,10 @@ pub fn library_with_test_hooks(sh: &Shell) -> Result<PathBuf> {
     let hooked = sh.create_dir(folder().join("hooked"))?;
     setup::once("uniffi-test-hooks", || {
         cmd!(sh, "cargo build --locked -p snowmint-uniffi --features test-hooks").quiet().run()?;
-        Ok(sh.copy_file(library_in("debug"), &hooked)?)
+        let built = setup::target().join("debug").join(Target::HOST.shared_library(LIBRARY));
+        Ok(sh.copy_file(built, &hooked)?)
     })?;
     Ok(hooked)
-}
-
-fn library_in(profile: &str) -> PathBuf {
-    setup::target().join(profile).join(format!("{DLL_PREFIX}snowmint_uniffi{DLL_SUFFIX}"))
 }
 
 /// UniFFI has no setting for visibility. The compiler's explicit-API mode refuses any declaration

@@ -1,16 +1,17 @@
-//! Compiles the Kotlin, and packs it with the native library.
+//! Compiles the Kotlin, and packs it with the native libraries and a POM.
 
-use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
 use super::tools::Tools;
-use super::{files_below, folder, generate, sources};
+use super::{JAR_DATE, files_below, folder, generate, natives, sources};
 use crate::setup::{self, VERSION};
+use crate::target::Target;
 
-/// Writes `dist/snowmint-VERSION.jar`, and returns its path.
+/// Writes `dist/snowmint-VERSION.jar` and its `.pom`, and returns the jar's path. It holds this
+/// machine's library, and that of each target whose own jar is in `dist/`.
 pub fn build(sh: &Shell, tools: &Tools) -> Result<PathBuf> {
     let jar = sh.create_dir(setup::dist())?.join(format!("snowmint-{VERSION}.jar"));
     setup::once("jar", || write(sh, tools, &jar))?;
@@ -34,15 +35,17 @@ fn write(sh: &Shell, tools: &Tools, jar: &Path) -> Result<()> {
         .args(["--patch-module", &format!("snowmint={}", classes.display())])
         .arg(sources().join("src/module-info.java"))
         .run()?;
-    // Where JNA looks for it.
-    let platform = format!("{OS}-{}", ARCH.replace('_', "-"));
-    sh.copy_file(generated.library, sh.create_dir(extras.join(platform))?)?;
+    natives::unpack_all(sh, &extras)?;
+    natives::place(sh, Target::HOST, &generated.library, &extras)?;
+    let pom = sh.read_file(sources().join("pom.xml.in"))?.replace("@VERSION@", VERSION);
+    sh.write_file(jar.with_extension("pom"), &pom)?;
+    // `mvn install:install-file` reads it from here.
+    sh.write_file(extras.join("META-INF/maven/snowmint/snowmint/pom.xml"), pom)?;
     for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
         sh.copy_file(licence, sh.create_dir(extras.join("META-INF"))?)?;
     }
 
-    // With a fixed date the same inputs give the same bytes, and the tests need no new compile.
-    cmd!(sh, "jar --create --file {jar} --module-version {VERSION} --date 2024-01-01T00:00:00Z")
+    cmd!(sh, "jar --create --file {jar} --module-version {VERSION} --date {JAR_DATE}")
         .args(["-C".as_ref(), classes.as_os_str(), ".".as_ref()])
         .args(["-C".as_ref(), extras.as_os_str(), ".".as_ref()])
         .quiet()

@@ -8,7 +8,7 @@ use wasm_bindgen_cli_support::Bindgen;
 use xshell::{Shell, cmd};
 
 use super::npm::tool;
-use crate::setup::{Profile, progress, rust_target, target};
+use crate::setup::{progress, rust_target, target};
 
 pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
@@ -16,13 +16,6 @@ pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
 pub struct Wasm {
     pub binary: PathBuf,
     pub glue: PathBuf,
-}
-
-pub fn addon(sh: &Shell) -> Result<PathBuf> {
-    progress("building the Node addon");
-    let Profile { name, folder } = Profile::current();
-    cmd!(sh, "cargo build --profile {name} --package snowmint-node").quiet().run()?;
-    Ok(addon_in(folder))
 }
 
 /// An addon in which `uuid4()`, `stats()` and batches panic.

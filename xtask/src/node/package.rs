@@ -13,7 +13,7 @@ use crate::setup::{VERSION, dist, progress, root};
 
 /// Builds the package's files, and returns their folder.
 pub fn assemble(sh: &Shell) -> Result<PathBuf> {
-    let addon = engines::addon(sh)?;
+    let addon = crate::addon::build(sh, crate::target::Target::HOST)?;
     let [full, small] = engines::wasm_modules(sh)?;
     let (esbuild, tsc) = (tool(sh, "esbuild")?, tool(sh, "tsc")?);
 

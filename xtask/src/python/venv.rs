@@ -8,9 +8,14 @@ use xshell::{Shell, cmd};
 
 use super::folder;
 use crate::setup::{self, progress};
+use crate::target::Target;
 
 /// New enough to read the dependency groups of `pyproject.toml`.
 const PIP: &str = "pip==26.3.1";
+
+/// The machine's interpreter, and that of an environment below its folder.
+const PYTHON: (&str, &str) =
+    if cfg!(windows) { ("python.exe", "Scripts/python.exe") } else { ("python3", "bin/python") };
 
 pub struct Venv {
     pub python: PathBuf,
@@ -23,13 +28,13 @@ impl Venv {
     /// The lasting environment of the machine's `python3`, with maturin.
     pub fn tools(sh: &Shell) -> Result<Self> {
         let folder = folder().join("venv");
-        let (python, ready) = (folder.join("bin/python"), folder.join(PIP));
+        let (python, ready) = (folder.join(PYTHON.1), folder.join(PIP));
         let venv = Self { installer: python.clone(), python, _scratch: None };
         let _lock = setup::lock("python-venv")?;
         if !(ready.exists() && venv.python.exists()) {
             progress("creating the environment of Python's tools");
             let (interpreter, python) =
-                (setup::system_program(sh, "python3", "python3-venv")?, &venv.python);
+                (setup::system_program(sh, PYTHON.0, "python3-venv")?, &venv.python);
             cmd!(sh, "{interpreter} -m venv --clear {folder}").quiet().run().context(
                 "Python 3.11 or later is needed, with venv: sudo apt-get install python3-venv",
             )?;
@@ -45,10 +50,15 @@ impl Venv {
         let scratch = tempfile::tempdir()?;
         let folder = scratch.path();
         cmd!(sh, "{interpreter} -m venv --without-pip {folder}").quiet().run()?;
-        let (python, installer) = (folder.join("bin/python"), self.installer.clone());
+        let (python, installer) = (folder.join(PYTHON.1), self.installer.clone());
         let venv = Self { python, installer, _scratch: Some(scratch) };
         venv.install_groups(sh, &["test"])?;
         Ok(venv)
+    }
+
+    /// The path of a program that a package installed.
+    pub fn program(&self, name: &str) -> PathBuf {
+        self.python.with_file_name(Target::HOST.program(name))
     }
 
     pub fn pip_install(&self, sh: &Shell, arguments: &[&str]) -> Result<()> {

@@ -7,6 +7,7 @@ use tempfile::TempDir;
 use xshell::{Shell, cmd};
 use xtask::c::package::{build, lay_out};
 use xtask::setup;
+use xtask::target::Target;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Linkage {
@@ -33,7 +34,7 @@ impl Installed {
     pub fn with_test_hooks(sh: &Shell) -> Result<Self> {
         cmd!(sh, "cargo build --quiet --package snowmint-c --features test-hooks").quiet().run()?;
         let installed = Self { scratch: tempfile::tempdir()? };
-        lay_out(sh, &setup::target().join("debug"), &installed.prefix())?;
+        lay_out(sh, Target::HOST, &setup::target().join("debug"), &installed.prefix())?;
         Ok(installed)
     }
 
