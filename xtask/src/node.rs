@@ -19,6 +19,7 @@ pub use self::package::tarball;
 pub use self::registry::{pack_addon, pack_addon_into, pack_for_registry};
 use crate::language::{Language, Minting};
 use crate::setup::{dist, root, rust_target};
+use crate::target::Target;
 
 pub struct Node;
 
@@ -30,6 +31,12 @@ impl Language for Node {
     fn dist(&self, sh: &Shell) -> Result<()> {
         tarball(sh)?;
         pack_for_registry(sh, &dist()).map(drop)
+    }
+
+    fn dist_for(&self, sh: &Shell, target: Target) -> Result<()> {
+        let name = format!("snowmint.{}.node", target.node_platform());
+        let addon = crate::addon::build(sh, target)?;
+        Ok(sh.copy_file(addon, sh.create_dir(crate::setup::dist())?.join(name))?)
     }
 
     fn lint(&self, sh: &Shell) -> Result<()> {

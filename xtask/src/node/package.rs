@@ -19,7 +19,7 @@ pub const LICENCES: [&str; 2] = ["LICENSE-APACHE", "LICENSE-MIT"];
 
 /// Builds the package's files, and returns their folder.
 pub fn assemble(sh: &Shell) -> Result<PathBuf> {
-    let addon = engines::addon(sh)?;
+    let addon = crate::addon::build(sh, crate::target::Target::HOST)?;
     let [full, small] = engines::wasm_modules(sh)?;
     let (esbuild, tsc) = (tool(sh, "esbuild")?, tool(sh, "tsc")?);
 
