@@ -26,6 +26,7 @@
 //! | UUIDs, which need no lease | [`uuid7`], [`uuid4`] |
 //! | small dense numbers | `Blocks`, everywhere but in WebAssembly |
 //! | taking IDs apart, and range scans | [`Layout`], [`decode()`], [`uuid7_bounds`] |
+//! | IDs as text, such as `user_01h4…` | [`typeid`], [`Codec`], [`to_base32`] |
 //! | IDs for URLs, or for a store that splits by key range | `Cipher`, [`scatter`] |
 //! | administering a pool, or writing your own store | the module `store`, everywhere but in WebAssembly |
 //! | telling failures apart | [`Error::code`] |
@@ -35,7 +36,7 @@
 //! | feature | adds |
 //! |---|---|
 //! | `serde` (default) | a [`SnowflakeId`] as a string, and [`Uuid`]'s own support |
-//! | `cipher` (default) | `Cipher` |
+//! | `cipher` (default) | `Cipher`, and `Codec::with_key` |
 //! | `etcd`, `postgres`, `redis`, `zookeeper` | the URLs of that store |
 //! | `http` | leasing from a `snowmint serve` node |
 //! | `all-stores` | the last five. None brings an async runtime. |
@@ -76,12 +77,13 @@ pub use self::generator::{Builder, Pause, Poll, Snowflake, Stats, Waiter};
 #[cfg(feature = "cipher")]
 pub use self::id::Cipher;
 pub use self::id::{
-    Decoded, Fields, Id, IntoTimestamp, Layout, Order, SnowflakeId, Timestamp, decode, scatter,
+    Codec, Decoded, Fields, Id, IntoTimestamp, Layout, Order, SnowflakeId, Timestamp, decode,
+    from_base32, parse_typeid, parse_uuid, scatter, to_base32, to_typeid, uuid_timestamp_ms,
     uuid7_timestamp_ms,
 };
 pub use self::lease::{Lease, LeaseRequest, Leaser};
 pub use self::open::IntoLeaser;
 pub use self::system::clock::Clock;
 pub use self::uuids::{
-    Uuid7Generator, try_uuid4, try_uuid7, uuid4, uuid7, uuid7_at, uuid7_bounds, uuid7_fill,
+    Uuid7Generator, try_uuid4, try_uuid7, typeid, uuid4, uuid7, uuid7_at, uuid7_bounds, uuid7_fill,
 };

@@ -1,8 +1,8 @@
 //! Hands out increasing IDs from one atomic word. Reads no clock, does no I/O and never sleeps.
 //!
-//! The word is the last ID minted. Minted IDs never have the sign bit, so that bit is the seal:
-//! while it is set, only a caller with a [`Permit`] may mint. A sealed word opens only by
-//! becoming a greater ID, so a thread that read it before the seal can never swap it after.
+//! The word is the last ID minted, without its shard. Minted IDs never have the sign bit, so that
+//! bit is the seal: while it is set, only a caller with a [`Permit`] may mint. A sealed word opens
+//! only by becoming a greater ID, so a thread that read it before the seal can never swap it after.
 
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
@@ -51,6 +51,13 @@ impl Run {
     #[inline]
     pub fn first(&self) -> u64 {
         self.next
+    }
+
+    /// The same IDs with `shard` in their lowest bits, which the layout has left clear.
+    #[inline]
+    pub(crate) fn in_shard(self, shard: u64) -> Self {
+        debug_assert!(shard < self.stride && self.next & shard == 0);
+        Self { next: self.next | shard, ..self }
     }
 
     /// Writes the run to the start of `ids`, and returns the rest of them.
@@ -213,7 +220,8 @@ impl Sequencer {
 
     /// Takes `id` for the last one minted, without counting it. Only before the first claim.
     pub(crate) fn continue_after(&self, id: u64) {
-        let last = self.word.fetch_max(SEALED | id, AcqRel).max(SEALED | id) & !SEALED;
+        let word = SEALED | id & !self.layout.max_shard();
+        let last = self.word.fetch_max(word, AcqRel).max(word) & !SEALED;
         self.highest_ms.fetch_max(1, AcqRel);
         self.banked.store(self.in_tick(Some(last)).wrapping_neg(), Release);
     }

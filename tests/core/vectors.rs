@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 use snowmint::binding::{self, Naming, Value};
-use snowmint::{Cipher, Layout, Result, Snowflake};
+use snowmint::{Cipher, Codec, Decoded, Layout, Result, Snowflake};
 
 use crate::support::ManualClock;
 
@@ -45,20 +45,26 @@ fn pair<T: ToString>((least, greatest): (T, T)) -> Json {
 }
 
 fn run(case: &Json) -> Result<Json> {
-    let layout = || case["layout"].as_str().unwrap().parse::<Layout>();
+    let text = |key: &str| case[key].as_str().unwrap();
+    let layout = || text("layout").parse::<Layout>();
     let time = || binding::timestamp(value(&case["time"]));
     let id = || binding::snowflake_id(value(&case["id"]));
     let number = |key: &str| case[key].as_u64().unwrap();
     Ok(match case["call"].as_str().unwrap() {
-        "decode" => {
-            let id = snowmint::decode(case["id"].as_str().unwrap(), &layout()?)?;
-            json!({
-                "timestamp_ms": id.timestamp_ms, "worker": id.worker, "sequence": id.sequence,
-                "datacenter": id.datacenter, "machine": id.machine,
-            })
-        }
+        "decode" => fields(snowmint::decode(text("id"), &layout()?)?),
+        "decode_bytes" => fields(binding::decode(Value::Bytes(&bytes(text("hex"))), &layout()?)?),
         "compose" => {
-            json!(layout()?.compose(time()?, number("worker"), number("sequence"))?.to_string())
+            let (worker, sequence) = (number("worker"), number("sequence"));
+            let id = match case["shard"].as_u64() {
+                Some(shard) => layout()?.compose_in_shard(time()?, worker, sequence, shard),
+                None => layout()?.compose(time()?, worker, sequence),
+            };
+            json!(id?.to_string())
+        }
+        "timestamps_ms" => {
+            let ids = case["ids"].as_array().unwrap().iter();
+            let ids: Vec<_> = ids.map(|id| id.as_str().unwrap().parse().unwrap()).collect();
+            json!(layout()?.timestamps_ms(&ids)?)
         }
         "bounds" => pair(layout()?.bounds(time()?)?),
         "layout" => json!(layout()?.to_string()),
@@ -67,6 +73,16 @@ fn run(case: &Json) -> Result<Json> {
         "uuid7_timestamp_ms" => {
             json!(snowmint::uuid7_timestamp_ms(binding::uuid(value(&case["uuid"]))?)?)
         }
+        "uuid_timestamp_ms" => json!(binding::uuid_timestamp_ms(value(&case["uuid"]))?),
+        "parse_uuid" => json!(snowmint::parse_uuid(text("text"))?.to_string()),
+        "typeid" => json!(snowmint::to_typeid(text("prefix"), text("uuid").parse().unwrap())?),
+        "parse_typeid" => {
+            json!(snowmint::parse_typeid(text("text"), case["prefix"].as_str())?.to_string())
+        }
+        "to_base32" => json!(snowmint::to_base32(binding::id(value(&case["id"]))?)),
+        "from_base32" => json!(snowmint::from_base32(text("text"))?.to_string()),
+        "codec_encode" => json!(codec(case)?.encode(id()?)?),
+        "codec_decode" => json!(codec(case)?.decode(text("text"))?.to_string()),
         "encrypt" => json!(cipher(case)?.encrypt(id()?)?.to_string()),
         "decrypt" => json!(cipher(case)?.decrypt(id()?)?.to_string()),
         "scatter" => json!(snowmint::scatter(id()?)?.to_string()),
@@ -76,7 +92,11 @@ fn run(case: &Json) -> Result<Json> {
             for step in case["steps"].as_array().unwrap() {
                 clock.set(step["clock_ms"].as_u64().unwrap());
                 let mut count = 0..step["count"].as_u64().unwrap();
-                let last = count.try_fold(Json::Null, |_, _| Ok(json!(ids.next_id()?.to_string())));
+                let next = || match step["shard"].as_u64() {
+                    Some(shard) => ids.next_in_shard(shard),
+                    None => ids.next_id(),
+                };
+                let last = count.try_fold(Json::Null, |_, _| Ok(json!(next()?.to_string())));
                 check(case, last, &step["last"], &step["error"]);
             }
             Json::Null
@@ -85,10 +105,32 @@ fn run(case: &Json) -> Result<Json> {
     })
 }
 
-fn cipher(case: &Json) -> Result<Cipher> {
-    let hex = case["key_hex"].as_str().unwrap();
+fn fields(id: Decoded) -> Json {
+    let mut fields = json!({
+        "timestamp_ms": id.timestamp_ms, "worker": id.worker, "sequence": id.sequence,
+        "datacenter": id.datacenter, "machine": id.machine,
+    });
+    if let Some(shard) = id.shard {
+        fields["shard"] = shard.into();
+    }
+    fields
+}
+
+fn bytes(hex: &str) -> Vec<u8> {
     let byte = |at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap();
-    Cipher::new(&(0..hex.len()).step_by(2).map(byte).collect::<Vec<_>>())
+    (0..hex.len()).step_by(2).map(byte).collect()
+}
+
+fn cipher(case: &Json) -> Result<Cipher> {
+    Cipher::new(&bytes(case["key_hex"].as_str().unwrap()))
+}
+
+fn codec(case: &Json) -> Result<Codec> {
+    let prefix = case["prefix"].as_str().unwrap();
+    match case["key_hex"].as_str() {
+        Some(hex) => Codec::with_key(prefix, &bytes(hex)),
+        None => Codec::new(prefix),
+    }
 }
 
 fn open(case: &Json) -> Result<(Snowflake, ManualClock)> {

@@ -3,7 +3,7 @@
 
 use std::cell::Cell;
 
-use super::{Call, Generator, Step};
+use super::{Call, Step};
 use crate::lease::already_open;
 pub use crate::uuids::uuid7_order;
 use crate::{Error, Lease, Snowflake, SnowflakeId};
@@ -78,8 +78,7 @@ impl Checkpoint {
 }
 
 fn inherit_lease(ids: &Snowflake, lease: &Lease) -> bool {
-    // Without a lease this mints nothing, and makes the generator ask for one.
-    let _ = ids.poll(1, &mut super::waiter_for_clock_only());
+    ids.ask_for_lease();
     let Step::Call(Call::Acquire(request)) = super::step(ids) else { return false };
     let layout = ids.layout();
     let ticks = layout.ticks_within(lease.not_before_ms, lease.not_after_ms);
@@ -107,7 +106,7 @@ impl FixedWorker {
     pub fn of(ids: &Snowflake, is_on_system_clock: bool) -> Option<Self> {
         let worker = ids.leaser_name().strip_prefix("fixed:")?.parse().ok()?;
         let stamp = ids.layout().stamp();
-        let key = format!(
+        let mut key = format!(
             "{worker},{},{},{},{},{}",
             stamp.epoch_ms(),
             stamp.tick_ms(),
@@ -115,6 +114,9 @@ impl FixedWorker {
             stamp.sequence_bits(),
             stamp.order()
         );
+        if stamp.shard_bits() > 0 {
+            key += &format!(",{}", stamp.shard_bits());
+        }
         Some(Self { key, is_lazy: ids.is_lazy(), worker, is_on_system_clock })
     }
 
@@ -145,7 +147,8 @@ impl FixedWorker {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Poll, Waiter, binding};
+    use crate::binding::{self, Generator};
+    use crate::{Poll, Waiter};
 
     const T: u64 = 1_718_150_400_000;
 

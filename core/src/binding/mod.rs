@@ -16,11 +16,12 @@ mod value;
 
 pub use self::options::{Naming, OPTIONS, set_option};
 pub use self::value::{
-    Value, count, decode, instant, layout, not_a_key, not_a_leaser, snowflake_id, timestamp, uuid,
-    whole,
+    Value, count, decode, id, id_text, instant, layout, not_a_column, not_a_key, not_a_leaser,
+    prefix, snowflake_id, timestamp, uuid, uuid_timestamp_ms, whole,
 };
 pub use crate::error::guard;
-pub use crate::generator::Generator;
+pub use crate::generator::{Generator, InShard};
+pub use crate::id::TypeIdText;
 pub use crate::lease::{Call, Step};
 use crate::open::LeaserChoice;
 pub use crate::sequencer::Run;
@@ -29,7 +30,10 @@ pub use crate::system::fork::PerProcess;
 #[cfg(not(target_family = "wasm"))]
 pub use crate::system::spawn_without_signals;
 pub use crate::uuids::{UuidError, hyphenated, uuid4_bits, uuid7_bits};
-use crate::{BoxError, Builder, IntoLeaser, Lease, Pause, Result, Snowflake, Waiter};
+use crate::{
+    BoxError, Builder, IntoLeaser, Layout, Lease, Pause, Poll, Result, Snowflake, SnowflakeId,
+    Timestamp, Waiter,
+};
 
 /// Checks the options without waiting for anything. [`Generator::poll_open`] does the rest.
 pub fn start(builder: Builder, leaser: impl IntoLeaser) -> Result<Snowflake> {
@@ -63,6 +67,43 @@ pub fn next_in_tick(ids: &Snowflake) -> Option<u64> {
 #[inline]
 pub fn run_in_tick(ids: &Snowflake, want: usize) -> Option<Run> {
     ids.run_in_tick(want)
+}
+
+/// [`Generator::poll`] of `ids`, or of its [`InShard`] if there is a `shard`.
+#[inline]
+pub fn poll(
+    ids: &Snowflake,
+    shard: Option<u64>,
+    want: usize,
+    waiter: &mut Waiter,
+) -> Result<Poll<Run>> {
+    match shard {
+        Some(shard) => InShard::new(ids, shard)?.poll(want, waiter),
+        None => ids.poll(want, waiter),
+    }
+}
+
+/// Refuses a shard that does not fit `layout`, and none where `layout` has one. Minting checks
+/// this too; a caller asks first if it would otherwise lease for nothing.
+pub fn check_shard(layout: &Layout, shard: Option<u64>) -> Result<()> {
+    layout.check_shard(shard).map(drop)
+}
+
+/// [`Layout::compose`], or [`Layout::compose_in_shard`] if there is a `shard`.
+pub fn compose(
+    layout: &Layout,
+    time: Timestamp,
+    worker: u64,
+    sequence: u64,
+    shard: Option<u64>,
+) -> Result<SnowflakeId> {
+    layout.compose_with(time, worker, sequence, shard)
+}
+
+/// Replaces each ID in a copy of the caller's column by its Unix time. In a column that
+/// `is_signed`, a negative number is refused. After an error, discard the copy.
+pub fn timestamps_ms(layout: &Layout, column: &mut [u64], is_signed: bool) -> Result<()> {
+    layout.replace_by_timestamps(column, is_signed)
 }
 
 /// What a binding that calls the leaser itself is to do next.

@@ -3,11 +3,11 @@
 use std::fmt;
 
 use crate::error::{Error, Result, bail, error};
-use crate::id::parse_uuid;
 use crate::id::timestamp::{MAX_MS, fraction_error};
+use crate::id::uuid_text_timestamp_ms;
 use crate::open::LEASER_FORMS;
 use crate::quote::quoted;
-use crate::{Decoded, Layout, SnowflakeId, Timestamp, Uuid};
+use crate::{Decoded, Id, Layout, SnowflakeId, Timestamp, Uuid, parse_uuid};
 
 /// The most IDs for which one call allocates.
 const MAX_COUNT: u64 = 10_000_000;
@@ -105,12 +105,53 @@ pub fn layout(value: Value<'_>) -> Result<Layout> {
 pub fn decode(value: Value<'_>, layout: &Layout) -> Result<Decoded> {
     match value {
         Value::Text(text) => crate::id::decode(text, layout),
-        Value::Bytes(bytes) => match bytes.len() {
-            8 => Decoded::of_snowflake(snowflake_id(value)?, layout),
-            16 => Decoded::of_uuid(uuid(value)?),
-            _ => Err(wrong_length("a Snowflake ID has 8 bytes and a UUID has 16", bytes)),
+        Value::Bytes(_) => match id(value)? {
+            Id::Snowflake(id) => Decoded::of_snowflake(id, layout),
+            Id::Uuid(uuid) => Decoded::of_uuid(uuid),
         },
         other => Decoded::of_snowflake(snowflake_id(other)?, layout),
+    }
+}
+
+/// An ID of either kind, in every form that [`decode`] reads.
+pub fn id(value: Value<'_>) -> Result<Id> {
+    match value {
+        Value::Text(text) => text.parse(),
+        Value::Bytes(bytes) => match bytes.len() {
+            8 => snowflake_id(value).map(Id::from),
+            16 => uuid(value).map(Id::from),
+            _ => Err(wrong_length("a Snowflake ID has 8 bytes and a UUID has 16", bytes)),
+        },
+        other => snowflake_id(other).map(Id::from),
+    }
+}
+
+/// The argument of `from_base32`, `parse_typeid` or a codec's `decode`.
+pub fn id_text(value: Value<'_>) -> Result<&str> {
+    match value {
+        Value::Text(text) => Ok(text),
+        other => {
+            bail!(InvalidId, "this call cannot read {}; pass the ID's text", described(other))
+        }
+    }
+}
+
+/// The prefix of a TypeID or a codec, which check its letters.
+#[inline]
+pub fn prefix(value: Value<'_>) -> Result<&str> {
+    match value {
+        Value::Text(prefix) => Ok(prefix),
+        other => {
+            bail!(InvalidArgument, r#"the prefix must be a string such as "user", not {other}"#)
+        }
+    }
+}
+
+/// The Unix time of a UUID of version 1, 6 or 7, of its 16 bytes, of a TypeID or of a ULID.
+pub fn uuid_timestamp_ms(value: Value<'_>) -> Result<u64> {
+    match value {
+        Value::Text(text) => uuid_text_timestamp_ms(text),
+        other => crate::uuid_timestamp_ms(uuid(other)?),
     }
 }
 
@@ -119,8 +160,8 @@ pub fn snowflake_id(value: Value<'_>) -> Result<SnowflakeId> {
     match value {
         Value::Integer(id) => SnowflakeId::from_integer(id),
         Value::Text(text) => text.parse(),
-        Value::Bytes(bytes) => match bytes.try_into() {
-            Ok(bytes) => Ok(u64::from_be_bytes(bytes).into()),
+        Value::Bytes(bytes) => match <[u8; 8]>::try_from(bytes) {
+            Ok(bytes) => Ok(bytes.into()),
             Err(_) => Err(wrong_length("a Snowflake ID has 8 bytes", bytes)),
         },
         Value::Number(_) => bail!(
@@ -139,13 +180,7 @@ pub fn snowflake_id(value: Value<'_>) -> Result<SnowflakeId> {
 /// A UUID as people paste it, or as its 16 big-endian bytes.
 pub fn uuid(value: Value<'_>) -> Result<Uuid> {
     match value {
-        Value::Text(text) => parse_uuid(text)?.ok_or_else(|| {
-            let found = quoted(text);
-            error!(
-                InvalidId,
-                "{found} is not a UUID; pass its 32 hex digits, with or without hyphens"
-            )
-        }),
+        Value::Text(text) => parse_uuid(text),
         Value::Bytes(bytes) => {
             Uuid::from_slice(bytes).map_err(|_| wrong_length("a UUID has 16 bytes", bytes))
         }
@@ -181,6 +216,12 @@ pub fn not_a_leaser(value: Value<'_>) -> Error {
         "the leaser is required, and {value} is not one; pass {LEASER_FORMS}, or an object with \
          acquire, renew and release"
     )
+}
+
+/// The error for a column whose items are not 64-bit integers. `remedy` names the language's types.
+pub fn not_a_column(value: Value<'_>, remedy: &str) -> Error {
+    let found = described(value);
+    error!(InvalidArgument, "the IDs must be a column of 64-bit integers, not {found}; {remedy}")
 }
 
 /// The error for a cipher's key or tweak that is not bytes.

@@ -12,5 +12,5 @@ mod wait;
 pub use self::blocks::{Blocks, BlocksBuilder};
 pub use self::interface::Generator;
 pub(crate) use self::refill::CLOSE_TIMEOUT;
-pub use self::snowflake::{Builder, Snowflake, Stats};
+pub use self::snowflake::{Builder, InShard, Snowflake, Stats};
 pub use self::wait::{Pause, Poll, Waiter};

@@ -1,32 +1,18 @@
 //! Takes apart an ID of either kind, as people paste it.
 
-use std::fmt;
+use std::str::FromStr;
 
 use uuid::Uuid;
 
 use super::layout::Fields;
-use super::uuid::{parse_uuid, uuid7_timestamp_ms};
-use crate::error::Result;
-use crate::{Layout, SnowflakeId};
-
-/// An ID of either kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Id {
-    /// A Snowflake ID.
-    Snowflake(SnowflakeId),
-    /// A UUID.
-    Uuid(Uuid),
-}
-
-impl fmt::Display for Id {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Snowflake(id) => id.fmt(f),
-            Self::Uuid(uuid) => uuid.fmt(f),
-        }
-    }
-}
+use super::text_form::base32::{ID_LENGTH, UUID_LENGTH};
+use super::text_form::prefix::SEPARATOR;
+use super::text_form::{from_base32, parse_typeid};
+use super::uuid::{leading_ms, try_parse_uuid, uuid_timestamp_ms};
+use crate::error::{Error, Result, bail};
+use crate::quote::quoted;
+use crate::text::is_digits;
+use crate::{Id, Layout, SnowflakeId};
 
 /// The fields of an ID of either kind. A UUID has only its time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,31 +30,94 @@ pub struct Decoded {
     pub datacenter: Option<u64>,
     /// The worker's other bits, where the layout splits it.
     pub machine: Option<u64>,
+    /// The ID's lowest bits, where the layout has a shard.
+    pub shard: Option<u64>,
 }
 
 impl Decoded {
     pub(crate) fn of_snowflake(id: SnowflakeId, layout: &Layout) -> Result<Self> {
-        let Fields { timestamp_ms, worker, sequence, datacenter, machine } = layout.decode(id)?;
+        let Fields { timestamp_ms, worker, sequence, datacenter, machine, shard } =
+            layout.decode(id)?;
         let (id, worker, sequence) = (Id::Snowflake(id), Some(worker), Some(sequence));
-        Ok(Self { id, timestamp_ms, worker, sequence, datacenter, machine })
+        Ok(Self { id, timestamp_ms, worker, sequence, datacenter, machine, shard })
     }
 
     pub(crate) fn of_uuid(uuid: Uuid) -> Result<Self> {
-        Ok(Self {
-            id: Id::Uuid(uuid),
-            timestamp_ms: uuid7_timestamp_ms(uuid)?,
-            worker: None,
-            sequence: None,
-            datacenter: None,
-            machine: None,
+        Ok(Self::of_time(uuid, uuid_timestamp_ms(uuid)?))
+    }
+
+    fn of_time(uuid: Uuid, timestamp_ms: u64) -> Self {
+        let [worker, sequence, datacenter, machine, shard] = [None; 5];
+        Self { id: Id::Uuid(uuid), timestamp_ms, worker, sequence, datacenter, machine, shard }
+    }
+}
+
+/// Decodes a Snowflake ID of `layout`, in decimal or as a TSID; a UUID of version 1, 6 or 7, in
+/// any usual spelling or as a TypeID; or a ULID. Thirteen digits are a decimal number, so give a
+/// TSID that may have no letter to [`from_base32`].
+pub fn decode(text: &str, layout: &Layout) -> Result<Decoded> {
+    match read(text)? {
+        Form::Snowflake(id) => Decoded::of_snowflake(id, layout),
+        Form::Uuid(uuid) => Decoded::of_uuid(uuid),
+        Form::Ulid(uuid) => Ok(Decoded::of_time(uuid, leading_ms(uuid))),
+    }
+}
+
+/// The Unix time of a UUID, a TypeID or a ULID.
+pub(crate) fn uuid_text_timestamp_ms(text: &str) -> Result<u64> {
+    match read(text)? {
+        Form::Snowflake(_) => bail!(
+            InvalidId,
+            "{} is a Snowflake ID, whose time depends on its layout; pass it to `decode`",
+            quoted(text)
+        ),
+        Form::Uuid(uuid) => uuid_timestamp_ms(uuid),
+        Form::Ulid(uuid) => Ok(leading_ms(uuid)),
+    }
+}
+
+impl FromStr for Id {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Ok(match read(text)? {
+            Form::Snowflake(id) => id.into(),
+            Form::Uuid(uuid) | Form::Ulid(uuid) => uuid.into(),
         })
     }
 }
 
-/// Decodes a Snowflake ID of `layout`, or a UUIDv7 in any usual spelling.
-pub fn decode(text: &str, layout: &Layout) -> Result<Decoded> {
-    match parse_uuid(text)? {
-        Some(uuid) => Decoded::of_uuid(uuid),
-        None => Decoded::of_snowflake(text.parse()?, layout),
+enum Form {
+    Snowflake(SnowflakeId),
+    Uuid(Uuid),
+    /// Its bits are random where a UUID has its version, so they must not be read as one.
+    Ulid(Uuid),
+}
+
+#[inline]
+fn read(text: &str) -> Result<Form> {
+    if let Some(uuid) = try_parse_uuid(text)? {
+        return Ok(Form::Uuid(uuid));
+    }
+    let text = text.trim();
+    if text.len() < ID_LENGTH || is_digits(text) {
+        return text.parse().map(Form::Snowflake);
+    }
+    let suffix = text.rsplit_once(SEPARATOR).map_or(text, |(_, suffix)| suffix);
+    let (has_prefix, is_word) =
+        (suffix.len() < text.len(), suffix.bytes().all(|byte| byte.is_ascii_alphanumeric()));
+    match suffix.len() {
+        UUID_LENGTH if has_prefix => parse_typeid(text, None).map(Form::Uuid),
+        ID_LENGTH if has_prefix && is_word => bail!(
+            InvalidId,
+            "{} looks like the text of a `Codec`, which may be encrypted; decode it with that codec",
+            quoted(text)
+        ),
+        ID_LENGTH | UUID_LENGTH if is_word => Ok(match from_base32(text)? {
+            Id::Snowflake(id) => Form::Snowflake(id),
+            Id::Uuid(uuid) => Form::Ulid(uuid),
+        }),
+        // This refuses it, and knows the usual mistakes.
+        _ => text.parse().map(Form::Snowflake),
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::uuid::parse_uuid;
+use super::uuid::try_parse_uuid;
 use crate::error::{Error, Result, bail, error};
 use crate::quote::quoted;
 use crate::text::{check_id_length, is_digits};
@@ -16,6 +16,14 @@ impl From<u64> for SnowflakeId {
     #[inline]
     fn from(id: u64) -> Self {
         Self(id)
+    }
+}
+
+/// From big-endian bytes, as a `BINARY(8)` column gives them.
+impl From<[u8; 8]> for SnowflakeId {
+    #[inline]
+    fn from(bytes: [u8; 8]) -> Self {
+        Self(u64::from_be_bytes(bytes))
     }
 }
 
@@ -80,7 +88,7 @@ impl FromStr for SnowflakeId {
                 quoted(text)
             );
         }
-        if let Some(uuid) = parse_uuid(text)? {
+        if let Some(uuid) = try_parse_uuid(text)? {
             bail!(
                 InvalidId,
                 "{uuid} is a UUID, which this call does not take; pass a Snowflake ID"

@@ -16,9 +16,9 @@ pub use self::error::UuidError;
 pub use self::hex::hyphenated;
 use self::piece::in_one_piece;
 pub use self::v7::Uuid7Generator;
-use crate::IntoTimestamp;
 use crate::error::Result;
 use crate::system::entropy;
+use crate::{IntoTimestamp, to_typeid};
 
 static PROCESS_WIDE: v7::Uuid7Sequence = v7::Uuid7Sequence::new();
 
@@ -54,6 +54,12 @@ pub fn uuid7_order(generator: Option<&Uuid7Generator>) -> &AtomicU64 {
 /// Fills `uuids` as [`uuid7`] would, but reserves many at each step.
 pub fn uuid7_fill(uuids: &mut [Uuid]) -> Result<()> {
     Ok(PROCESS_WIDE.fill(uuids)?)
+}
+
+/// A new UUIDv7 as a TypeID, such as `user_01h455vb4pex5vsknk084sn02q`. The texts of one prefix
+/// increase as [`uuid7`] does.
+pub fn typeid(prefix: &str) -> Result<String> {
+    to_typeid(prefix, try_uuid7()?)
 }
 
 /// A random UUIDv7 that carries `time`, for backfills. It leaves the live order alone.

@@ -10,7 +10,7 @@ use crate::generator::refill::Lock;
 use crate::generator::wait::{GRACE, Pause, Poll, Waiter};
 use crate::lease::Now;
 use crate::sequencer::{Attempt, Run};
-use crate::system;
+use crate::system::{self, clock};
 
 /// A clock that shows nothing new for this long stands still.
 const STANDSTILL: Duration = Duration::from_millis(500);
@@ -29,14 +29,35 @@ impl ProcessState {
         system_ms: impl FnOnce() -> Option<u64>,
         want: usize,
     ) -> Option<Run> {
-        if self.is_on_system_clock && self.sequencer.highest_ms() == system_ms()? {
+        if self.has_plain_fast_path && self.sequencer.highest_ms() == system_ms()? {
             self.sequencer.continue_tick(want)
         } else {
             None
         }
     }
 
-    /// Everything that the fast path leaves.
+    /// As [`Self::continue_tick`], for a caller that will set the shard.
+    #[inline]
+    pub(super) fn continue_tick_for_shard(&self, want: usize) -> Option<Run> {
+        if self.is_on_system_clock && self.sequencer.highest_ms() == clock::system_ms() {
+            self.sequencer.continue_tick(want)
+        } else {
+            None
+        }
+    }
+
+    /// As [`Self::poll`], for a call that gives no shard.
+    #[cold]
+    pub(super) fn poll_plain(
+        self: &Arc<Self>,
+        want: usize,
+        waiter: &mut Waiter,
+    ) -> Result<Poll<Run>> {
+        self.settings.terms.layout.check_shard(None)?;
+        self.poll(want, waiter)
+    }
+
+    /// Everything that the fast path leaves. The IDs are in shard 0.
     #[cold]
     pub(super) fn poll(self: &Arc<Self>, want: usize, waiter: &mut Waiter) -> Result<Poll<Run>> {
         assert!(want > 0, "a run is never empty");

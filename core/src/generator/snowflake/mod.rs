@@ -7,6 +7,7 @@ mod interleavings;
 mod mint;
 mod renew;
 mod settings;
+mod shard;
 #[cfg(test)]
 mod simulation;
 mod state;
@@ -16,6 +17,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use self::builder::Builder;
+pub use self::shard::InShard;
 use self::state::ProcessState;
 pub use self::stats::Stats;
 use super::interface::{self, Generator};
@@ -25,7 +27,7 @@ use crate::lease::{Lease, Step};
 use crate::sequencer::Run;
 use crate::system::clock;
 use crate::system::fork::PerProcess;
-use crate::{Layout, SnowflakeId};
+use crate::{Fields, Layout, SnowflakeId};
 
 /// A generator of strictly increasing 64-bit IDs. Share one between threads; a forked child
 /// leases a worker of its own on first use. Dropping it releases the lease.
@@ -43,6 +45,7 @@ pub struct Snowflake {
 
 impl Snowflake {
     /// Mints one ID. Waits if the tick is full, or for one attempt to lease if there is no span.
+    /// A layout that has a shard needs [`Self::next_in_shard`].
     #[inline]
     pub fn next_id(&self) -> Result<SnowflakeId> {
         Ok(self.next_in_tick().map_or_else(|| self.next_slowly(), Ok)?.into())
@@ -89,6 +92,11 @@ impl Snowflake {
         self.state().settings.terms.layout
     }
 
+    /// Takes `id` apart with this generator's layout.
+    pub fn decode(&self, id: impl Into<SnowflakeId>) -> Result<Fields> {
+        self.layout().decode(id)
+    }
+
     /// The generator's health and counters. A forked child counts from zero.
     pub fn stats(&self) -> Stats {
         Stats::of(self.state())
@@ -128,6 +136,11 @@ impl Snowflake {
         self.state().sequencer.continue_after(id);
     }
 
+    /// Only before the first lease, when a poll mints nothing and makes the generator ask for one.
+    pub(crate) fn ask_for_lease(&self) {
+        let _ = self.state().poll(1, &mut Waiter::for_clock_only());
+    }
+
     pub(crate) fn is_lazy(&self) -> bool {
         self.state().settings.lazy
     }
@@ -164,7 +177,7 @@ impl Generator for Snowflake {
     fn poll(&self, want: usize, waiter: &mut Waiter) -> Result<Poll<Run>> {
         let polled = match self.run_in_tick(want) {
             Some(run) => Ok(Poll::Ready(run)),
-            None => self.state().poll(want, waiter),
+            None => self.state().poll_plain(want, waiter),
         };
         waiter.note(polled)
     }

@@ -16,6 +16,9 @@ pub(super) struct ProcessState {
     pub(super) sequencer: Sequencer,
     /// A copy of what `settings` says, one pointer nearer to the fast path.
     pub(super) is_on_system_clock: bool,
+    /// Whether a call that gives no shard may take the fast path. With one flag for both of its
+    /// conditions, shards cost the other layouts nothing.
+    pub(super) has_plain_fast_path: bool,
     pub(super) settings: Arc<Settings>,
     /// No ID is stamped with an earlier tick.
     floor_tick: u64,
@@ -60,6 +63,8 @@ impl ProcessState {
         Self {
             sequencer: Sequencer::new(settings.terms.layout, settings.random_sequence_start),
             is_on_system_clock: settings.clock.is_system(),
+            has_plain_fast_path: settings.clock.is_system()
+                && settings.terms.layout.shard_bits() == 0,
             settings,
             floor_tick,
             is_child: false,

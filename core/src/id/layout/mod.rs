@@ -1,5 +1,6 @@
-//! Where time, worker and sequence lie in an ID. All bit arithmetic on Snowflake IDs is here.
+//! Where time, worker, sequence and shard lie in an ID. All bit arithmetic on Snowflake IDs is here.
 
+mod column;
 mod spec;
 
 use std::fmt;
@@ -21,9 +22,11 @@ pub struct Fields {
     pub datacenter: Option<u64>,
     /// The worker's other bits, where the layout splits it.
     pub machine: Option<u64>,
+    /// The ID's lowest bits, where the layout has a shard.
+    pub shard: Option<u64>,
 }
 
-/// Which of the two low fields lies higher.
+/// Which of worker and sequence lies higher. A shard lies below both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Order {
@@ -67,6 +70,7 @@ pub struct Layout {
     worker_bits: u32,
     sequence_bits: u32,
     datacenter_bits: u32,
+    shard_bits: u32,
     order: Order,
 }
 
@@ -117,6 +121,11 @@ impl Layout {
         self.datacenter_bits
     }
 
+    /// How many of an ID's lowest bits name its shard. 0 means that there is none.
+    pub const fn shard_bits(&self) -> u32 {
+        self.shard_bits
+    }
+
     /// The order of worker and sequence.
     pub const fn order(&self) -> Order {
         self.order
@@ -134,6 +143,12 @@ impl Layout {
         mask(self.sequence_bits)
     }
 
+    /// The greatest shard.
+    #[inline]
+    pub const fn max_shard(&self) -> u64 {
+        mask(self.shard_bits)
+    }
+
     /// The last Unix millisecond in which an ID can be minted. The sign bit is never set.
     pub fn end_ms(&self) -> u64 {
         self.last_ms(mask(self.time_bits.min(63 - self.time_shift())))
@@ -142,15 +157,10 @@ impl Layout {
     /// Takes `id` apart. This covers all the layout's bits, the sign bit too.
     #[inline]
     pub fn decode(&self, id: impl Into<SnowflakeId>) -> Result<Fields> {
-        #[cold]
-        fn too_wide(id: SnowflakeId, width: u32) -> Error {
-            error!(InvalidId, "{id} is wider than this layout's {width} bits; pass its own layout")
-        }
         let id = id.into();
         let bits = u64::from(id);
-        let width = self.time_bits + self.time_shift();
-        if bits > mask(width) {
-            return Err(too_wide(id, width));
+        if bits > mask(self.width()) {
+            return Err(self.too_wide(id));
         }
         let worker = self.worker_of(bits);
         let is_split = self.datacenter_bits > 0;
@@ -160,7 +170,14 @@ impl Layout {
             sequence: self.sequence_of(bits),
             datacenter: is_split.then(|| worker >> self.machine_bits()),
             machine: is_split.then(|| worker & mask(self.machine_bits())),
+            shard: (self.shard_bits > 0).then(|| bits & self.max_shard()),
         })
+    }
+
+    #[cold]
+    fn too_wide(self, id: SnowflakeId) -> Error {
+        let width = self.width();
+        error!(InvalidId, "{id} is wider than this layout's {width} bits; pass its own layout")
     }
 
     /// The ID with these fields. It takes no lease, so nothing makes it unique.
@@ -170,13 +187,45 @@ impl Layout {
         worker: u64,
         sequence: u64,
     ) -> Result<SnowflakeId> {
-        let tick = self.checked_tick(time.into_timestamp()?)?;
-        check_range("worker", worker, self.max_worker())?;
-        check_range("sequence", sequence, self.max_sequence())?;
-        Ok(self.pack(tick, worker, sequence).into())
+        self.compose_with(time.into_timestamp()?, worker, sequence, None)
     }
 
-    /// The least and the greatest ID of an instant, for range scans.
+    /// As [`Self::compose`], for a layout that has a shard.
+    pub fn compose_in_shard(
+        &self,
+        time: impl IntoTimestamp,
+        worker: u64,
+        sequence: u64,
+        shard: u64,
+    ) -> Result<SnowflakeId> {
+        self.compose_with(time.into_timestamp()?, worker, sequence, Some(shard))
+    }
+
+    pub(crate) fn compose_with(
+        &self,
+        time: Timestamp,
+        worker: u64,
+        sequence: u64,
+        shard: Option<u64>,
+    ) -> Result<SnowflakeId> {
+        let tick = self.checked_tick(time)?;
+        check_range("worker", worker, self.max_worker())?;
+        check_range("sequence", sequence, self.max_sequence())?;
+        Ok((self.pack(tick, worker, sequence) | self.check_shard(shard)?).into())
+    }
+
+    /// The bits to set for `shard`, which must be given exactly if the layout has one. A default
+    /// would send a row to the wrong shard in silence.
+    #[inline]
+    pub(crate) fn check_shard(&self, shard: Option<u64>) -> Result<u64> {
+        match (shard, self.max_shard()) {
+            (None, 0) => Ok(0),
+            (Some(shard), max @ 1..) if shard <= max => Ok(shard),
+            (_, max) => Err(wrong_shard(shard, max)),
+        }
+    }
+
+    /// The least and the greatest ID of an instant, for range scans. They cover every shard.
     pub fn bounds(&self, time: impl IntoTimestamp) -> Result<(SnowflakeId, SnowflakeId)> {
         let least = self.pack(self.checked_tick(time.into_timestamp()?)?, 0, 0);
         Ok((least.into(), (least | mask(self.time_shift())).into()))
@@ -250,23 +299,28 @@ impl Layout {
     }
 
     #[inline]
+    const fn width(&self) -> u32 {
+        self.time_bits + self.time_shift()
+    }
+
+    #[inline]
     const fn time_shift(&self) -> u32 {
-        self.worker_bits + self.sequence_bits
+        self.worker_bits + self.sequence_bits + self.shard_bits
     }
 
     #[inline]
     const fn worker_shift(&self) -> u32 {
         match self.order {
-            Order::WorkerSequence => self.sequence_bits,
-            Order::SequenceWorker => 0,
+            Order::WorkerSequence => self.sequence_bits + self.shard_bits,
+            Order::SequenceWorker => self.shard_bits,
         }
     }
 
     #[inline]
     const fn sequence_shift(&self) -> u32 {
         match self.order {
-            Order::WorkerSequence => 0,
-            Order::SequenceWorker => self.worker_bits,
+            Order::WorkerSequence => self.shard_bits,
+            Order::SequenceWorker => self.worker_bits + self.shard_bits,
         }
     }
 
@@ -276,6 +330,7 @@ impl Layout {
         1 << self.sequence_shift()
     }
 
+    /// The ID in shard 0.
     pub(crate) fn pack(&self, tick: u64, worker: u64, sequence: u64) -> u64 {
         debug_assert!(tick <= self.max_tick());
         debug_assert!(worker <= self.max_worker() && sequence <= self.max_sequence());
@@ -319,9 +374,27 @@ impl Layout {
     }
 }
 
-pub(crate) fn check_range(field: &str, value: u64, max: u64) -> Result<()> {
-    if value > max {
-        bail!(InvalidArgument, "{field} {value} does not fit this layout; use 0 to {max}");
+#[cold]
+fn wrong_shard(shard: Option<u64>, max: u64) -> Error {
+    match shard {
+        None => error!(
+            InvalidArgument,
+            "each ID of this layout is in a shard, and none was given; give one from 0 to {max}, \
+             as `next_in_shard` and `--shard` do"
+        ),
+        Some(_) if max == 0 => error!(
+            InvalidArgument,
+            "a shard was given, but this layout has none; leave it out, or use a layout such as \
+             `worker=8,sequence=8,shard=6` in a new namespace"
+        ),
+        Some(shard) => out_of_range("shard", shard, max),
     }
-    Ok(())
+}
+
+pub(crate) fn check_range(field: &str, value: u64, max: u64) -> Result<()> {
+    if value > max { Err(out_of_range(field, value, max)) } else { Ok(()) }
+}
+
+fn out_of_range(field: &str, value: u64, max: u64) -> Error {
+    error!(InvalidArgument, "{field} {value} does not fit this layout; use 0 to {max}")
 }

@@ -10,9 +10,10 @@ use crate::id::timestamp::{MAX_MS, PROBABLY_SECONDS};
 use crate::quote::quoted;
 use crate::text::{check_length, digits, nearest};
 
-const KEYS: [&str; 7] = ["epoch", "tick", "time", "worker", "sequence", "datacenter", "order"];
+const KEYS: [&str; 8] =
+    ["epoch", "tick", "time", "worker", "sequence", "datacenter", "order", "shard"];
 
-/// Workers and sequences must be exact as JavaScript numbers.
+/// Workers, sequences and shards must be exact as JavaScript numbers.
 const MAX_FIELD_BITS: u32 = 53;
 
 const fn preset(epoch_ms: u64, [time, worker, sequence]: [u32; 3], datacenter: u32) -> Layout {
@@ -23,6 +24,7 @@ const fn preset(epoch_ms: u64, [time, worker, sequence]: [u32; 3], datacenter: u
         worker_bits: worker,
         sequence_bits: sequence,
         datacenter_bits: datacenter,
+        shard_bits: 0,
         order: Order::WorkerSequence,
     }
 }
@@ -35,12 +37,13 @@ const SONYFLAKE: Layout = Layout {
     ..preset(1_409_529_600_000, [39, 16, 8], 0)
 };
 
-pub(super) const PRESETS: [(&str, Layout); 7] = [
+pub(super) const PRESETS: [(&str, Layout); 8] = [
     ("default", DEFAULT),
     ("twitter", preset(1_288_834_974_657, [41, 10, 12], 5)),
     ("discord", preset(1_420_070_400_000, [42, 10, 12], 5)),
     ("instagram", preset(1_314_220_021_721, [41, 13, 10], 0)),
     ("sonyflake", SONYFLAKE),
+    ("sonyflake2", Layout { epoch_ms: 1_735_689_600_000, ..SONYFLAKE }),
     ("tsid", preset(1_577_836_800_000, [42, 10, 12], 0)),
     ("mastodon", preset(0, [48, 0, 16], 0)),
 ];
@@ -123,6 +126,7 @@ impl Layout {
             "worker" => self.worker_bits = bits(0)?,
             "sequence" => self.sequence_bits = bits(0)?,
             "datacenter" => self.datacenter_bits = bits(0)?,
+            "shard" => self.shard_bits = bits(0)?,
             _ => {
                 self.order = [Order::WorkerSequence, Order::SequenceWorker]
                     .into_iter()
@@ -134,13 +138,17 @@ impl Layout {
     }
 
     fn validate(&self) -> Result<()> {
-        let Self { time_bits, worker_bits, sequence_bits, datacenter_bits, .. } = *self;
-        let width = time_bits + worker_bits + sequence_bits;
+        let Self { time_bits, worker_bits, sequence_bits, datacenter_bits, shard_bits, .. } = *self;
+        let width = self.width();
         if width > u64::BITS {
+            let rest = match shard_bits {
+                0 => format!(" and sequence {sequence_bits}"),
+                _ => format!(", sequence {sequence_bits} and shard {shard_bits}"),
+            };
             bail!(
                 InvalidArgument,
-                "time {time_bits}, worker {worker_bits} and sequence {sequence_bits} make \
-                 {width} bits; narrow them to 64 at most"
+                "time {time_bits}, worker {worker_bits}{rest} make {width} bits; narrow them to 64 \
+                 at most"
             );
         }
         if datacenter_bits > worker_bits {
@@ -179,6 +187,11 @@ impl fmt::Display for Layout {
             self.sequence_bits,
             self.datacenter_bits,
             self.order
-        )
+        )?;
+        // Only if there is one, since stores hold this text, and earlier releases lack the key.
+        if self.shard_bits > 0 {
+            write!(f, ",shard={}", self.shard_bits)?;
+        }
+        Ok(())
     }
 }
