@@ -64,8 +64,8 @@ pub(super) struct Template {
 
 impl Template {
     pub(super) fn new(layout: Layout, schema: &Schema) -> Result<Self> {
-        let has_shard = max_shard(layout) > 0;
-        let shard_type = type_for(max_shard(layout));
+        let has_shard = layout.shard_bits() > 0;
+        let shard_type = type_for(layout.max_shard());
         let mut functions = FUNCTIONS.map(String::from).to_vec();
         if has_shard {
             functions
@@ -141,14 +141,10 @@ fn numbers(layout: Layout) -> Vec<(&'static str, u64)> {
         ("sequence_shift", shift_of(layout.stride())),
         ("max_worker", layout.max_worker()),
         ("max_sequence", layout.max_sequence()),
-        ("max_shard", max_shard(layout)),
+        ("max_shard", layout.max_shard()),
     ]
 }
 
 fn type_for(greatest: u64) -> &'static str {
     if i32::try_from(greatest).is_ok() { "integer" } else { "bigint" }
-}
-
-fn max_shard(layout: Layout) -> u64 {
-    (layout.pack(1, 0, 0) - 1) ^ layout.pack(0, layout.max_worker(), layout.max_sequence())
 }
