@@ -7,7 +7,12 @@ const ALONE: &str = "SNOWMINT_TEST_ALONE";
 
 /// Runs the calling test again as the only one of a process, since it changes or copies that.
 pub fn alone(test: impl FnOnce()) {
-    alone_in(Command::new(env::current_exe().unwrap()), test);
+    // Only the emulator can start a program for another processor.
+    let launcher = env::var_os("SNOWMINT_TEST_LAUNCHER");
+    let mut words = launcher.into_iter().chain([env::current_exe().unwrap().into()]);
+    let mut command = Command::new(words.next().unwrap());
+    command.args(words);
+    alone_in(command, test);
 }
 
 /// As [`alone`], where `command` starts this program.
