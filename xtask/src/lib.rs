@@ -10,6 +10,7 @@ pub mod node;
 pub mod python;
 pub mod rust;
 pub mod setup;
+pub mod smoke;
 pub mod table;
 pub mod target;
 pub mod toolchain;

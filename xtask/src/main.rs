@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail};
 use xtask::language::Language;
-use xtask::{BENCH_RUNNER, LANGUAGES, TEST_RUNNER, chaos, run_package, setup};
+use xtask::{BENCH_RUNNER, LANGUAGES, TEST_RUNNER, chaos, run_package, setup, smoke};
 
 const HELP: &str = "\
 usage: cargo xtask CHORE
@@ -19,6 +19,9 @@ usage: cargo xtask CHORE
   test stores        test every store on real servers, and mint from each in every language
   test service       check the alert rules, lease over TLS, and break the example deployment
   test locality      run the index locality example at a small size
+  platforms [TARGET] build the packages of other platforms, and run them: on an old glibc, on musl,
+                     under qemu and under Wine
+  smoke              install this machine's packages of `dist --target`, and mint with each
   lint [LANGUAGE]    run the formatters' checks, the linters and the type checkers
   ci                 lint and test, side by side
   dist [LANGUAGE]    write the release packages for this machine to dist/
@@ -49,7 +52,7 @@ fn main() -> Result<()> {
             sh.set_var(setup::UNOPTIMIZED, "1");
             run_package(sh, TEST_RUNNER, &args)
         }
-        ["test", ..] | ["ci"] => run_package(sh, TEST_RUNNER, &args),
+        ["test" | "platforms", ..] | ["ci"] => run_package(sh, TEST_RUNNER, &args),
         ["lint", ref name @ ..] => each(name, "linting", |language| language.lint(sh)),
         ["dist", ref name @ .., "--target", target]
         | ["dist", "--target", target, ref name @ ..] => {
@@ -57,6 +60,7 @@ fn main() -> Result<()> {
             each(name, "packaging", |language| language.dist_for(sh, target))
         }
         ["dist", ref name @ ..] => each(name, "packaging", |language| language.dist(sh)),
+        ["smoke"] => smoke::run(sh),
         ["bench", ref name @ ..] => run_package(sh, BENCH_RUNNER, name),
         ["chaos", ref name @ ..] => chaos::run(sh, name),
         [] | ["help" | "--help" | "-h"] => {

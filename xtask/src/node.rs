@@ -34,9 +34,7 @@ impl Language for Node {
     }
 
     fn dist_for(&self, sh: &Shell, target: Target) -> Result<()> {
-        let name = format!("snowmint.{}.node", target.node_platform());
-        let addon = crate::addon::build(sh, target)?;
-        Ok(sh.copy_file(addon, sh.create_dir(crate::setup::dist())?.join(name))?)
+        crate::addon::package(sh, target).map(drop)
     }
 
     fn lint(&self, sh: &Shell) -> Result<()> {

@@ -29,8 +29,10 @@ impl Toolchain {
         let mut toolchain = Self { target, variables: Vec::new(), linker: None };
         if target.system == System::Musl {
             // With Rust's default for musl there can be no shared library.
-            let flags = "-C target-feature=-crt-static";
-            toolchain.variables.push((target.cargo_variable("RUSTFLAGS"), flags.into()));
+            let name = target.cargo_variable("RUSTFLAGS");
+            let mut flags = env::var_os(&name).unwrap_or_default();
+            flags.push(" -C target-feature=-crt-static");
+            toolchain.variables.push((name, flags));
         }
         if target == Target::HOST {
             toolchain.linker = linker_for_older_systems(sh)?;

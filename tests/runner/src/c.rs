@@ -81,7 +81,7 @@ const VALGRIND: [&str; 6] = [
     "--errors-for-leak-kinds=definite",
 ];
 
-fn tests_folder() -> PathBuf {
+pub fn tests_folder() -> PathBuf {
     setup::root().join("tests/c")
 }
 
@@ -111,21 +111,27 @@ fn run_harness(
             Way::Valgrind => cmd!(sh, "valgrind {VALGRIND...} {program}"),
             _ => sh.cmd(&program),
         };
-        let output = run.ignore_status().output()?;
-        eprint!("{}", String::from_utf8_lossy(&output.stderr));
-        let report = String::from_utf8(output.stdout)?;
-        let (passed, failed): (Vec<_>, Vec<_>) =
-            report.lines().partition(|line| line.starts_with("ok"));
-        for line in &failed {
-            eprintln!("{line}");
-        }
-        let failures = failed.len().max((!output.status.success()).into());
-        tally.record(&format!("{suite} ({way:?})"), passed.len() as u64, failures as u64);
+        record_harness(run, &format!("{suite} ({way:?})"), tally)?;
     }
     Ok(())
 }
 
-fn behaviour_tests(sh: &Shell, installed: &Installed) -> Result<Vec<PathBuf>> {
+/// Runs a program that was built with `harness.c`, and counts the lines that it prints.
+pub fn record_harness(run: Cmd<'_>, suite: &str, tally: &mut Tally) -> Result<()> {
+    let output = run.ignore_status().output()?;
+    eprint!("{}", String::from_utf8_lossy(&output.stderr));
+    let report = String::from_utf8(output.stdout)?;
+    let (passed, failed): (Vec<_>, Vec<_>) =
+        report.lines().partition(|line| line.starts_with("ok"));
+    for line in &failed {
+        eprintln!("{line}");
+    }
+    let failures = failed.len().max((!output.status.success()).into());
+    tally.record(suite, passed.len() as u64, failures as u64);
+    Ok(())
+}
+
+pub fn behaviour_tests(sh: &Shell, installed: &Installed) -> Result<Vec<PathBuf>> {
     let cases = installed.scratch().join("vectors.c");
     sh.write_file(&cases, vectors::to_c(&sh.read_file("tests/vectors.json")?)?)?;
     let mut sources = files_in(sh, &tests_folder(), &["c"])?;

@@ -4,6 +4,7 @@ pub mod c;
 mod jvm;
 pub mod lanes;
 pub mod node;
+mod platforms;
 mod python;
 pub mod rust;
 pub mod steps;

@@ -1,4 +1,4 @@
-//! `cargo xtask test`, `ci`, `demo` and `chaos faults`.
+//! `cargo xtask test`, `ci`, `platforms`, `demo` and `chaos faults`.
 
 use anyhow::{Result, bail, ensure};
 use snowmint_test_runner::lanes::{self, Step};
@@ -21,6 +21,7 @@ fn main() -> Result<()> {
         ["test", "--all", ref name @ ..] => test(&[steps::tests(name)?, steps::matrix(name)]),
         ["test", "--matrix", ref name @ ..] => test(&[steps::matrix(name)]),
         ["test", ref name @ ..] => test(&[steps::tests(name)?]),
+        ["platforms", ref target @ ..] => test(&[steps::platforms(target)?]),
         ["demo"] => {
             demo::check_prerequisites()?;
             ensure!(!lanes::run(&steps::demo())?.has_failures(), "cannot build the demo");

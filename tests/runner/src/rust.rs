@@ -1,7 +1,6 @@
 //! The suites that `cargo test` runs, and the other ways to get and build the Rust crates.
 
 mod package;
-mod platforms;
 
 use std::io::{self, BufRead, BufReader};
 use std::path::PathBuf;
@@ -74,7 +73,6 @@ pub fn test_matrix(sh: &Shell, tally: &mut Tally) -> Result<()> {
     tally.check("cargo package", package::test_crate(sh));
     tally.check("cargo install --git", package::test_git_install(sh));
     tally.check("loom", xtask::chaos::threads(sh));
-    platforms::check(sh, tally);
     Ok(())
 }
 

@@ -11,9 +11,11 @@ use xtask::node::{Node, npm};
 use xtask::python::{Python, Venv};
 use xtask::rust::Rust;
 use xtask::setup;
+use xtask::target::Target;
 
 use crate::lanes::Lane::{Debug, Release, Tests, Tools, Wasm};
 use crate::lanes::{Lane, Step};
+use crate::platforms::{compiling, glibc, musl};
 use crate::system::{self, demo, faults, locality, service, stores};
 use crate::tally::Tally;
 use crate::{c, jvm, node, python, rust};
@@ -70,8 +72,15 @@ static SUITES: &[Step] = &[
     step("node-hosts", Tests, &["build-cli", "build-node"], node::test_hosts),
     step("jvm", Tests, &["build-cli", "build-jar", "build-uniffi-hooks"], jvm::test),
     step("locality", Tests, &["build-locality"], locality::test),
+    step(
+        "glibc",
+        Tests,
+        &["build-cli", "build-c", "build-python", "build-node", "build-uniffi"],
+        glibc::check_plain_packages,
+    ),
     // These are mostly builds.
     step("rust-samples", Debug, &["build-rust-tests"], rust::test_samples),
+    step("rust-targets", Debug, &[], compiling::check_usual),
     step("rust-chores", Debug, &[], rust::test_chores),
     step("c-panic", Debug, &[], c::test_forced_panic),
     step("python-panic", Debug, &["install-maturin"], python::test_forced_panic),
@@ -94,6 +103,23 @@ static MATRIX: &[Step] = &[
     step("python-matrix", Debug, &[], python::matrix::run),
     step("node-matrix", Debug, &[], node::test_matrix),
     step("jvm-matrix", Debug, &[], jvm::test_matrix),
+];
+
+/// `cargo xtask platforms TARGET` runs the step of that name. They too run one at a time.
+static PLATFORMS: &[Step] = &[
+    step("x86_64-unknown-linux-gnu", Release, &[], glibc::test_x64),
+    step("aarch64-unknown-linux-gnu", Release, &[], glibc::test_arm64),
+    step("x86_64-unknown-linux-musl", Release, &[], musl::test_x64),
+    step("aarch64-unknown-linux-musl", Release, &[], musl::test_arm64),
+    step("x86_64-pc-windows-msvc", Release, &[], |sh, tally| {
+        compiling::check_all(sh, tally, Target::WINDOWS_MSVC)
+    }),
+    step("x86_64-apple-darwin", Release, &[], |sh, tally| {
+        compiling::check_all(sh, tally, Target::MACOS_X64)
+    }),
+    step("aarch64-apple-darwin", Release, &[], |sh, tally| {
+        compiling::check_all(sh, tally, Target::MACOS_ARM64)
+    }),
 ];
 
 /// Fetches the large programs while the suites still wait for their builds. Each suite installs
@@ -123,6 +149,15 @@ pub fn matrix(name: &[&str]) -> Vec<&'static Step> {
     select(MATRIX, name)
 }
 
+/// The step of one target, or those of all.
+pub fn platforms(target: &[&str]) -> Result<Vec<&'static Step>> {
+    ensure!(Target::HOST == Target::LINUX_X64, "`platforms` needs Debian on x86-64");
+    if !target.is_empty() {
+        target.join(" ").parse::<Target>()?;
+    }
+    Ok(select(PLATFORMS, target))
+}
+
 pub fn demo() -> Vec<&'static Step> {
     builds_for(MINTERS.to_vec())
 }
@@ -132,7 +167,7 @@ pub fn named(name: &str) -> &'static Step {
 }
 
 fn all() -> impl Iterator<Item = &'static Step> {
-    [BUILDS, SUITES, LINTS, MATRIX].into_iter().flatten().chain([&INSTALL])
+    [BUILDS, SUITES, LINTS, MATRIX, PLATFORMS].into_iter().flatten().chain([&INSTALL])
 }
 
 fn select(steps: &'static [Step], name: &[&str]) -> Vec<&'static Step> {
@@ -167,7 +202,7 @@ mod tests {
     #[test]
     fn ci_runs_all_but_the_matrix_and_each_step_comes_after_what_it_needs() {
         let ci = names(ci());
-        assert_eq!(ci.len(), all().count() - MATRIX.len());
+        assert_eq!(ci.len(), all().count() - MATRIX.len() - PLATFORMS.len());
         for (at, name) in ci.iter().enumerate() {
             assert!(!ci[..at].contains(name), "two steps are called {name}");
             assert!(named(name).after.iter().all(|need| ci[..at].contains(need)), "{name}");

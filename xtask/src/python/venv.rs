@@ -47,13 +47,18 @@ impl Venv {
 
     /// An environment of `interpreter` with pytest, outside the checkout, until it is dropped.
     pub fn scratch(&self, sh: &Shell, interpreter: &Path) -> Result<Self> {
+        let venv = self.empty(sh, interpreter)?;
+        venv.install_groups(sh, &["test"])?;
+        Ok(venv)
+    }
+
+    /// As [`Self::scratch`], without pytest.
+    pub fn empty(&self, sh: &Shell, interpreter: &Path) -> Result<Self> {
         let scratch = tempfile::tempdir()?;
         let folder = scratch.path();
         cmd!(sh, "{interpreter} -m venv --without-pip {folder}").quiet().run()?;
         let (python, installer) = (folder.join(PYTHON.1), self.installer.clone());
-        let venv = Self { python, installer, _scratch: Some(scratch) };
-        venv.install_groups(sh, &["test"])?;
-        Ok(venv)
+        Ok(Self { python, installer, _scratch: Some(scratch) })
     }
 
     /// The path of a program that a package installed.

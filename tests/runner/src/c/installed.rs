@@ -22,8 +22,11 @@ pub struct Installed {
 
 impl Installed {
     pub fn new(sh: &Shell) -> Result<Self> {
+        Self::from_archive(sh, &build(sh)?)
+    }
+
+    pub fn from_archive(sh: &Shell, archive: &Path) -> Result<Self> {
         setup::system_program(sh, "pkg-config", "pkg-config")?;
-        let archive = build(sh)?;
         let installed = Self { scratch: tempfile::tempdir()? };
         let prefix = sh.create_dir(installed.prefix())?;
         cmd!(sh, "tar -xzf {archive} -C {prefix} --strip-components=1").quiet().run()?;

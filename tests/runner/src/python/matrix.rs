@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use xshell::{Shell, cmd};
+use xtask::python::package::Abi;
 use xtask::python::{Venv, folder, package};
 use xtask::setup::{self, progress};
+use xtask::target::Target;
 
 use super::pytest;
 use crate::tally::Tally;
@@ -52,6 +54,23 @@ pub fn run(sh: &Shell, tally: &mut Tally) -> Result<()> {
         let venv = tools.scratch(sh, &python)?;
         venv.install_wheel(sh, &package::abi3_test_wheel(sh, &tools)?)?;
         pytest(sh, &venv, tally, suite, WITH_GIL)?;
+    }
+    Ok(())
+}
+
+/// Runs the suite on both wheels of `dist --target`, which must be for this machine.
+pub fn test_wheels_of(sh: &Shell, tally: &mut Tally, target: Target) -> Result<()> {
+    let tools = Venv::tools(sh)?;
+    let _node = sh.push_env("TESTED_COMMAND", xtask::rust::cli(sh)?);
+    for (suite, abi, interpreter, markers) in [
+        ("the abi3 wheel", Abi::Stable, NEWEST, WITH_GIL),
+        ("the free-threaded wheel", Abi::FreeThreaded, FREE_THREADED, WITHOUT_GIL),
+    ] {
+        if let Some(python) = tally.or_skip(suite, install(sh, interpreter)) {
+            let venv = tools.scratch(sh, &python)?;
+            venv.install_wheel(sh, &package::wheel_for(sh, &tools, target, abi)?)?;
+            pytest(sh, &venv, tally, suite, &format!("{markers} and not test_hooks"))?;
+        }
     }
     Ok(())
 }

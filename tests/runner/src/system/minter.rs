@@ -66,9 +66,14 @@ pub struct Harvest {
 }
 
 impl Harvest {
+    /// The worker of its last ID.
+    pub fn worker(&self) -> u128 {
+        self.last.map_or(0, |id| id >> 12 & 1023)
+    }
+
     /// A minter that ignored `workers` would have nobody to collide with.
     pub fn check_worker(&self, last_allowed: u64) -> Result<()> {
-        let (name, worker) = (&self.name, self.last.map_or(0, |id| id >> 12 & 1023));
+        let (name, worker) = (&self.name, self.worker());
         ensure!(worker <= last_allowed.into(), "{name} used worker {worker}, above {last_allowed}");
         Ok(())
     }

@@ -2,9 +2,9 @@
 
 pub mod demo;
 pub mod faults;
-mod ledger;
+pub mod ledger;
 pub mod locality;
-mod minter;
+pub mod minter;
 pub mod service;
 pub mod stores;
 

@@ -1,0 +1,103 @@
+//! Linux with glibc, on the oldest version that the packages are for: x86-64, and ARM64 under qemu.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use xshell::Shell;
+use xtask::python::Venv;
+use xtask::python::package;
+use xtask::setup;
+use xtask::target::Target;
+use xtask::toolchain::zig::OLDEST_GLIBC;
+
+use super::linux::{self, Packages};
+use super::machine::Machine;
+use super::symbols::check_fit_oldest_glibc;
+use crate::python;
+use crate::tally::Tally;
+
+/// Node itself needs this much.
+const GLIBC_OF_NODE: &str = "2.28";
+
+/// What qemu cannot do for the core's tests.
+const NOT_UNDER_QEMU: &[&str] = &[];
+
+/// For every run of CI: the files of a plain `dist`, which the other suites test.
+pub fn check_plain_packages(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    let binaries = [
+        xtask::rust::cli(sh)?,
+        xtask::c::package::compile(sh, Target::HOST)?.join("libsnowmint_c.so"),
+        xtask::addon::build(sh, Target::HOST)?,
+        xtask::jvm::generate::library(sh)?,
+    ];
+    let fit = binaries.iter().try_for_each(|binary| check_fit_oldest_glibc(sh, binary));
+    tally.check("the packages need no newer glibc", fit);
+    // maturin names a wheel after the symbols that it finds.
+    let wheel = package::wheel(sh, &Venv::tools(sh)?)?.display().to_string();
+    let is_old = wheel.contains(&policy());
+    tally.record(&format!("the wheel is for {}", policy()), is_old.into(), (!is_old).into());
+    Ok(())
+}
+
+pub fn test_x64(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    let target = Target::LINUX_X64;
+    test_packages(sh, tally, target)?;
+    python::matrix::test_wheels_of(sh, tally, target)
+}
+
+pub fn test_arm64(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    let target = Target::LINUX_ARM64;
+    test_packages(sh, tally, target)?;
+    linux::test_core(sh, tally, &machine(sh, target, GLIBC_OF_NODE)?, NOT_UNDER_QEMU)
+}
+
+fn test_packages(sh: &Shell, tally: &mut Tally, target: Target) -> Result<()> {
+    let packages = Packages::new(sh, target)?;
+    let mut binaries = packages.shared_libraries(sh)?.into_iter().chain([packages.command.clone()]);
+    tally.check("symbol versions", binaries.try_for_each(|it| check_fit_oldest_glibc(sh, &it)));
+    tally.check("auditwheel", linux::audit_wheels(sh, &packages, &policy()));
+
+    let (oldest, for_node) =
+        (machine(sh, target, OLDEST_GLIBC)?, machine(sh, target, GLIBC_OF_NODE)?);
+    let python = conda(sh, target, "python=3.11")?.join("bin/python3.11");
+    let node = conda(sh, target, "nodejs=22")?.join("bin/node");
+    tally.check("the old glibc is the one in use", check_version(sh, &oldest, &python));
+    tally.check("the command", linux::test_command(sh, &oldest, &packages.command));
+    let minters = [
+        ("Node", packages.node_minter(&for_node, &node)),
+        ("Python", packages.python_minter(&oldest, &python)),
+        ("C", packages.c_minter(sh, &oldest)?),
+    ];
+    tally.check("Node, Python and C on one pool", linux::share_a_pool(sh, &minters));
+    linux::test_c(sh, tally, &oldest, &packages.c)
+}
+
+fn policy() -> String {
+    format!("manylinux_{}", OLDEST_GLIBC.replace('.', "_"))
+}
+
+fn check_version(sh: &Shell, machine: &Machine, python: &Path) -> Result<()> {
+    let script = "import os; print(os.confstr('CS_GNU_LIBC_VERSION'))";
+    let version = machine.cmd(sh, python).args(["-c", script]).read()?;
+    ensure!(version == format!("glibc {OLDEST_GLIBC}"), "Python runs on {version}");
+    Ok(())
+}
+
+/// conda-forge has the C libraries of CentOS 7 and of AlmaLinux 8.
+fn machine(sh: &Shell, target: Target, glibc: &str) -> Result<Machine> {
+    let (processor, package) = (target.processor, format!("sysroot_{}={glibc}", platform(target)));
+    let root = conda(sh, target, &package)?.join(format!("{processor}-conda-linux-gnu/sysroot"));
+    let name = format!("{processor} with glibc {glibc}");
+    Machine::new(sh, &name, target, &root, "lib64/ld-linux-x86-64.so.2")
+}
+
+/// The prefix of an environment that has `package` for `target`.
+fn conda(sh: &Shell, target: Target, package: &str) -> Result<PathBuf> {
+    let name = format!("{}-{}", target.processor, package.replace('=', "-"));
+    // Compiling Python's modules would run the other machine's interpreter.
+    setup::conda_environment(sh, &name, &["--no-pyc", "--platform", platform(target), package])
+}
+
+fn platform(target: Target) -> &'static str {
+    if target == Target::LINUX_ARM64 { "linux-aarch64" } else { "linux-64" }
+}

@@ -1,0 +1,66 @@
+//! Stands in for a machine of another kind of Linux.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use xshell::{Cmd, Shell};
+use xtask::setup;
+use xtask::target::Target;
+
+#[derive(Clone)]
+pub struct Machine {
+    pub name: String,
+    pub target: Target,
+    /// A script that runs the target's program in its arguments.
+    pub launcher: PathBuf,
+}
+
+impl Machine {
+    /// Runs programs with the C library below `root`, and under qemu if the processor is another.
+    /// `loader` is that library's own, which names no other root.
+    pub fn new(sh: &Shell, name: &str, target: Target, root: &Path, loader: &str) -> Result<Self> {
+        let root = root.display();
+        let start = if target.processor == Target::HOST.processor {
+            format!("'{root}/{loader}' --library-path '{root}/lib64:{root}/usr/lib64'")
+        } else {
+            let qemu =
+                setup::system_program(sh, &format!("qemu-{}", target.processor), "qemu-user")?;
+            format!("'{}' -L '{root}'", qemu.display())
+        };
+        Self::with_launcher(sh, name, target, &start)
+    }
+
+    /// Runs programs as they are.
+    pub fn native(sh: &Shell, name: &str, target: Target) -> Result<Self> {
+        Self::with_launcher(sh, name, target, "")
+    }
+
+    fn with_launcher(sh: &Shell, name: &str, target: Target, start: &str) -> Result<Self> {
+        let launcher = folder().join(name.replace(' ', "-"));
+        // Cargo sets the variable, to this machine's own libraries.
+        sh.write_file(
+            &launcher,
+            format!("#!/bin/sh\nunset LD_LIBRARY_PATH\nexec {start} \"$@\"\n"),
+        )?;
+        fs::set_permissions(&launcher, Permissions::from_mode(0o755))?;
+        Ok(Self { name: name.to_owned(), target, launcher })
+    }
+
+    pub fn cmd<'a>(&self, sh: &'a Shell, program: &Path) -> Cmd<'a> {
+        sh.cmd(&self.launcher).arg(program).quiet()
+    }
+
+    pub fn command(&self, program: &Path, arguments: &[&Path]) -> Command {
+        let mut command = Command::new(&self.launcher);
+        command.arg(program).args(arguments);
+        command
+    }
+}
+
+/// Where the other systems' files are kept.
+pub fn folder() -> PathBuf {
+    setup::target().join("platforms")
+}
