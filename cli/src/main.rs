@@ -16,6 +16,7 @@ mod progress;
 mod public;
 mod report;
 mod serve;
+mod sql;
 mod table;
 mod times;
 mod variables;
@@ -54,6 +55,9 @@ enum Command {
     /// Move a pool to another store, or within PostgreSQL
     #[command(subcommand)]
     Pool(pool::Pool),
+    /// Mint inside PostgreSQL, as the default of a column
+    #[command(subcommand)]
+    Sql(sql::Sql),
     /// Turn IDs into public ones, which hide their time and number
     Encrypt(public::Keyed),
     /// Turn public IDs back
@@ -100,6 +104,7 @@ fn run(command: Command, out: &mut impl Write) -> Outcome {
         Command::Leases(leases) => leases.run(out),
         Command::Counters(counters) => counters.run(out),
         Command::Pool(pool) => pool.run(out),
+        Command::Sql(sql) => sql.run(out),
         Command::Encrypt(keyed) => keyed.run("encrypted", |key, id| key.encrypt(id), out),
         Command::Decrypt(keyed) => keyed.run("decrypted", |key, id| key.decrypt(id), out),
         Command::Scatter(ids) => ids.run("scattered", snowmint::scatter, out),

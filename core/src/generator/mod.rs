@@ -16,5 +16,5 @@ pub use self::backfill::{Backfill, BackfillBuilder, at_index, check_lengths};
 pub use self::blocks::{Blocks, BlocksBuilder};
 pub use self::interface::Generator;
 pub(crate) use self::refill::CLOSE_TIMEOUT;
-pub use self::snowflake::{Builder, Snowflake, Stats};
+pub use self::snowflake::{Builder, InShard, Snowflake, Stats};
 pub use self::wait::{Pause, Poll, Waiter};
