@@ -9,7 +9,7 @@ use snowmint::{Result, SnowflakeId};
 
 use crate::conversion::{Conversion, Refusal};
 use crate::inputs::Input;
-use crate::options::{LayoutOption, StoreOption};
+use crate::options::{LayoutOption, StoreOption, whole_number};
 use crate::progress::Progress;
 use crate::report::Outcome;
 use crate::times::TimeOptions;
@@ -25,6 +25,9 @@ pub struct Backfill {
     input: Input,
     #[command(flatten)]
     spelling: TimeOptions,
+    /// The shard of every ID, if the layout has one
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = whole_number)]
+    shard: Option<u64>,
     #[command(flatten)]
     store: StoreOption,
     #[command(flatten)]
@@ -48,7 +51,9 @@ pub struct Backfill {
 
 impl Backfill {
     pub fn run(&self, out: &mut impl Write) -> Outcome {
-        let minting = Minting { ids: self.open()?, spelling: &self.spelling };
+        let ids = self.open()?;
+        binding::check_shard(&ids.layout(), self.shard)?;
+        let minting = Minting { ids, shard: self.shard, spelling: &self.spelling };
         self.input.convert(&self.times, minting, Progress::on_terminal(), out)
     }
 
@@ -72,6 +77,7 @@ impl Backfill {
 
 struct Minting<'a> {
     ids: snowmint::Backfill,
+    shard: Option<u64>,
     spelling: &'a TimeOptions,
 }
 
@@ -82,7 +88,7 @@ impl Conversion for Minting<'_> {
 
     fn convert(&self, text: &str) -> Result<SnowflakeId, Refusal> {
         let time = self.spelling.read(text)?;
-        self.ids.at(time).map_err(|error| {
+        binding::backfill::at(&self.ids, self.shard, time).map_err(|error| {
             let is_before_epoch = time.as_ms() < self.ids.layout().epoch_ms();
             let has_claim_failed = !is_before_epoch && self.ids.worker().is_none();
             if has_claim_failed { Refusal::Run(error) } else { Refusal::Value(error) }

@@ -16,7 +16,7 @@ use crate::report::Outcome;
 
 #[derive(Args)]
 pub struct Decode {
-    /// Snowflake IDs or UUIDv7s; with none or -, one a line from standard input
+    /// Snowflake IDs, TSIDs, UUIDs of version 1, 6 or 7, TypeIDs or ULIDs; with none or -, one a line from standard input
     #[arg(value_name = "ID", allow_negative_numbers = true)]
     ids: Vec<OsString>,
     #[command(flatten)]
@@ -40,6 +40,12 @@ struct Decoding {
     as_json: bool,
 }
 
+impl Decoding {
+    fn has_shard(&self) -> bool {
+        self.layout.shard_bits() > 0
+    }
+}
+
 impl Conversion for Decoding {
     type Value = Decoded;
 
@@ -52,7 +58,8 @@ impl Conversion for Decoding {
     }
 
     fn columns(&self) -> Vec<&'static str> {
-        vec!["time", "timestamp_ms", "worker", "sequence"]
+        let shard = self.has_shard().then_some("shard");
+        ["time", "timestamp_ms", "worker", "sequence"].into_iter().chain(shard).collect()
     }
 
     fn write_cells(
@@ -63,7 +70,8 @@ impl Conversion for Decoding {
     ) -> io::Result<()> {
         write_cell(calendar_time(decoded), delimiter, out)?;
         let numbers = [Some(decoded.timestamp_ms), decoded.worker, decoded.sequence];
-        numbers.into_iter().try_for_each(|number| write_cell(number, delimiter, out))
+        let shard = self.has_shard().then_some(decoded.shard);
+        numbers.into_iter().chain(shard).try_for_each(|number| write_cell(number, delimiter, out))
     }
 }
 
@@ -112,7 +120,7 @@ fn calendar_time(decoded: &Decoded) -> Option<impl Display> {
     binding::instant(decoded.timestamp_ms.into()).ok()
 }
 
-fn numbers(decoded: &Decoded) -> [(&'static str, Option<u64>); 5] {
+fn numbers(decoded: &Decoded) -> impl Iterator<Item = (&'static str, Option<u64>)> {
     [
         ("timestamp_ms", Some(decoded.timestamp_ms)),
         ("worker", decoded.worker),
@@ -120,4 +128,6 @@ fn numbers(decoded: &Decoded) -> [(&'static str, Option<u64>); 5] {
         ("datacenter", decoded.datacenter),
         ("machine", decoded.machine),
     ]
+    .into_iter()
+    .chain(decoded.shard.map(|shard| ("shard", Some(shard))))
 }

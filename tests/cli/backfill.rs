@@ -114,6 +114,13 @@ fn a_run_that_mints_nothing_uses_no_worker_and_fixes_no_layout() {
 }
 
 #[test]
+fn a_layout_with_a_shard_needs_the_flag() {
+    let (user, args) = (User::new(), "backfill 2024-01-31 --layout worker=8,sequence=8,shard=6");
+    user.run(args).fails("invalid_argument", &["--shard"]);
+    assert_eq!(user.run(&format!("{args} --shard 5")).ids()[0] % 64, 5);
+}
+
+#[test]
 fn a_claim_that_fails_ends_the_run_with_one_error() {
     let user = User::new();
     user.run("new --workers 3").ok();

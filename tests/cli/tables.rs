@@ -31,6 +31,22 @@ fn decode_adds_its_fields_and_leaves_out_those_that_a_uuid_lacks() {
 }
 
 #[test]
+fn decode_reads_every_text_form_and_adds_the_shard_where_the_layout_has_one() {
+    let uuids = [
+        "order_01fwhe4ydgfk1shh6w1g60eecf",
+        "01FWHE4YDGFK1SHH6W1G60EECF",
+        "c232ab00-9414-11ec-b3c8-9f6bdeced846",
+        "1ec9414c-232a-6b00-b3c8-9f6bdeced846",
+    ];
+    let table = format!("id\n000000000001Z\n{}\n", uuids.join("\n"));
+    let args = "decode --layout worker=8,sequence=8,shard=4 --column id";
+    let expected = "id,time,timestamp_ms,worker,sequence,shard\n\
+                    000000000001Z,2024-01-01T00:00:00.000Z,1704067200000,0,3,15\n";
+    let rows = uuids.map(|id| format!("{id},2022-02-22T19:22:22.000Z,1645557742000,,,\n"));
+    assert_eq!(User::new().feed(args, table.as_bytes()).ok(), expected.to_owned() + &rows.concat());
+}
+
+#[test]
 fn an_empty_cell_stays_empty_through_encrypt_and_decrypt() {
     let user = User::new();
     let (key, file) = (user.state.path().join("key"), user.state.path().join("a table.csv"));

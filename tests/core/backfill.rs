@@ -126,7 +126,7 @@ fn a_bad_time_is_named_by_its_index_before_anything_is_written() {
         assert_fails(outcome, Code::InvalidArgument, &["at index 2: ", mention]);
         assert_eq!(ids, [0; 3]);
     }
-    assert_fails(backfill.fill(&[T], &mut [0; 2]), Code::InvalidArgument, &["1 times", "2 IDs"]);
+    assert_fails(backfill.fill(&[T], &mut [0; 2]), Code::InvalidArgument, &["length 1", "has 2"]);
 }
 
 #[test]
@@ -147,6 +147,22 @@ fn a_lazy_backfill_touches_no_store_for_a_time_before_the_epoch() {
     let backfill = Backfill::builder().lazy(true).open(&folder.url()).unwrap();
     assert_fails(backfill.at("2019-03-04"), Code::InvalidArgument, &["epoch"]);
     assert!(!folder.file("marker").exists());
+}
+
+#[test]
+fn a_layout_with_a_shard_needs_one_and_all_shards_share_a_sequence() {
+    let (folder, layout) = (Folder::new(), "worker=8,sequence=8,shard=6".parse().unwrap());
+    let backfill = Backfill::builder().layout(layout).lazy(true).open(&folder.url()).unwrap();
+    assert_fails(backfill.at(T), Code::InvalidArgument, &["shard"]);
+    assert_fails(backfill.fill(&[T], &mut [0]), Code::InvalidArgument, &["shard"]);
+    assert_fails(backfill.at_in_shard(64, T), Code::InvalidArgument, &["0 to 63"]);
+    assert_eq!(backfill.worker(), None);
+
+    let mut ids = [backfill.at_in_shard(63, T).unwrap().into(); 300];
+    backfill.fill_in_shard(5, &[T; 299], &mut ids[1..]).unwrap();
+    assert_increasing(&ids);
+    assert_eq!((ids[0] % 64, ids[299] % 64), (63, 5));
+    assert_eq!(layout.decode(ids[299]).unwrap().timestamp_ms, T + 1);
 }
 
 #[test]

@@ -3,8 +3,8 @@
 use super::options::{self, Given, Naming};
 use super::value::Value;
 use crate::error::{Result, bail};
-pub use crate::generator::{at_index, check_lengths};
-use crate::{Backfill, BackfillBuilder, Pause, Poll, Timestamp, Waiter};
+pub use crate::generator::at_index;
+use crate::{Backfill, BackfillBuilder, Pause, Poll, SnowflakeId, Timestamp, Waiter};
 
 /// Every option, in snake case.
 pub const OPTIONS: &[&str] = &[
@@ -54,14 +54,34 @@ pub fn wait(backfill: &Backfill, pause: Pause) {
     backfill.wait(pause);
 }
 
+/// One ID, in `shard` if the layout has one.
+pub fn at(backfill: &Backfill, shard: Option<u64>, time: Timestamp) -> Result<SnowflakeId> {
+    backfill.mint(shard, time)
+}
+
+/// Checks a fill's shard, and the lengths of its two columns.
+pub fn check_column(
+    backfill: &Backfill,
+    shard: Option<u64>,
+    times: usize,
+    ids: usize,
+) -> Result<()> {
+    backfill.check_column(shard, times, ids)
+}
+
 /// Checks the times of a column from the index `start` on, and mints nothing.
 pub fn check_part(backfill: &Backfill, start: usize, times: &[Timestamp]) -> Result<()> {
     backfill.check_part(start, times)
 }
 
 /// Mints for times that [`check_part`] has passed.
-pub fn fill_part(backfill: &Backfill, start: usize, times: &[Timestamp]) -> Result<Vec<u64>> {
+pub fn fill_part(
+    backfill: &Backfill,
+    shard: Option<u64>,
+    start: usize,
+    times: &[Timestamp],
+) -> Result<Vec<u64>> {
     let mut ids = vec![0; times.len()];
-    backfill.fill_part(start, times, &mut ids)?;
+    backfill.fill_part(shard, start, times, &mut ids)?;
     Ok(ids)
 }

@@ -11,7 +11,7 @@ mod snowflake;
 mod wait;
 
 #[cfg(not(target_family = "wasm"))]
-pub use self::backfill::{Backfill, BackfillBuilder, at_index, check_lengths};
+pub use self::backfill::{Backfill, BackfillBuilder, at_index};
 #[cfg(not(target_family = "wasm"))]
 pub use self::blocks::{Blocks, BlocksBuilder};
 pub use self::interface::Generator;

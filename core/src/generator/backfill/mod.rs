@@ -8,14 +8,13 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use self::builder::BackfillBuilder;
-#[cfg(test)]
 pub(super) use self::past::Past;
 use self::past::check_epoch;
 use self::state::ProcessState;
 use super::wait::{Pause, Poll, Waiter};
 use crate::error::{Error, Result, bail};
 use crate::system::fork::PerProcess;
-use crate::{IntoTimestamp, Layout, SnowflakeId};
+use crate::{IntoTimestamp, Layout, SnowflakeId, Timestamp};
 
 /// Gives existing rows IDs that hold their own times, in any order. No ID repeats one of another
 /// backfill or of a generator on the same pool.
@@ -42,19 +41,28 @@ impl Backfill {
     /// A new ID for `time`, which lies between the layout's epoch and the moment of the claim. If
     /// that tick is full, the ID has the next tick with room. Times in rising order get rising IDs.
     pub fn at(&self, time: impl IntoTimestamp) -> Result<SnowflakeId> {
-        let time = time.into_timestamp()?;
-        // Before a lazy claim, which would tie a new pool to this layout.
-        check_epoch(&self.layout(), time)?;
-        self.wait_for_claim()?;
-        Ok(self.state().with_past(|past| past.mint(time))?.into())
+        self.mint(None, time.into_timestamp()?)
+    }
+
+    /// As [`Self::at`], for a layout that has a shard.
+    pub fn at_in_shard(&self, shard: u64, time: impl IntoTimestamp) -> Result<SnowflakeId> {
+        self.mint(Some(shard), time.into_timestamp()?)
     }
 
     /// Writes a new ID for each of `times` to the same place of `ids`. All the times are checked
     /// first, and an error names the index of the one at fault. After an error, discard all the IDs.
-    pub fn fill<T: IntoTimestamp + Copy>(&self, times: &[T], ids: &mut [u64]) -> Result<()> {
-        check_lengths(times.len(), ids.len())?;
-        self.check_part(0, times)?;
-        self.fill_part(0, times, ids)
+    pub fn fill(&self, times: &[impl IntoTimestamp + Copy], ids: &mut [u64]) -> Result<()> {
+        self.fill_column(None, times, ids)
+    }
+
+    /// As [`Self::fill`], with every ID in `shard`.
+    pub fn fill_in_shard(
+        &self,
+        shard: u64,
+        times: &[impl IntoTimestamp + Copy],
+        ids: &mut [u64],
+    ) -> Result<()> {
+        self.fill_column(Some(shard), times, ids)
     }
 
     /// The layout of this backfill's IDs.
@@ -74,29 +82,63 @@ impl Backfill {
         self.state().claim.finish(|_| false, |_| ());
     }
 
-    /// Checks the times of a column from the index `start` on, and mints nothing.
-    pub(crate) fn check_part<T>(&self, start: usize, times: &[T]) -> Result<()>
-    where
-        T: IntoTimestamp + Copy,
-    {
+    pub(crate) fn mint(&self, shard: Option<u64>, time: Timestamp) -> Result<SnowflakeId> {
+        // Before a lazy claim, which would use up a worker and tie a new pool to this layout.
+        let shard = self.layout().check_shard(shard)?;
+        check_epoch(&self.layout(), time)?;
         self.wait_for_claim()?;
-        self.state().with_past(|past| {
-            (start..).zip(times).try_for_each(|(index, time)| {
-                let tick = time.into_timestamp().and_then(|time| past.tick_of(time));
-                tick.map(drop).map_err(|error| at_index(index, &error))
-            })
-        })
+        Ok((self.state().with_past(|past| past.mint(time))? | shard).into())
+    }
+
+    fn fill_column(
+        &self,
+        shard: Option<u64>,
+        times: &[impl IntoTimestamp + Copy],
+        ids: &mut [u64],
+    ) -> Result<()> {
+        self.check_column(shard, times.len(), ids.len())?;
+        self.check_part(0, times)?;
+        self.fill_part(shard, 0, times, ids)
+    }
+
+    /// What can be checked of a fill without its times.
+    pub(crate) fn check_column(&self, shard: Option<u64>, times: usize, ids: usize) -> Result<()> {
+        if times != ids {
+            bail!(
+                InvalidArgument,
+                "the column of times has the length {times}, and that for the IDs has {ids}; give \
+                 both the same length"
+            );
+        }
+        self.layout().check_shard(shard).map(drop)
+    }
+
+    /// Checks the times of a column from the index `start` on, and mints nothing.
+    pub(crate) fn check_part(
+        &self,
+        start: usize,
+        times: &[impl IntoTimestamp + Copy],
+    ) -> Result<()> {
+        self.wait_for_claim()?;
+        self.state().with_past(|past| ticks(past, start, times).try_for_each(|tick| tick.map(drop)))
     }
 
     /// Mints for times that [`Self::check_part`] has passed.
-    pub(crate) fn fill_part<T>(&self, start: usize, times: &[T], ids: &mut [u64]) -> Result<()>
-    where
-        T: IntoTimestamp + Copy,
-    {
+    pub(crate) fn fill_part(
+        &self,
+        shard: Option<u64>,
+        start: usize,
+        times: &[impl IntoTimestamp + Copy],
+        ids: &mut [u64],
+    ) -> Result<()> {
+        let shard = self.layout().check_shard(shard)?;
         self.state().with_past(|past| {
-            for (index, (time, id)) in (start..).zip(times.iter().zip(ids)) {
-                let minted = time.into_timestamp().and_then(|time| past.mint(time));
-                *id = minted.map_err(|error| at_index(index, &error))?;
+            for (id, tick) in ids.iter_mut().zip(ticks(past, start, times)) {
+                *id = tick?;
+            }
+            // A loop of its own is short enough for the processor to overlap its cache misses.
+            for (index, id) in (start..).zip(ids) {
+                *id = past.mint_from(*id).map_err(|error| at_index(index, &error))? | shard;
             }
             Ok(())
         })
@@ -126,15 +168,16 @@ impl Backfill {
     }
 }
 
-/// Refuses a column of IDs that is not as long as its column of times.
-pub fn check_lengths(times: usize, ids: usize) -> Result<()> {
-    if times != ids {
-        bail!(
-            InvalidArgument,
-            "there are {times} times, but room for {ids} IDs; give `fill` two columns of one length"
-        );
-    }
-    Ok(())
+/// The tick of each time of a column, from the index `start` on.
+fn ticks(
+    past: &Past,
+    start: usize,
+    times: &[impl IntoTimestamp + Copy],
+) -> impl Iterator<Item = Result<u64>> {
+    (start..).zip(times).map(move |(index, time)| {
+        let tick = time.into_timestamp().and_then(|time| past.tick_of(time));
+        tick.map_err(|error| at_index(index, &error))
+    })
 }
 
 /// `error`, as that of the time at `index` of a column.

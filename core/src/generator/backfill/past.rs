@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::hash::{BuildHasherDefault, Hasher};
 
-use crate::error::{Error, Result, bail, error};
+use crate::error::{Error, Result, error};
 use crate::{Layout, Lease, Timestamp};
 
 /// A tick's word is its next sequence. With this bit the tick is full, and the rest of the word is a
@@ -39,21 +39,20 @@ impl Past {
         check_epoch(&self.layout, time)?;
         let tick = self.layout.tick_at(time.as_ms());
         if tick >= self.end_tick {
-            bail!(
-                InvalidArgument,
-                "the time {time} is after {}, when this backfill claimed its worker; check the \
-                 time's zone, and that a number is in milliseconds. A row that really is newer \
-                 needs a new backfill, or an ID from a generator",
-                self.last_time()
-            );
+            return Err(self.too_late(time));
         }
         Ok(tick)
     }
 
-    /// The least unused ID whose tick is that of `time` or a later one.
-    #[inline]
+    /// The least unused ID whose tick is that of `time` or a later one. It is in shard 0.
     pub(crate) fn mint(&mut self, time: Timestamp) -> Result<u64> {
-        let first = self.tick_of(time)?;
+        self.mint_from(self.tick_of(time)?)
+    }
+
+    /// As [`Self::mint`], for a tick from [`Self::tick_of`].
+    #[inline]
+    pub(super) fn mint_from(&mut self, first: u64) -> Result<u64> {
+        assert!(first < self.end_tick, "the span holds the tick");
         let mut tick = first;
         let sequence = loop {
             match self.take(tick) {
@@ -61,7 +60,7 @@ impl Past {
                 Err(later) if later < self.end_tick => tick = later,
                 Err(end) => {
                     self.skip(first, end);
-                    return Err(self.no_room(time));
+                    return Err(self.no_room(first));
                 }
             }
         };
@@ -101,7 +100,19 @@ impl Past {
     }
 
     #[cold]
-    fn no_room(&self, time: Timestamp) -> Error {
+    fn too_late(&self, time: Timestamp) -> Error {
+        error!(
+            InvalidArgument,
+            "the time {time} is after {}, when this backfill claimed its worker; check the time's \
+             zone, and that a number is in milliseconds. A row that really is newer needs a new \
+             backfill, or an ID from a generator",
+            self.last_time()
+        )
+    }
+
+    #[cold]
+    fn no_room(&self, tick: u64) -> Error {
+        let time = Timestamp(self.layout.first_ms(tick));
         error!(
             SequenceExhausted,
             "every ID from {time} to {}, when this backfill claimed its worker, has been given \
