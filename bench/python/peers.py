@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from array import array
 from collections.abc import Callable, Iterable
@@ -15,6 +16,7 @@ from typing import NamedTuple
 import c_uuid_v7
 import fastuuid7
 import fastuuidv7
+import numpy
 import snowflake
 import sonyflake_turbo
 import uuid_utils
@@ -205,6 +207,30 @@ def full_ticks() -> None:
     report("full ticks, processor", "% of a core", "ours", "fill", shares)
 
 
+def backfill() -> None:
+    """Ten million times from one year, unsorted: nearly all distinct, and then only its dates."""
+    day_ms, start_ms = 86_400_000, snowmint.Layout().epoch_ms
+    instants = start_ms + numpy.random.default_rng(1).integers(365 * day_ms, size=10 * MILLION)
+    ids = numpy.empty_like(instants)
+
+    def ns_each_of(work: Callable[..., object], *arguments: object) -> float:
+        start = time.perf_counter_ns()
+        work(*arguments)
+        return (time.perf_counter_ns() - start) / len(ids)
+
+    for work, times in {
+        "backfill": instants,
+        "backfill, dates": instants // day_ms * day_ms,
+    }.items():
+        ours, numpys = [], []
+        for _ in range(5):
+            with tempfile.TemporaryDirectory() as pool, snowmint.Backfill(f"file://{pool}") as past:
+                ours.append(ns_each_of(past.fill, times, ids.data))
+            numpys.append(ns_each_of(times.argsort))
+        report(work, "ns", "ours", "fill", ours)
+        report(work, "ns", "other", "NumPy argsort", numpys)
+
+
 def start_up() -> None:
     """Each in a new interpreter. The first run compiles the bytecode, as an install does."""
 
@@ -231,6 +257,7 @@ def main() -> None:
     ageing()
     one_batch()
     full_ticks()
+    backfill()
     start_up()
 
 

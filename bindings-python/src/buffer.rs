@@ -3,7 +3,6 @@
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
 use pyo3::types::PyMemoryView;
-use snowmint::binding::Run;
 
 use crate::arguments::type_name;
 use crate::error::{Outcome, invalid_argument};
@@ -44,7 +43,7 @@ impl IdBuffer {
     }
 
     /// Writes `ids` after those written before, as far as they fit.
-    pub fn extend(&mut self, ids: Run) {
+    pub fn extend(&mut self, ids: impl ExactSizeIterator<Item = u64>) {
         let (start, count) = (self.written, ids.len().min(self.capacity() - self.written));
         let items = self.buffer.buf_ptr().cast::<u64>();
         for (index, id) in (start..start + count).zip(ids) {

@@ -40,6 +40,8 @@ imports! {
     FROM_DATE = "snowmint._support", "from_date";
     IMPORT_UUID = "snowmint._support", "import_uuid";
     NEXT_ASYNC = "snowmint._support", "next_async";
+    COLUMN_OF_TIMES = "snowmint._times", "column_of_times";
+    FROM_NUMPY_OR_PANDAS = "snowmint._times", "from_numpy_or_pandas";
 }
 
 /// Loads everything, and adds the public classes among it to `module`.

@@ -2,6 +2,7 @@
 //! The classes that hold only data are written in Python, in `python/snowmint`.
 
 mod arguments;
+mod backfill;
 #[cfg(not(feature = "abi3"))]
 mod bare;
 mod blocks;
@@ -18,6 +19,7 @@ mod minting;
 mod objects;
 mod reentry;
 mod snowflake;
+mod times;
 mod uuid;
 
 use pyo3::prelude::*;
@@ -28,6 +30,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        backfill::Backfill,
         blocks::Blocks,
         cipher::{Cipher, scatter},
         layout::{Layout, bounds, compose, decode},

@@ -98,6 +98,8 @@ fn python() -> Vec<Target> {
         target("Python Snowflake list", "fill", FILL_NS),
         target("Python one batch", "10 million", Times(SAME, "1 million")),
         target("Python one batch, memory", "10 million", Times(1.05, "1 million")),
+        target("Python backfill", "fill", Times(3.0, "NumPy argsort")),
+        target("Python backfill, dates", "fill", Times(3.0, "NumPy argsort")),
         target("Python start", "import", IMPORT_MS),
     ]
 }

@@ -1,8 +1,9 @@
 """Snowflake IDs and UUIDv7 that stay unique across forks, restarts and clock steps."""
 
 # The native module imports these too, but tools such as PyInstaller cannot see that.
-from snowmint import _errors, _log, _records, _support  # noqa: F401
+from snowmint import _errors, _log, _records, _support, _times  # noqa: F401
 from snowmint._native import (
+    Backfill,
     Blocks,
     Cipher,
     Decoded,
@@ -30,6 +31,7 @@ from snowmint._native import (
 )
 
 __all__ = [
+    "Backfill",
     "Blocks",
     "Cipher",
     "Decoded",

@@ -1,6 +1,16 @@
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from datetime import date, datetime
-from typing import Any, Literal, NoReturn, Self, SupportsIndex, TypeAlias, final
+from typing import (
+    Any,
+    Literal,
+    NoReturn,
+    Protocol,
+    Self,
+    SupportsIndex,
+    TypeAlias,
+    final,
+    type_check_only,
+)
 from uuid import UUID
 
 from typing_extensions import Buffer
@@ -9,6 +19,7 @@ from snowmint._errors import SnowmintError
 from snowmint._records import Decoded, Lease, Leaser, LeaseRequest, Stats
 
 __all__ = [
+    "Backfill",
     "Blocks",
     "Cipher",
     "Decoded",
@@ -128,6 +139,39 @@ class Blocks:
     def __exit__(self, *_exception: object) -> None: ...
     def __iter__(self) -> Self: ...
     def __next__(self) -> int: ...
+    def __reduce__(self) -> NoReturn: ...
+
+@type_check_only
+class _Array(Protocol):
+    def __array__(self) -> Any: ...
+
+_Times: TypeAlias = Buffer | _Array | Sequence[_Time]
+
+@final
+class Backfill:
+    def __new__(
+        cls,
+        leaser: str,
+        *,
+        layout: _Layout = None,
+        namespace: str | None = None,
+        workers: str | None = None,
+        datacenter: int | None = None,
+        acquire_timeout_ms: int | None = None,
+        max_clock_skew_ms: int | None = None,
+        lazy: bool | None = None,
+    ) -> Self: ...
+    def at(self, time: _Time | _Array) -> int: ...
+    def at_in_shard(self, shard: SupportsIndex, time: _Time | _Array) -> int: ...
+    def fill(self, times_ms: _Times, out: Buffer) -> None: ...
+    def fill_in_shard(self, shard: SupportsIndex, times_ms: _Times, out: Buffer) -> None: ...
+    @property
+    def layout(self) -> Layout: ...
+    @property
+    def worker(self) -> int | None: ...
+    def close(self) -> None: ...
+    def __enter__(self) -> Self: ...
+    def __exit__(self, *_exception: object) -> None: ...
     def __reduce__(self) -> NoReturn: ...
 
 @final
