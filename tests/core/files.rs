@@ -229,14 +229,14 @@ fn a_pool_of_format_1_opens_whole() {
 fn a_newer_format_is_unsupported_and_never_overwritten() {
     let folder = stored("format-1");
     let newer = |kind: &str| {
-        let body = format!("snowmint={kind}\nformat=2\n");
+        let body = format!("snowmint={kind}\nformat=3\n");
         format!("{body}crc32={:08x}\n", crc32fast::hash(body.as_bytes()))
     };
     let pool = Pool::open(&folder.url(), "default").unwrap();
     for (name, kind, worker) in [("worker-1", "lease", 1), ("marker", "marker", 2)] {
         fs::write(folder.file(name), newer(kind)).unwrap();
         let opened = only(&worker.to_string()).open(folder.url());
-        assert_fails(opened, Code::Unsupported, &["format 2", "upgrade"]);
+        assert_fails(opened, Code::Unsupported, &["format 3", "upgrade"]);
         assert_fails(pool.release(worker, true), Code::Unsupported, &[]);
     }
 }

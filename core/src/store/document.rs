@@ -7,8 +7,14 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 
 use crate::text::{MAX_PARSED_BYTES, digits};
 
-/// The version that this release writes, and the newest that it reads.
+/// The version of every document that all releases can read.
 pub(super) const FORMAT: u64 = 1;
+
+/// The version of a marker whose layout has a shard. Earlier releases would call that layout
+/// damaged, and advise deleting the marker.
+pub(super) const FORMAT_WITH_SHARD: u64 = 2;
+
+const NEWEST_FORMAT: u64 = FORMAT_WITH_SHARD;
 
 pub(super) const CHECKSUM_KEY: &str = "crc32=";
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
@@ -21,7 +27,11 @@ pub(super) enum DecodeError {
 }
 
 pub(super) fn encode(kind: &str, fields: &[(&str, &dyn Display)]) -> Vec<u8> {
-    let mut text = format!("snowmint={kind}\nformat={FORMAT}\n");
+    encode_as(FORMAT, kind, fields)
+}
+
+pub(super) fn encode_as(format: u64, kind: &str, fields: &[(&str, &dyn Display)]) -> Vec<u8> {
+    let mut text = format!("snowmint={kind}\nformat={format}\n");
     for (key, value) in fields {
         let _ = writeln!(text, "{key}={}", utf8_percent_encode(&value.to_string(), ESCAPED));
     }
@@ -64,8 +74,8 @@ impl<'a> Document<'a> {
         }
         let document = Self(body);
         match document.number("format")? {
-            format if format > FORMAT => Err(DecodeError::NewerFormat(format)),
-            FORMAT => Ok((document.text("snowmint")?, document)),
+            format if format > NEWEST_FORMAT => Err(DecodeError::NewerFormat(format)),
+            FORMAT.. => Ok((document.text("snowmint")?, document)),
             _ => Err(DecodeError::Corrupt("its format is unknown")),
         }
     }
@@ -99,7 +109,8 @@ impl DecodeError {
             Self::Corrupt(why) => error!(StoreCorrupt, "{what} is damaged: {why}; {remedy}"),
             Self::NewerFormat(format) => error!(
                 Unsupported,
-                "{what} has format {format}, and this release reads up to {FORMAT}; upgrade snowmint"
+                "{what} has format {format}, and this release reads up to {NEWEST_FORMAT}; upgrade \
+                 snowmint"
             ),
         }
     }

@@ -1,6 +1,6 @@
 //! A namespace's marker (rule 8): it ties the pool to one layout, and shows when it was wiped.
 
-use super::document::{self, DecodeError, Document};
+use super::document::{self, DecodeError, Document, FORMAT, FORMAT_WITH_SHARD};
 use super::name::Name;
 use super::namespace::NamespaceSession;
 use super::record::random_name;
@@ -47,7 +47,9 @@ impl Marker {
     }
 
     pub(super) fn encode(&self) -> Vec<u8> {
-        document::encode(KIND, &[("layout", &self.layout), ("incarnation", &self.incarnation)])
+        let format = if self.layout.shard_bits() > 0 { FORMAT_WITH_SHARD } else { FORMAT };
+        let fields = [("layout", &self.layout as _), ("incarnation", &self.incarnation as _)];
+        document::encode_as(format, KIND, &fields)
     }
 
     pub(super) fn check(self, namespace: &str, layout: Layout) -> Result<Self> {

@@ -47,3 +47,20 @@ on_every_store! {
         }
     }
 }
+
+#[test]
+fn the_last_release_refuses_a_pool_whose_layout_has_a_shard() {
+    let server = Server::start(Kind::Files).unwrap();
+    let url = &server.url().to_string();
+    let layout = "worker=8,sequence=8,shard=6".parse().unwrap();
+    let ids = open(Snowflake::builder().layout(layout), url);
+    let marker = server.get("default", "marker").unwrap();
+    for args in ["new", "new --layout worker=8,sequence=8", "leases release 0 --force"] {
+        let refused = old(url, args).output().unwrap();
+        let complaint = String::from_utf8_lossy(&refused.stderr);
+        assert!(complaint.contains("unsupported") && complaint.contains("upgrade"), "{refused:?}");
+        assert!(refused.stdout.is_empty(), "{refused:?}");
+    }
+    assert_eq!(server.get("default", "marker").unwrap(), marker);
+    ids.next_in_shard(5).unwrap();
+}

@@ -18,9 +18,9 @@ on_every_store! {
 
     fn a_newer_format_is_refused_and_left_as_it_is(kind: Kind) {
         let server = Server::start(kind).unwrap();
-        let marker = sealed("snowmint=marker\nformat=2\n");
+        let marker = sealed("snowmint=marker\nformat=3\n");
         server.put("default", &[("marker", &marker)]).unwrap();
-        let mentions = ["format 2", "upgrade"];
+        let mentions = ["format 3", "upgrade"];
         assert_refused(Snowflake::builder(), server.url(), Code::Unsupported, &mentions);
         assert_eq!(server.get("default", "marker").unwrap(), marker);
     }
