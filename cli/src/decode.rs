@@ -67,7 +67,7 @@ fn calendar_time(decoded: &Decoded) -> Option<impl Display> {
     binding::instant(decoded.timestamp_ms.into()).ok()
 }
 
-fn numbers(decoded: &Decoded) -> [(&'static str, Option<u64>); 5] {
+fn numbers(decoded: &Decoded) -> impl Iterator<Item = (&'static str, Option<u64>)> {
     [
         ("timestamp_ms", Some(decoded.timestamp_ms)),
         ("worker", decoded.worker),
@@ -75,4 +75,6 @@ fn numbers(decoded: &Decoded) -> [(&'static str, Option<u64>); 5] {
         ("datacenter", decoded.datacenter),
         ("machine", decoded.machine),
     ]
+    .into_iter()
+    .chain(decoded.shard.map(|shard| ("shard", Some(shard))))
 }
