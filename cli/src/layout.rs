@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use clap::Args;
-use snowmint::{Layout, binding};
+use clap::{Args, ValueEnum};
+use snowmint::{Id, Layout, binding};
 
 use crate::options::LayoutOption;
 use crate::report::Outcome;
@@ -13,13 +13,29 @@ pub struct Bounds {
     /// An RFC 3339 time with its zone, a date (midnight UTC), or Unix milliseconds
     #[arg(allow_negative_numbers = true)]
     time: String,
+    /// The kind of ID
+    #[arg(long = "type", value_name = "TYPE", default_value = "sortable", ignore_case = true)]
+    kind: Kind,
     #[command(flatten)]
     layout: LayoutOption,
 }
 
+/// The kinds of `snowmint new` that have bounds.
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    /// A 64-bit Snowflake ID of the layout
+    Sortable,
+    /// A UUID that sorts by time, and has no layout
+    Uuid7,
+}
+
 impl Bounds {
     pub fn run(&self, out: &mut impl Write) -> Outcome {
-        let (least, greatest) = self.layout.parse()?.bounds(self.time.as_str())?;
+        let time = self.time.as_str();
+        let [least, greatest] = match self.kind {
+            Kind::Sortable => <[_; 2]>::from(self.layout.parse()?.bounds(time)?).map(Id::from),
+            Kind::Uuid7 => <[_; 2]>::from(snowmint::uuid7_bounds(time)?).map(Id::from),
+        };
         Ok(writeln!(out, "{least}\n{greatest}")?)
     }
 }
@@ -46,7 +62,9 @@ impl Describe {
             ("sequence", field(layout.sequence_bits(), layout.max_sequence())),
             ("order", layout.order().to_string()),
         ];
-        for (name, value) in rows {
+        let has_shard = layout.shard_bits() > 0;
+        let shard = has_shard.then(|| ("shard", field(layout.shard_bits(), layout.max_shard())));
+        for (name, value) in rows.into_iter().chain(shard) {
             writeln!(out, "{name:<11} {value}")?;
         }
         Ok(())

@@ -12,6 +12,7 @@ mod pasted;
 mod pool;
 mod public;
 mod report;
+mod series;
 mod serve;
 mod variables;
 

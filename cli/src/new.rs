@@ -2,11 +2,13 @@
 
 use std::io::Write;
 
-use clap::{Args, ValueEnum};
-use snowmint::{Blocks, Code, Error, Uuid, binding};
+use clap::Args;
+use snowmint::binding::{self, TypeIdText};
+use snowmint::{Blocks, Code, Error, Layout, Uuid};
 
 use crate::options::{GeneratorOptions, whole_number};
 use crate::report::Outcome;
+use crate::series::{Kind, Series};
 
 const BATCH: usize = 4096;
 
@@ -27,40 +29,40 @@ pub struct New {
     /// The counter of sequential IDs
     #[arg(long, value_name = "COUNTER")]
     name: Option<String>,
+    /// The prefix of TypeIDs, such as user
+    #[arg(long, value_name = "PREFIX")]
+    prefix: Option<String>,
+    /// The shard of sortable IDs, if the layout has one
+    #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = whole_number)]
+    shard: Option<u64>,
     #[command(flatten)]
     options: GeneratorOptions,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Kind {
-    /// A 64-bit Snowflake ID, from a leased worker
-    Sortable,
-    /// A UUID that sorts by time
-    Uuid7,
-    /// A random UUID (version 4)
-    Opaque,
-    /// A small number from a named counter
-    Sequential,
-}
-
 impl New {
     pub fn run(&self, out: &mut impl Write) -> Outcome {
-        let mistake = |message| Err(Error::new(Code::InvalidArgument, message).into());
-        match (self.kind, &self.name) {
-            (Kind::Sequential, Some(name)) => self.numbers(name, out),
-            (Kind::Sequential, None) => mistake("sequential IDs come from a counter; add --name"),
-            (_, Some(_)) => mistake("--name is a counter's; drop it, or add --type sequential"),
-            (Kind::Sortable, None) => self.snowflakes(out),
-            (Kind::Uuid7, None) => self.uuids(out, snowmint::try_uuid7),
-            (Kind::Opaque, None) => self.uuids(out, snowmint::try_uuid4),
+        let (name, prefix) = (self.name.clone(), self.prefix.clone());
+        match Series::new(self.kind, name, prefix, self.shard, |field| format!("--{field}"))? {
+            Series::Sortable { shard } => self.snowflakes(shard, out),
+            Series::Uuid7 => self.uuids(out, snowmint::try_uuid7),
+            Series::Opaque => self.uuids(out, snowmint::try_uuid4),
+            Series::Sequential { name } => self.numbers(&name, out),
+            Series::Typeid { prefix } => self.typeids(&prefix, out),
         }
     }
 
-    fn snowflakes(&self, out: &mut impl Write) -> Outcome {
+    fn snowflakes(&self, shard: Option<u64>, out: &mut impl Write) -> Outcome {
         self.options.allow_only(&[&["leaser"], binding::OPTIONS], "a sortable ID")?;
+        let builder = self.options.builder()?;
+        // Before the open, which would tie a new namespace to a layout that was not meant.
+        let layout = self.options.text("layout").map_or(Ok(Layout::default()), str::parse)?;
+        binding::check_shard(&layout, shard)?;
         // Dropping it releases the lease, on an error or a closed pipe too.
-        let ids = self.options.builder()?.open(self.options.leaser())?;
-        self.batches(out, |batch| ids.fill(batch))
+        let ids = builder.open(self.options.leaser())?;
+        self.batches(out, |batch| match shard {
+            Some(shard) => ids.fill_in_shard(shard, batch),
+            None => ids.fill(batch),
+        })
     }
 
     fn numbers(&self, name: &str, out: &mut impl Write) -> Outcome {
@@ -101,6 +103,15 @@ impl New {
     fn uuids(&self, out: &mut impl Write, mint: impl Fn() -> snowmint::Result<Uuid>) -> Outcome {
         self.options.allow_only(&[], "a UUID")?;
         (0..self.count).try_for_each(|_| write_line(out, &binding::hyphenated(mint()?.as_u128())))
+    }
+
+    fn typeids(&self, prefix: &str, out: &mut impl Write) -> Outcome {
+        self.options.allow_only(&[], "a TypeID")?;
+        let mut text = TypeIdText::new(prefix, 0)?;
+        (0..self.count).try_for_each(|_| {
+            text.set_uuid(snowmint::try_uuid7()?.as_u128());
+            write_line(out, text.as_bytes())
+        })
     }
 }
 

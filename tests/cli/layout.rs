@@ -24,6 +24,23 @@ fn bounds_are_as_in_the_shared_table() {
 }
 
 #[test]
+fn uuid_bounds_are_as_in_the_shared_table() {
+    for case in cases("uuid7_bounds") {
+        let ran = run(User::new().command("bounds --type uuid7").arg(typed(&case["time"])));
+        let [least, greatest] = [0, 1].map(|end| typed(&case["expect"][end]));
+        assert_eq!(ran.ok(), format!("{least}\n{greatest}\n"));
+    }
+}
+
+#[test]
+fn only_a_layout_with_a_shard_shows_one() {
+    let user = User::new();
+    let sharded = user.run("layout worker=8,sequence=8,shard=6");
+    assert!(sharded.ok().ends_with("\nshard       6 bits, 0 to 63\n"), "{sharded:?}");
+    assert!(!user.run("layout").ok().contains("shard"));
+}
+
+#[test]
 fn every_command_that_takes_a_layout_reads_the_variable() {
     let user = User::new();
     for (command, flag) in

@@ -55,6 +55,40 @@ fn uuids_have_their_version_and_need_no_state() {
 }
 
 #[test]
+fn typeids_have_their_prefix_and_sort_as_they_are_made() {
+    let user = User::new();
+    let ran = user.run("new -n 5000 --type typeid --prefix line_item");
+    let read = |line| snowmint::parse_typeid(line, Some("line_item")).unwrap();
+    let uuids: Vec<_> = ran.ok().lines().map(read).collect();
+    assert!(uuids.len() == 5000 && uuids.iter().all(|uuid| uuid.get_version_num() == 7));
+    assert!(ran.ok().lines().is_sorted_by(|a, b| a < b));
+    for (flags, mention) in [
+        ("--type typeid", "add --prefix"),
+        ("--type typeid --prefix User -n 0", "lower-case"),
+        ("--type typeid --prefix user --layout twitter", "--layout"),
+        ("--type typeid --prefix user --shard 1", "--shard"),
+        ("--prefix user", "--type typeid"),
+    ] {
+        user.run(&format!("new {flags}")).fails("invalid_argument", &[mention]);
+    }
+}
+
+#[test]
+fn a_shard_is_given_exactly_if_the_layout_has_one_and_a_mistake_stores_nothing() {
+    const LAYOUT: &str = "--layout worker=8,sequence=8,shard=6";
+    let user = User::new();
+    user.run("new --shard 0").fails("invalid_argument", &["has none"]);
+    user.run(&format!("new {LAYOUT}")).fails("invalid_argument", &["--shard"]);
+    user.run(&format!("new {LAYOUT} --shard 64")).fails("invalid_argument", &["0 to 63"]);
+    assert_eq!(user.state.path().read_dir().unwrap().count(), 0);
+
+    let ids = user.run(&format!("new -n 5000 {LAYOUT} --shard 5")).ids();
+    assert!(ids.len() == 5000 && ids.is_sorted_by(|a, b| a < b));
+    assert!(ids.iter().all(|id| id % 64 == 5));
+    assert_eq!(user.run(&format!("decode --json {LAYOUT} {}", ids[0])).json()[0]["shard"], 5);
+}
+
+#[test]
 fn a_generator_flag_is_refused_for_a_uuid_but_a_variable_is_not() {
     let user = User::new();
     user.run("new --type uuid7 --layout twitter").fails("invalid_argument", &["--layout"]);

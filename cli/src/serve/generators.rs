@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hyper::StatusCode;
-use snowmint::binding::{self, Generator, Run};
+use snowmint::binding::{self, Generator, Run, TypeIdText};
 use snowmint::{Blocks, Code, Error, Poll, Snowflake, Waiter};
 use tokio::sync::Mutex;
 
@@ -13,8 +13,8 @@ use super::connection::Client;
 use super::id_list;
 use super::mint_request::MintRequest;
 use super::response::{Problem, ResponseBody, quoted};
-use crate::new::Kind;
 use crate::options::GeneratorOptions;
+use crate::series::Series;
 
 /// Sheds the load of callers who want more than the layout allows, and have given up by now.
 const MAX_WAIT_FOR_TICKS: Duration = Duration::from_secs(20);
@@ -40,7 +40,7 @@ impl Generators {
         let ids = options.builder()?.open(options.leaser())?;
         // With `lazy` this starts the lease: a node that is not ready gets no request to do so.
         if ids.stats().worker.is_none() {
-            let _ = ids.try_next_id();
+            let _ = probe(&ids);
         }
         Ok(Self { snowflake: ids, turns: Mutex::new(()), counters })
     }
@@ -55,7 +55,7 @@ impl Generators {
         if self.snowflake.stats().healthy {
             return Ok(());
         }
-        self.snowflake.poll(1, &mut binding::waiter_for_clock_only())?;
+        probe(&self.snowflake)?;
         Err(Error::new(Code::LeaseExpired, "the lease is only now beginning; try again"))
     }
 
@@ -65,34 +65,30 @@ impl Generators {
         client: &Arc<Client>,
     ) -> Result<ResponseBody, Problem> {
         let count = request.count;
-        let list = match (request.kind, &request.name) {
-            (Kind::Sequential, Some(name)) => {
+        let list = match &request.series {
+            &Series::Sortable { shard } => {
+                binding::check_shard(&self.snowflake.layout(), shard)?;
+                self.sortable(shard, count).await.and_then(|runs| id_list::of_numbers(runs, client))
+            }
+            Series::Uuid7 => id_list::of_uuids(count, snowmint::try_uuid7, client),
+            Series::Opaque => id_list::of_uuids(count, snowmint::try_uuid4, client),
+            Series::Sequential { name } => {
                 id_list::of_numbers(self.sequential(name, count).await?, client)
             }
-            (Kind::Sequential, None) => {
-                let detail = "sequential IDs come from a counter; add its `name`";
-                return Err(Problem::bad_request(detail));
+            Series::Typeid { prefix } => {
+                id_list::of_typeids(count, TypeIdText::new(prefix, 0)?, client)
             }
-            (_, Some(_)) => {
-                let detail = "`name` is a counter's; drop it, or ask for `sequential`";
-                return Err(Problem::bad_request(detail));
-            }
-            (Kind::Sortable, None) => {
-                self.sortable(count).await.and_then(|runs| id_list::of_numbers(runs, client))
-            }
-            (Kind::Uuid7, None) => id_list::of_uuids(count, snowmint::try_uuid7, client),
-            (Kind::Opaque, None) => id_list::of_uuids(count, snowmint::try_uuid4, client),
         };
         list.map_err(Problem::unavailable)
     }
 
-    async fn sortable(&self, mut left: usize) -> snowmint::Result<Vec<Run>> {
+    async fn sortable(&self, shard: Option<u64>, mut left: usize) -> snowmint::Result<Vec<Run>> {
         let (mut runs, mut waiter, mut turn) = (Vec::new(), binding::waiter_for_clock_only(), None);
         let mut waiting_since = None;
         let mut is_late =
             || waiting_since.get_or_insert_with(Instant::now).elapsed() > MAX_WAIT_FOR_TICKS;
         while left > 0 {
-            match self.snowflake.poll(left, &mut waiter)? {
+            match binding::poll(&self.snowflake, shard, left, &mut waiter)? {
                 Poll::Ready(run) => {
                     left -= run.len();
                     runs.push(run);
@@ -141,4 +137,10 @@ impl Generators {
         }
         Ok(runs)
     }
+}
+
+/// Tries for an ID that nobody gets, without waiting. Any shard will do.
+fn probe(ids: &Snowflake) -> snowmint::Result<()> {
+    let shard = (ids.layout().shard_bits() > 0).then_some(0);
+    binding::poll(ids, shard, 1, &mut binding::waiter_for_clock_only()).map(drop)
 }

@@ -9,14 +9,14 @@ use std::task::{Context, Poll, ready};
 use std::time::Instant;
 
 use hyper::body::{Body, Bytes, Frame, SizeHint};
-use snowmint::binding::{self, Run};
+use snowmint::binding::{self, Run, TypeIdText};
 use snowmint::{Error, Uuid};
 use tokio::sync::oneshot;
 
 use super::connection::Client;
 use super::response::ResponseBody;
 
-/// Up to 39 kB.
+/// Up to 39 kB, or 93 kB of the longest TypeIDs.
 const IDS_IN_A_CHUNK: usize = 1000;
 
 const MAX_NUMBER_BYTES: usize = 19;
@@ -63,10 +63,40 @@ pub fn of_uuids(
     let add_uuids = move |json: &mut Vec<u8>, count: usize| {
         (0..count).try_for_each(|_| mint().map(|id| add(json, &binding::hyphenated(id.as_u128()))))
     };
-    if count <= IDS_IN_A_CHUNK {
-        return whole(count, UUID_BYTES, |json| add_uuids(json, count));
+    of_one_length(count, UUID_BYTES, add_uuids, client)
+}
+
+/// As [`of_uuids`], with the prefix of `text`.
+pub fn of_typeids(
+    count: usize,
+    mut text: TypeIdText,
+    client: &Arc<Client>,
+) -> snowmint::Result<ResponseBody> {
+    if count == 1 {
+        text.set_uuid(binding::uuid7_bits()?);
+        return Ok(single(text.as_bytes()));
     }
-    chunked(count, count * UUID_BYTES, Box::new(add_uuids), client)
+    let id_bytes = text.as_bytes().len();
+    let add_typeids = move |json: &mut Vec<u8>, count: usize| {
+        for _ in 0..count {
+            text.set_uuid(binding::uuid7_bits()?);
+            add(json, text.as_bytes());
+        }
+        Ok(())
+    };
+    of_one_length(count, id_bytes, add_typeids, client)
+}
+
+fn of_one_length(
+    count: usize,
+    id_bytes: usize,
+    mut add_ids: impl FnMut(&mut Vec<u8>, usize) -> snowmint::Result<()> + Send + 'static,
+    client: &Arc<Client>,
+) -> snowmint::Result<ResponseBody> {
+    if count <= IDS_IN_A_CHUNK {
+        return whole(count, id_bytes, |json| add_ids(json, count));
+    }
+    chunked(count, count * id_bytes, Box::new(add_ids), client)
 }
 
 /// Appends the next so many IDs, each with a comma after it.

@@ -12,7 +12,7 @@ use std::time::Duration;
 use hyper::StatusCode;
 use snowmint::Stats;
 
-use crate::new::Kind;
+use crate::series::Kind;
 
 pub const MEDIA_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -21,7 +21,7 @@ const BUCKETS: [u64; 12] =
     [50, 100, 250, 500, 1000, 2500, 5000, 10_000, 50_000, 250_000, 1_000_000, 5_000_000];
 
 /// In the order of [`Kind`].
-const TYPES: [&str; 4] = ["sortable", "uuid7", "opaque", "sequential"];
+const TYPES: [&str; 5] = ["sortable", "uuid7", "opaque", "sequential", "typeid"];
 const OUTCOMES: [&str; 3] = ["2xx", "4xx", "5xx"];
 
 /// In the order of [`RouteLabel`].

@@ -4,14 +4,14 @@ use clap::ValueEnum;
 use serde_json::Value as Json;
 
 use super::response::{Problem, quoted};
-use crate::new::Kind;
+use crate::series::{Kind, Series};
 
 const MAX_COUNT: u64 = 10_000;
 
 pub struct MintRequest {
     pub kind: Kind,
     pub count: usize,
-    pub name: Option<String>,
+    pub series: Series,
 }
 
 #[derive(Default)]
@@ -19,6 +19,8 @@ struct Fields {
     kind: Option<Kind>,
     count: Option<usize>,
     name: Option<String>,
+    prefix: Option<String>,
+    shard: Option<u64>,
 }
 
 impl MintRequest {
@@ -32,8 +34,10 @@ impl MintRequest {
                 fields.set(field, value.as_str(), whole(value))?;
             }
         }
-        let Fields { kind, count, name } = fields;
-        Ok(Self { kind: kind.unwrap_or(Kind::Sortable), count: count.unwrap_or(1), name })
+        let Fields { kind, count, name, prefix, shard } = fields;
+        let (kind, count) = (kind.unwrap_or(Kind::Sortable), count.unwrap_or(1));
+        let series = Series::new(kind, name, prefix, shard, |field| format!("`{field}`"))?;
+        Ok(Self { kind, count, series })
     }
 }
 
@@ -41,10 +45,12 @@ impl Fields {
     /// A value is given as each of the two types that it can be read as.
     fn set(&mut self, field: &str, text: Option<&str>, whole: Option<u64>) -> Result<(), Problem> {
         let must_be = |what: &str| Problem::bad_request(format!("`{field}` must be {what}"));
+        let string = || text.map(String::from).ok_or_else(|| must_be("a string"));
         let was_set = match field {
             "type" => {
                 let kind = text.and_then(|text| Kind::from_str(text, true).ok());
-                let kind = kind.ok_or_else(|| must_be("sortable, uuid7, opaque or sequential"))?;
+                let kind =
+                    kind.ok_or_else(|| must_be("sortable, uuid7, opaque, sequential or typeid"))?;
                 self.kind.replace(kind).is_some()
             }
             "count" => {
@@ -52,10 +58,17 @@ impl Fields {
                 let count = count.ok_or_else(|| must_be("a whole number from 1 to 10,000"))?;
                 self.count.replace(count as usize).is_some()
             }
-            "name" => self.name.replace(text.ok_or_else(|| must_be("a string"))?.into()).is_some(),
+            "name" => self.name.replace(string()?).is_some(),
+            "prefix" => self.prefix.replace(string()?).is_some(),
+            "shard" => {
+                let shard = whole.ok_or_else(|| must_be("a whole number from 0 up"))?;
+                self.shard.replace(shard).is_some()
+            }
             _ => {
-                let detail =
-                    format!("{} is no field; use `type`, `count` or `name`", quoted(field));
+                let detail = format!(
+                    "{} is no field; use `type`, `count`, `name`, `prefix` or `shard`",
+                    quoted(field)
+                );
                 return Err(Problem::bad_request(detail));
             }
         };
@@ -74,5 +87,6 @@ fn object(body: &[u8]) -> Result<serde_json::Map<String, Json>, Problem> {
 
 /// To JSON, 2.0 is as whole as 2.
 fn whole(value: &Json) -> Option<u64> {
-    value.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as u64)
+    let is_whole = |number: &f64| number.fract() == 0.0 && *number >= 0.0;
+    value.as_f64().filter(is_whole).map(|number| number as u64)
 }

@@ -4,7 +4,7 @@ use std::thread;
 use serde_json::json;
 use snowmint::Uuid;
 
-use super::node::{Node, request};
+use super::node::{Node, eventually, request};
 use super::openapi;
 use crate::support::User;
 
@@ -46,6 +46,55 @@ fn every_type_is_ordered_by_query_or_by_a_body_of_any_content_type() {
     assert_eq!(node.ask(&format!("{MINT}?type=sequential&name=%C3%A9/%26"), "").numbers(), [2]);
     assert_eq!(node.metric(r#"ids_total{type="sequential"}"#), 2501.0);
     assert_eq!(node.metric(r#"ids_total{type="opaque"}"#), 5.0);
+}
+
+#[test]
+fn a_lazy_node_with_shards_gets_ready_and_mints_only_in_a_given_shard() {
+    let user = User::new();
+    let node = Node::start(&user, "--lazy --layout worker=8,sequence=8,shard=6");
+    eventually("the node is ready", || node.ask("GET /readyz", "").status == 200);
+    let body = json!({ "shard": 5, "count": 1500 });
+    assert_eq!(openapi::check_request("/v1/ids", &body), Ok(()));
+    let ids = node.ask(MINT, &body.to_string()).numbers();
+    assert!(ids.len() == 1500 && ids.is_sorted_by(|a, b| a < b));
+    assert!(ids.iter().all(|id| id % 64 == 5));
+    let id = node.ask(&format!("{MINT}?shard=0"), "").numbers()[0];
+    assert_eq!(node.ask(&format!("GET /v1/ids/{id}"), "").json(200)["shard"], 0);
+
+    for (body, mention) in [
+        ("", "0 to 63"),
+        (r#"{"shard": 64}"#, "0 to 63"),
+        (r#"{"shard": -1}"#, "whole number"),
+        (r#"{"shard": 1.5}"#, "whole number"),
+        (r#"{"shard": 1, "type": "uuid7"}"#, "sortable"),
+    ] {
+        node.ask(MINT, body).fails(400, "invalid_argument", mention);
+    }
+    let plain = Node::start(&User::new(), "--leaser fixed:1");
+    plain.ask(&format!("{MINT}?shard=0"), "").fails(400, "invalid_argument", "has none");
+}
+
+#[test]
+fn typeids_are_minted_at_every_length_and_decode() {
+    let user = User::new();
+    let node = Node::start(&user, "");
+    for (count, prefix) in [(1, "user"), (2, ""), (1000, "a_b"), (2001, &"z".repeat(63))] {
+        let body = json!({ "type": "typeid", "prefix": prefix, "count": count });
+        assert_eq!(openapi::check_request("/v1/ids", &body), Ok(()));
+        let ids = node.ask(MINT, &body.to_string()).ids();
+        assert!(ids.len() == count && ids.is_sorted_by(|a, b| a < b));
+        let uuid = snowmint::parse_typeid(&ids[count - 1], Some(prefix)).unwrap();
+        let decoded = node.ask(&format!("GET /v1/ids/{}", ids[count - 1]), "").json(200);
+        assert_eq!(decoded["timestamp_ms"], snowmint::uuid7_timestamp_ms(uuid).unwrap());
+    }
+    assert_eq!(node.metric(r#"ids_total{type="typeid"}"#), 3004.0);
+    for (query, mention) in [
+        ("type=typeid", "`prefix`"),
+        ("type=typeid&prefix=%22", "lower-case"),
+        ("prefix=a", "typeid"),
+    ] {
+        node.ask(&format!("{MINT}?{query}"), "").fails(400, "invalid_argument", mention);
+    }
 }
 
 #[test]
