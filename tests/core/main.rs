@@ -15,10 +15,12 @@ mod process;
 mod public_ids;
 mod randomness;
 mod round_trips;
+mod shards;
 #[cfg(target_os = "linux")]
 mod snapshots;
 mod stored_round_trips;
 mod support;
+mod text_forms;
 #[cfg(target_os = "linux")]
 mod true_time;
 mod uuids;

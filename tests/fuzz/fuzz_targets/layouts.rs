@@ -12,7 +12,11 @@ libfuzzer_sys::fuzz_target!(|spec: &str| {
     assert_eq!(layout.to_string().parse::<Layout>().unwrap(), layout);
     for ms in [layout.epoch_ms(), layout.end_ms()] {
         let time = UNIX_EPOCH + Duration::from_millis(ms);
-        let id = layout.compose(time, layout.max_worker(), layout.max_sequence()).unwrap();
+        let (worker, sequence) = (layout.max_worker(), layout.max_sequence());
+        let id = match layout.max_shard() {
+            0 => layout.compose(time, worker, sequence).unwrap(),
+            shard => layout.compose_in_shard(time, worker, sequence, shard).unwrap(),
+        };
         assert_eq!(layout.bounds(time).unwrap().1, id);
         assert!(i64::try_from(id).is_ok());
         assert!(ms - layout.decode(id).unwrap().timestamp_ms < layout.tick_ms());
