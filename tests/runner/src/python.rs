@@ -13,7 +13,7 @@ use crate::tally::Tally;
 pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let tools = Venv::tools(sh)?;
     let venv = tools.scratch(sh, &tools.python)?;
-    venv.install_groups(sh, &["frameworks"])?;
+    venv.install_groups(sh, &["frameworks", "interop"])?;
     venv.install_wheel(sh, &package::wheel(sh, &tools)?)?;
     let _node = sh.push_env("TESTED_COMMAND", rust::cli(sh)?);
     pytest(sh, &venv, tally, "Python", "not (test_hooks or free_threaded or soak)")
