@@ -1,5 +1,6 @@
 //! Turns Python arguments into the core's values. The core judges them.
 
+use pyo3::buffer::PyBuffer;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyByteArray, PyBytes, PyFloat, PyMemoryView, PyString, PyType};
@@ -56,6 +57,19 @@ fn holds_bytes(object: &Bound<'_, PyAny>) -> PyResult<bool> {
     Ok(object.is_instance_of::<PyBytes>()
         || object.is_instance_of::<PyByteArray>()
         || object.is_instance_of::<PyMemoryView>() && object.getattr("itemsize")?.eq(1)?)
+}
+
+/// Reads a cipher's key or tweak.
+pub fn key_bytes(object: &Bound<'_, PyAny>) -> Outcome<Vec<u8>> {
+    match PyBuffer::get(object) {
+        Ok(buffer) => Ok(buffer.to_vec(object.py())?),
+        Err(_) => check(object, |value| Err(binding::not_a_key(value))),
+    }
+}
+
+/// Reads a whole number that is not negative. `name` is for the message.
+pub fn whole(name: &str, object: &Bound<'_, PyAny>) -> Outcome<u64> {
+    check(object, |value| binding::whole(name, value))
 }
 
 /// Reads Unix milliseconds, text, a `datetime` or a `date`.

@@ -1,11 +1,10 @@
 //! Public IDs: the `Cipher` class, and `scatter`.
 
-use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 use snowmint::{Code, Error, SnowflakeId, binding};
 
-use crate::arguments::{check, check_id};
-use crate::error::{Outcome, boundary};
+use crate::arguments::{check_id, key_bytes};
+use crate::error::boundary;
 
 /// Maps an ID to a public one that hides its time, and back. `key` is 32 secret bytes.
 ///
@@ -19,7 +18,8 @@ impl Cipher {
     #[pyo3(signature = (key, *, tweak = None))]
     fn new(key: &Bound<'_, PyAny>, tweak: Option<&Bound<'_, PyAny>>) -> PyResult<Self> {
         boundary(key.py(), || {
-            let (key, tweak) = (bytes(key)?, tweak.map(bytes).transpose()?.unwrap_or_default());
+            let (key, tweak) =
+                (key_bytes(key)?, tweak.map(key_bytes).transpose()?.unwrap_or_default());
             Ok(Self(snowmint::Cipher::with_tweak(&key, &tweak)?))
         })
     }
@@ -61,11 +61,4 @@ fn map(
     mapping: impl FnOnce(SnowflakeId) -> snowmint::Result<SnowflakeId>,
 ) -> PyResult<u64> {
     boundary(id.py(), || Ok(mapping(check_id(id, binding::snowflake_id)?)?.into()))
-}
-
-fn bytes(object: &Bound<'_, PyAny>) -> Outcome<Vec<u8>> {
-    match PyBuffer::get(object) {
-        Ok(buffer) => Ok(buffer.to_vec(object.py())?),
-        Err(_) => check(object, |value| Err(binding::not_a_key(value))),
-    }
 }

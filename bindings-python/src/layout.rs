@@ -2,9 +2,9 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyType;
-use snowmint::{Code, Error, Id, binding};
+use snowmint::binding;
 
-use crate::arguments::{check, check_id, timestamp};
+use crate::arguments::{check, check_id, timestamp, whole};
 use crate::error::{Outcome, boundary};
 use crate::objects;
 
@@ -54,6 +54,12 @@ impl Layout {
         self.0.datacenter_bits()
     }
 
+    /// How many of an ID's lowest bits name its shard; 0 without one.
+    #[getter]
+    fn shard_bits(&self) -> u32 {
+        self.0.shard_bits()
+    }
+
     /// "worker-sequence" or "sequence-worker", from high bits to low.
     #[getter]
     fn order(&self) -> String {
@@ -68,6 +74,11 @@ impl Layout {
     #[getter]
     fn max_sequence(&self) -> u64 {
         self.0.max_sequence()
+    }
+
+    #[getter]
+    fn max_shard(&self) -> u64 {
+        self.0.max_shard()
     }
 
     /// The last Unix millisecond in which an ID can be minted.
@@ -89,44 +100,48 @@ impl Layout {
     }
 }
 
-fn read_layout(layout: Option<&Bound<'_, PyAny>>) -> Outcome<snowmint::Layout> {
+pub fn read_layout(layout: Option<&Bound<'_, PyAny>>) -> Outcome<snowmint::Layout> {
     let Some(layout) = layout else { return Ok(snowmint::Layout::default()) };
     layout.cast::<Layout>().map_or_else(|_| check(layout, binding::layout), |ours| Ok(ours.get().0))
 }
 
-/// Takes a Snowflake ID or a UUIDv7 apart. `id` is an int, text, bytes or a `uuid.UUID`.
+/// Takes a Snowflake ID apart, or gives the time of a UUID, a TypeID or a ULID.
+///
+/// `id` is an int, text, bytes or a `uuid.UUID`.
 #[pyfunction]
 #[pyo3(signature = (id, layout = None))]
 pub fn decode<'py>(
     id: &Bound<'py, PyAny>,
     layout: Option<&Bound<'py, PyAny>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let py = id.py();
-    boundary(py, || {
-        let layout = read_layout(layout)?;
-        let decoded = check_id(id, |id| binding::decode(id, &layout))?;
-        let id = match decoded.id {
-            Id::Snowflake(id) => objects::int(py, u64::from(id).into())?,
-            Id::Uuid(id) => objects::uuid(py, id.as_u128())?,
-            id => return Err(Error::new(Code::Unsupported, format!("{id} has no type")).into()),
-        };
-        Ok(objects::decoded(id, &decoded)?)
-    })
+    boundary(id.py(), || decode_with(id, &read_layout(layout)?))
+}
+
+#[inline]
+pub fn decode_with<'py>(
+    id: &Bound<'py, PyAny>,
+    layout: &snowmint::Layout,
+) -> Outcome<Bound<'py, PyAny>> {
+    objects::decoded(id.py(), &check_id(id, |id| binding::decode(id, layout))?)
 }
 
 /// The Snowflake ID with these fields. Nothing makes it unique.
+///
+/// A layout that has a shard needs `shard`, and any other refuses it.
 #[pyfunction]
-#[pyo3(signature = (time, worker, sequence, layout = None))]
+#[pyo3(signature = (time, worker, sequence, layout = None, *, shard = None))]
 pub fn compose(
     time: &Bound<'_, PyAny>,
     worker: &Bound<'_, PyAny>,
     sequence: &Bound<'_, PyAny>,
     layout: Option<&Bound<'_, PyAny>>,
+    shard: Option<&Bound<'_, PyAny>>,
 ) -> PyResult<u64> {
     boundary(time.py(), || {
-        let worker = check(worker, |value| binding::whole("worker", value))?;
-        let sequence = check(sequence, |value| binding::whole("sequence", value))?;
-        Ok(read_layout(layout)?.compose(timestamp(time)?, worker, sequence)?.into())
+        let (worker, sequence) = (whole("worker", worker)?, whole("sequence", sequence)?);
+        let shard = shard.map(|shard| whole("shard", shard)).transpose()?;
+        let layout = read_layout(layout)?;
+        Ok(binding::compose(&layout, timestamp(time)?, worker, sequence, shard)?.into())
     })
 }
 

@@ -8,6 +8,7 @@ mod blocks;
 mod buffer;
 mod callback;
 mod cipher;
+mod column;
 mod error;
 mod imports;
 mod layout;
@@ -18,6 +19,7 @@ mod minting;
 mod objects;
 mod reentry;
 mod snowflake;
+mod text_form;
 mod uuid;
 
 use pyo3::prelude::*;
@@ -30,11 +32,13 @@ mod _native {
     use crate::{
         blocks::Blocks,
         cipher::{Cipher, scatter},
+        column::timestamps_ms,
         layout::{Layout, bounds, compose, decode},
         snowflake::Snowflake,
+        text_form::{Codec, from_base32, parse_typeid, to_base32, typeid},
         uuid::{
-            Uuid7Generator, uuid4, uuid7, uuid7_at, uuid7_batch, uuid7_bounds, uuid7_bytes,
-            uuid7_str, uuid7_str_batch, uuid7_timestamp_ms,
+            Uuid7Generator, parse_uuid, uuid_timestamp_ms, uuid4, uuid7, uuid7_at, uuid7_batch,
+            uuid7_bounds, uuid7_bytes, uuid7_str, uuid7_str_batch, uuid7_timestamp_ms,
         },
     };
 

@@ -1,18 +1,19 @@
 //! The `Snowflake` class.
 
+use std::ops::Deref;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
-use snowmint::binding::{self, Generator, Naming};
+use snowmint::binding::{self, Generator, InShard, Naming};
 use snowmint::{Builder, Code, Error};
 
-use crate::arguments::{check, check_id};
+use crate::arguments::{check, check_id, whole};
 use crate::callback::{Callback, PythonClock};
 use crate::error::{Outcome, boundary};
 use crate::imports::{STATS, record};
-use crate::layout::Layout;
+use crate::layout::{Layout, decode_with};
 use crate::leaser::{LeaserOwner, PythonLeaser};
 use crate::minting::{self, Minting};
 use crate::{lifecycle, logging, objects};
@@ -85,6 +86,47 @@ impl Snowflake {
     /// Overwrites a buffer of 64-bit integers, such as `array.array("q")`, with new IDs.
     fn fill(&self, buffer: &Bound<'_, PyAny>) -> PyResult<()> {
         boundary(buffer.py(), || self.core.mint_into(buffer))
+    }
+
+    /// As `next`, with `shard` in the ID's lowest bits. The layout must have a shard.
+    fn next_in_shard<'py>(&self, shard: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let py = shard.py();
+        boundary(py, || Ok(objects::int(py, in_shard(&*self.core, shard)?.mint(py)?.into())?))
+    }
+
+    /// As `try_next`, in `shard`.
+    fn try_next_in_shard(&self, shard: &Bound<'_, PyAny>) -> PyResult<Option<u64>> {
+        boundary(shard.py(), || {
+            Ok(self.core.try_next_in_shard(whole("shard", shard)?)?.map(u64::from))
+        })
+    }
+
+    /// As `next_async`, in `shard`.
+    fn next_in_shard_async<'py>(
+        this: Bound<'py, Self>,
+        shard: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let core = boundary(shard.py(), || in_shard(Arc::clone(&this.get().core), shard))?;
+        minting::coroutine(this.into_any(), Arc::new(core))
+    }
+
+    /// As `batch`, with every ID in `shard`.
+    fn batch_in_shard<'py>(
+        &self,
+        shard: &Bound<'py, PyAny>,
+        count: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyList>> {
+        boundary(shard.py(), || in_shard(&*self.core, shard)?.mint_list(count))
+    }
+
+    /// As `fill`, with every ID in `shard`.
+    fn fill_in_shard(&self, shard: &Bound<'_, PyAny>, buffer: &Bound<'_, PyAny>) -> PyResult<()> {
+        boundary(shard.py(), || in_shard(&*self.core, shard)?.mint_into(buffer))
+    }
+
+    /// As `snowmint.decode`, with this generator's layout.
+    fn decode<'py>(&self, id: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        boundary(id.py(), || decode_with(id, &self.core.layout()))
     }
 
     /// The layout of this generator's IDs.
@@ -165,6 +207,13 @@ impl Drop for Snowflake {
         // `Python::attach` would refuse once the interpreter is finalizing.
         lifecycle::close(unsafe { Python::assume_attached() }, &self.core);
     }
+}
+
+fn in_shard<Ids: Deref<Target = snowmint::Snowflake>>(
+    ids: Ids,
+    shard: &Bound<'_, PyAny>,
+) -> Outcome<InShard<Ids>> {
+    Ok(InShard::new(ids, whole("shard", shard)?)?)
 }
 
 fn read_options(options: Option<&Bound<'_, PyDict>>) -> Outcome<(Builder, Option<Callback>)> {

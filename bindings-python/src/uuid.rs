@@ -75,6 +75,19 @@ pub fn uuid7_timestamp_ms(id: &Bound<'_, PyAny>) -> PyResult<u64> {
     boundary(id.py(), || Ok(snowmint::uuid7_timestamp_ms(check_id(id, binding::uuid)?)?))
 }
 
+/// The Unix milliseconds of a UUID of version 1, 6 or 7, of its 16 bytes, of a TypeID or of a ULID.
+#[pyfunction]
+pub fn uuid_timestamp_ms(id: &Bound<'_, PyAny>) -> PyResult<u64> {
+    boundary(id.py(), || check_id(id, binding::uuid_timestamp_ms))
+}
+
+/// Reads a UUID in any case, with or without hyphens, in braces, as a URN or as its 16 bytes.
+#[pyfunction]
+pub fn parse_uuid<'py>(text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let py = text.py();
+    boundary(py, || Ok(objects::uuid(py, check_id(text, binding::uuid)?.as_u128())?))
+}
+
 /// The least and the greatest UUIDv7 of an instant, for range scans.
 #[pyfunction]
 pub fn uuid7_bounds<'py>(

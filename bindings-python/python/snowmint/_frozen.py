@@ -75,7 +75,8 @@ class Frozen:
         return fields | of_subclass
 
     def __setstate__(self, state: dict[str, object]) -> None:
-        for name, value in state.items():
+        # An earlier release pickled no field that was added since.
+        for name, value in (self._defaults | state).items():
             object.__setattr__(self, name, value)
 
     def __replace__(self, **changes: object) -> "Self":

@@ -35,6 +35,7 @@ class Decoded:
     sequence: int | None
     datacenter: int | None
     machine: int | None
+    shard: int | None = None
 
 
 if not TYPE_CHECKING:

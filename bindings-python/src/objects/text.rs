@@ -1,7 +1,7 @@
 //! A `str`, without decoding where Python's full interface is there.
 
 use pyo3::prelude::*;
-use snowmint::binding;
+use snowmint::binding::{self, TypeIdText};
 
 #[inline(always)]
 pub fn uuid_text(py: Python<'_>, bits: u128) -> PyResult<Bound<'_, PyAny>> {
@@ -11,6 +11,11 @@ pub fn uuid_text(py: Python<'_>, bits: u128) -> PyResult<Bound<'_, PyAny>> {
 #[inline]
 pub fn decimal_text(py: Python<'_>, id: u64) -> PyResult<Bound<'_, PyAny>> {
     ascii(py, itoa::Buffer::new().format(id).as_bytes())
+}
+
+#[inline]
+pub fn typeid_text<'py>(py: Python<'py>, text: &TypeIdText) -> PyResult<Bound<'py, PyAny>> {
+    ascii(py, text.as_bytes())
 }
 
 /// `text` must be ASCII.
