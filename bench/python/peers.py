@@ -15,8 +15,10 @@ from typing import NamedTuple
 import c_uuid_v7
 import fastuuid7
 import fastuuidv7
+import numpy as np
 import snowflake
 import sonyflake_turbo
+import typeid
 import uuid_utils
 import uuid_utils.compat
 
@@ -63,14 +65,14 @@ def report(work: str, unit: str, role: str, name: str, samples: Iterable[float])
     print(f"Python {work}", unit, role, name, text, sep="\t")
 
 
-def ns_each(rival: Rival) -> float:
+def ns_each(rival: Rival, count: int) -> float:
     """The time includes that of freeing the IDs."""
     start = time.perf_counter_ns()
-    rival.loop(BURST)
-    return (time.perf_counter_ns() - start) / BURST
+    rival.loop(count)
+    return (time.perf_counter_ns() - start) / count
 
 
-def race(work: str, *rivals: Rival, rounds: int = ROUNDS) -> None:
+def race(work: str, *rivals: Rival, rounds: int = ROUNDS, count: int = BURST) -> None:
     samples: dict[Rival, list[float]] = {rival: [] for rival in rivals}
     for number in range(rounds):
         # Spin, because a core that has slept is slow for whoever comes first.
@@ -79,7 +81,7 @@ def race(work: str, *rivals: Rival, rounds: int = ROUNDS) -> None:
             pass
         first = number % len(rivals)
         for rival in rivals[first:] + rivals[:first]:
-            samples[rival].append(ns_each(rival))
+            samples[rival].append(ns_each(rival, count))
     for rival, times in samples.items():
         report(work, "ns", rival.role, rival.name, times)
 
@@ -108,6 +110,36 @@ def race_uuids() -> None:
         "UUIDv7 text list",
         Rival("ours", "uuid7_str_batch", snowmint.uuid7_str_batch),
         Rival("ours", "single calls", listed(snowmint.uuid7_str)),
+    )
+
+
+def race_typeids() -> None:
+    race(
+        "TypeID",
+        Rival("ours", "typeid", calls("mint('user')", mint=snowmint.typeid)),
+        Rival("peer", "typeid-python", calls("str(mint('user'))", mint=typeid.TypeID)),
+        rounds=101,
+    )
+
+
+def race_columns(ids: snowmint.Snowflake) -> None:
+    column, layout = np.empty(5 * MILLION, np.int64), ids.layout
+    ids.fill(column.data)
+    shift = layout.worker_bits + layout.sequence_bits
+
+    def ours(_: int) -> object:
+        return snowmint.timestamps_ms(column.data, layout)
+
+    def numpy(_: int) -> object:
+        return (column >> shift) + layout.epoch_ms
+
+    assert np.array_equal(np.asarray(ours(0)), np.asarray(numpy(0)))
+    race(
+        "column of 5 million",
+        Rival("ours", "timestamps_ms", ours),
+        Rival("peer", "NumPy's shift and add", numpy),
+        rounds=31,
+        count=len(column),
     )
 
 
@@ -224,8 +256,10 @@ def start_up() -> None:
 
 def main() -> None:
     race_uuids()
+    race_typeids()
     with snowmint.Snowflake("fixed:1", layout=WIDE_LAYOUT) as ids:
         race_snowflakes(ids)
+        race_columns(ids)
         growth("Snowflake", calls("ids.next()", ids=ids))
     growth("uuid.UUID", calls("mint()", mint=snowmint.uuid7))
     ageing()

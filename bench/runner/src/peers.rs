@@ -22,6 +22,8 @@ const GAPS: &[(&str, &str)] = &[
     ("fastuuidv7", NO_SECRECY),
     ("c-uuid-v7", "cryptographic randomness by default, safety after a bare `fork()`"),
     ("uuid-utils", "safety after a bare `fork()`"),
+    ("typeid-python", "safety after a bare `fork()`, since it uses uuid-utils"),
+    ("NumPy's shift and add", "an error for an ID that does not fit the layout"),
     ("sonyflake-turbo", NO_LEASE),
     ("snowflake-id", NO_LEASE),
     ("uniku", ONE_THREAD),

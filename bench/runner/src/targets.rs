@@ -91,6 +91,8 @@ fn python() -> Vec<Target> {
     vec![
         target("Python uuid.UUID", "uuid7", TimesBest(1.0 / 3.0)),
         target("Python UUIDv7 text", "uuid7_str", TimesBest(1.0)),
+        target("Python TypeID", "typeid", TimesBest(0.25)),
+        target("Python column of 5 million", "timestamps_ms", TimesBest(1.5)),
         target("Python Snowflake", "next", TimesBest(0.5)),
         target("Python Snowflake list", "batch", HALF_OF_SINGLE),
         target("Python UUIDv7 text list", "uuid7_str_batch", HALF_OF_SINGLE),
