@@ -9,6 +9,7 @@ mod blocks;
 mod buffer;
 mod callback;
 mod cipher;
+mod column;
 mod error;
 mod imports;
 mod layout;
@@ -19,6 +20,7 @@ mod minting;
 mod objects;
 mod reentry;
 mod snowflake;
+mod text_form;
 mod times;
 mod uuid;
 
@@ -33,11 +35,13 @@ mod _native {
         backfill::Backfill,
         blocks::Blocks,
         cipher::{Cipher, scatter},
+        column::timestamps_ms,
         layout::{Layout, bounds, compose, decode},
         snowflake::Snowflake,
+        text_form::{Codec, from_base32, parse_typeid, to_base32, typeid},
         uuid::{
-            Uuid7Generator, uuid4, uuid7, uuid7_at, uuid7_batch, uuid7_bounds, uuid7_bytes,
-            uuid7_str, uuid7_str_batch, uuid7_timestamp_ms,
+            Uuid7Generator, parse_uuid, uuid_timestamp_ms, uuid4, uuid7, uuid7_at, uuid7_batch,
+            uuid7_bounds, uuid7_bytes, uuid7_str, uuid7_str_batch, uuid7_timestamp_ms,
         },
     };
 

@@ -15,6 +15,7 @@ mod pool;
 mod progress;
 mod public;
 mod report;
+mod series;
 mod serve;
 mod sql;
 mod table;
