@@ -9,7 +9,7 @@ use xtask::jvm::{self, jar};
 use xtask::node::npm;
 use xtask::setup::{self, conda_environment, system_program};
 
-use crate::memory::streaming_peak_kb;
+use crate::memory::{streaming_peak_kb, table_peak_kb};
 
 pub struct Benchmark {
     pub language: &'static str,
@@ -27,9 +27,12 @@ pub static ALL: [Benchmark; 5] = [
 fn rust(sh: &Shell) -> Result<String> {
     let cli = xtask::rust::cli(sh)?;
     let lines = cmd!(sh, "cargo run --locked --release -p snowmint-bench").read()?;
-    let count = 100_000_000;
-    let peak_mb = streaming_peak_kb(&cli, count)? as f64 * 1024.0 / 1e6;
-    Ok(format!("{lines}\nCommand line, peak memory\tMB\tours\t100 million IDs\t{peak_mb}"))
+    let row = |name: &str, peak_kb: u64| {
+        format!("Command line, peak memory\tMB\tours\t{name}\t{}", peak_kb as f64 * 1024.0 / 1e6)
+    };
+    let ids = row("100 million IDs", streaming_peak_kb(&cli, 100_000_000)?);
+    let table = row("a table of 10 million rows", table_peak_kb(&cli, 10_000_000)?);
+    Ok([lines, ids, table].join("\n"))
 }
 
 fn c(sh: &Shell) -> Result<String> {

@@ -76,6 +76,7 @@ fn rust() -> Vec<Target> {
         tail("every 10 µs", "renewals"),
         tail("every 10 µs", "a store that hangs"),
         target("Command line, peak memory", "100 million IDs", AtMost(20.0)),
+        target("Command line, peak memory", "a table of 10 million rows", AtMost(20.0)),
     ]
 }
 
