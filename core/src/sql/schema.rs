@@ -50,7 +50,7 @@ impl fmt::Display for Schema {
 
 /// It means the same whatever `standard_conforming_strings` is.
 fn literal(text: &str) -> String {
-    match escaped(text, "\".()", "\\u") {
+    match escaped(text, "\".(), ", "\\u") {
         same if same == text => format!("'{same}'"),
         escaped => format!("E'{escaped}'"),
     }

@@ -11,7 +11,7 @@ pub(super) const LOCK_CLASS: i32 = i32::from_be_bytes(*b"snow");
 
 pub(super) const LAYOUT_FUNCTION: &str = "snowmint_layout()";
 
-const FUNCTIONS: [&str; 13] = [
+const FUNCTIONS: [&str; 16] = [
     "next_id()",
     "uuid7()",
     "time_of(bigint)",
@@ -25,6 +25,9 @@ const FUNCTIONS: [&str; 13] = [
     "snowmint_database_id()",
     "snowmint_worker()",
     "snowmint_catch_up(bigint)",
+    "snowmint_clock_tick()",
+    "snowmint_try(bigint, bigint, bigint)",
+    "snowmint_mint()",
 ];
 
 /// Pieces of SQL, which may hold later pieces and values.

@@ -23,7 +23,7 @@ $body$;
 -- session, which is enough: a session never moves to a copy, and the installer replaces this
 -- function, and so drops those plans, whenever it changes the worker.
 CREATE OR REPLACE FUNCTION {{schema}}.snowmint_worker() RETURNS bigint
-LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $body$
+LANGUAGE plpgsql IMMUTABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $body$
 DECLARE
     leased bigint;
 BEGIN
@@ -31,25 +31,21 @@ BEGIN
     WHERE database_id = {{schema}}.snowmint_database_id() AND state = 'active'
         AND worker = pg_sequence_last_value({{logged_base}}) >> {{stamp_bits}};
     IF NOT FOUND THEN
-        RAISE 'snowmint: lease_expired: this database is a copy, or was restored or upgraded, so its worker is not its own; run `snowmint sql install` on it'
+        RAISE 'snowmint: lease_expired: this schema has no worker of its own, as in a copy of a database; run `snowmint sql install` on it'
             USING ERRCODE = 'object_not_in_prerequisite_state';
     END IF;
     RETURN leased;
 END
 $body$;
 
--- Raises the base, so that every later stamp is in the clock's tick or after it.
-CREATE OR REPLACE FUNCTION {{schema}}.snowmint_catch_up(clock_tick bigint) RETURNS void
+-- Raises the base, so that every later stamp is in the clock's tick or after it, and gives it.
+CREATE OR REPLACE FUNCTION {{schema}}.snowmint_catch_up(clock_tick bigint) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $body$
 DECLARE
     base bigint;
     stamp bigint;
     goal_tick bigint := clock_tick;
 BEGIN
-    IF clock_tick > {{last_tick}} THEN
-        RAISE 'snowmint: time_exhausted: the clock is past the layout''s end; set the clock, or move to a layout with more time bits'
-            USING ERRCODE = 'sequence_generator_limit_exceeded';
-    END IF;
     PERFORM pg_advisory_xact_lock({{lock_class}}, {{counter}}::regclass::oid::integer);
     base := pg_sequence_last_value({{logged_base}});
     IF base IS NULL THEN
@@ -57,62 +53,95 @@ BEGIN
             USING ERRCODE = 'object_not_in_prerequisite_state';
     END IF;
     stamp := pg_sequence_last_value({{counter}}) + 1 + (base & {{last_stamp}});
+    IF clock_tick > {{last_tick}} OR stamp > {{last_stamp}} THEN
+        RAISE 'snowmint: time_exhausted: the layout''s time has ended; set the clock, or move to a layout with more time bits'
+            USING ERRCODE = 'sequence_generator_limit_exceeded';
+    END IF;
     -- A crash or a failover empties the unlogged base, and may have lost the last stamps. Leave the
     -- clock's tick. If the clock is behind, it says nothing of them, so skip a minute instead.
     IF pg_sequence_last_value({{base}}) IS NULL THEN
         goal_tick := CASE WHEN stamp >> {{sequence_bits}} > clock_tick
             THEN (stamp >> {{sequence_bits}}) + {{ticks_a_minute}} ELSE clock_tick + 1 END;
     END IF;
-    base := base + greatest((least(goal_tick, {{last_tick}}) << {{sequence_bits}}) - stamp, 0);
+    base := base + greatest((least(greatest(goal_tick, 0), {{last_tick}}) << {{sequence_bits}}) - stamp, 0);
     base := setval({{logged_base}}, base);
     base := setval({{base}}, base);
     -- Undoing this block frees the lock now, and not at the commit. It does not undo setval.
     RAISE SQLSTATE 'SM000';
 EXCEPTION WHEN SQLSTATE 'SM000' THEN
-    RETURN;
+    RETURN base;
 END
 $body$;
 
+-- PostgreSQL binds the names in these two bodies as it creates them, and inlines them.
+CREATE OR REPLACE FUNCTION {{schema}}.snowmint_clock_tick() RETURNS bigint LANGUAGE sql
+RETURN floor((date_part('epoch', clock_timestamp()) * 1000 - {{epoch_ms}}) / {{tick_ms}})::bigint;
+
+-- The ID for a base that was read before `counter` was taken, or NULL if it must not be used.
+CREATE OR REPLACE FUNCTION {{schema}}.snowmint_try(base bigint, counter bigint, least_tick bigint)
+RETURNS bigint LANGUAGE sql
+RETURN CASE WHEN base = pg_sequence_last_value({{base}})
+    AND base >> {{stamp_bits}} = {{schema}}.snowmint_worker()
+    AND (counter + (base & {{last_stamp}})) >> {{sequence_bits}} BETWEEN least_tick AND {{last_tick}}
+THEN (((counter + (base & {{last_stamp}})) >> {{sequence_bits}}) << {{time_shift}})
+    | ((base >> {{stamp_bits}}) << {{worker_shift}})
+    | (((counter + base) & {{max_sequence}}) << {{sequence_shift}})
+END;
+
+-- The slow path, which a tick's first call takes. It reads the clock once, so that it ends.
+CREATE OR REPLACE FUNCTION {{schema}}.snowmint_mint() RETURNS bigint
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $body$
+DECLARE
+    clock_tick bigint := {{schema}}.snowmint_clock_tick();
+    -- The installer locks this sequence first, so we do too.
+    base bigint := pg_sequence_last_value({{base}});
+    counter bigint;
+    id bigint;
+BEGIN
+    WHILE id IS NULL LOOP
+        base := {{schema}}.snowmint_catch_up(clock_tick);
+        IF base >> {{stamp_bits}} <> {{schema}}.snowmint_worker() THEN
+            RAISE 'snowmint: lease_expired: snowmint''s sequences were overwritten, as by a restore; run `snowmint sql install` on this database'
+                USING ERRCODE = 'object_not_in_prerequisite_state';
+        END IF;
+        counter := nextval({{counter}});
+        id := {{schema}}.snowmint_try(base, counter, clock_tick);
+    END LOOP;
+    RETURN id;
+END
+$body$;
+
+-- The fast path. A SET clause would double its time, so it has only its caller's privileges, and
+-- gives the schema of every name.
 {{if shard}}
 CREATE OR REPLACE FUNCTION {{schema}}.next_id_in_shard(shard {{shard_type}}) RETURNS bigint
 {{else}}
 CREATE OR REPLACE FUNCTION {{schema}}.next_id() RETURNS bigint
 {{end}}
-LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $body$
+LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE AS $body$
 DECLARE
-    clock_tick bigint := floor((date_part('epoch', clock_timestamp()) * 1000 - {{epoch_ms}}) / {{tick_ms}});
-    base bigint;
-    stamp bigint;
+    base bigint := pg_catalog.pg_sequence_last_value({{base}});
+    counter bigint := pg_catalog.nextval({{counter}});
 BEGIN
 {{if shard}}
-    IF shard IS NULL OR shard NOT BETWEEN 0 AND {{max_shard}} THEN
+    IF shard IS NULL OR shard OPERATOR(pg_catalog.<) 0 OR shard OPERATOR(pg_catalog.>) {{max_shard}} THEN
         RAISE 'snowmint: invalid_argument: shard % does not fit this layout; use 0 to {{max_shard}}', shard
             USING ERRCODE = 'invalid_parameter_value';
     END IF;
-{{end}}
-    LOOP
-        base := pg_sequence_last_value({{base}});
-        stamp := nextval({{counter}}) + (base & {{last_stamp}});
-        EXIT WHEN stamp >> {{sequence_bits}} >= clock_tick AND base = pg_sequence_last_value({{base}});
-        PERFORM {{schema}}.snowmint_catch_up(clock_tick);
-    END LOOP;
-    IF stamp <= {{last_stamp}} AND base >> {{stamp_bits}} = {{schema}}.snowmint_worker() THEN
-        RETURN ((stamp >> {{sequence_bits}}) << {{time_shift}})
-            | ((base >> {{stamp_bits}}) << {{worker_shift}})
-{{if shard}}
-            | ((stamp & {{max_sequence}}) << {{sequence_shift}})
-            | shard;
+    RETURN shard OPERATOR(pg_catalog.|) coalesce(
 {{else}}
-            | ((stamp & {{max_sequence}}) << {{sequence_shift}});
+    RETURN coalesce(
 {{end}}
-    ELSIF stamp > {{last_stamp}} THEN
-        RAISE 'snowmint: time_exhausted: the layout''s last tick is full; move to a layout with more time bits'
-            USING ERRCODE = 'sequence_generator_limit_exceeded';
-    END IF;
-    RAISE 'snowmint: lease_expired: snowmint''s sequences were overwritten, as by a restore; run `snowmint sql install` on this database'
-        USING ERRCODE = 'object_not_in_prerequisite_state';
+        {{schema}}.snowmint_try(base, counter, {{schema}}.snowmint_clock_tick()),
+        {{schema}}.snowmint_mint());
 END
 $body$;
+
+-- All that the fast path needs. None of it can lower a stamp.
+GRANT USAGE ON SEQUENCE {{schema}}.snowmint_counter TO PUBLIC;
+GRANT SELECT ON SEQUENCE {{schema}}.snowmint_base TO PUBLIC;
+GRANT EXECUTE ON FUNCTION {{schema}}.snowmint_worker, {{schema}}.snowmint_clock_tick,
+    {{schema}}.snowmint_try, {{schema}}.snowmint_mint TO PUBLIC;
 
 {{if shard}}
 CREATE OR REPLACE FUNCTION {{schema}}.next_id() RETURNS bigint

@@ -5,26 +5,28 @@
 -- It holds no worker, so IDs are minted only once `snowmint sql install` has leased one.
 DO $script$
 DECLARE
+    callers_path text := pg_catalog.current_setting('search_path');
     found_name text;
     entry record;
 BEGIN
 
-PERFORM pg_catalog.pg_advisory_xact_lock({{lock_class}}, 0);
+PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+PERFORM pg_advisory_xact_lock({{lock_class}}, 0);
 
-IF NOT EXISTS (SELECT FROM pg_catalog.pg_namespace WHERE nspname = {{schema_name}}) THEN
+IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = {{schema_name}}) THEN
     CREATE SCHEMA {{schema}};
     COMMENT ON SCHEMA {{schema}} IS {{schema_comment}};
 END IF;
 
-IF pg_catalog.to_regprocedure({{layout_function}}) IS NOT NULL THEN
+IF to_regprocedure({{layout_function}}) IS NOT NULL THEN
     IF {{schema}}.snowmint_layout() <> '{{layout}}' THEN
         RAISE 'snowmint: layout_mismatch: this schema has the layout %; use that layout, or another schema',
             {{schema}}.snowmint_layout() USING ERRCODE = 'invalid_parameter_value';
     END IF;
 ELSE
-    SELECT name INTO found_name FROM pg_catalog.unnest(ARRAY[
+    SELECT name INTO found_name FROM unnest(ARRAY[
         {{function_names}}
-    ]) AS name WHERE pg_catalog.to_regprocedure(name) IS NOT NULL;
+    ]) AS name WHERE to_regprocedure(name) IS NOT NULL;
     IF FOUND THEN
         RAISE 'snowmint: invalid_argument: the function % is not snowmint''s; rename it, or use another schema',
             found_name USING ERRCODE = 'duplicate_function';
@@ -47,14 +49,14 @@ ELSE
     -- Default privileges may have opened these to other roles, who could then cause repeats.
     FOR entry IN
         SELECT DISTINCT pg_class.oid::regclass AS relation, coalesce(rolname, 'public') AS who
-        FROM pg_catalog.pg_class
-        CROSS JOIN pg_catalog.aclexplode(relacl)
-        LEFT JOIN pg_catalog.pg_roles ON pg_roles.oid = grantee
+        FROM pg_class
+        CROSS JOIN aclexplode(relacl)
+        LEFT JOIN pg_roles ON pg_roles.oid = grantee
         WHERE grantee <> relowner
             AND pg_class.oid IN ({{counter}}::regclass, {{base}}::regclass,
                 {{logged_base}}::regclass, {{lease}}::regclass)
     LOOP
-        EXECUTE pg_catalog.format('REVOKE ALL ON %s FROM %I', entry.relation, entry.who);
+        EXECUTE format('REVOKE ALL ON %s FROM %I', entry.relation, entry.who);
     END LOOP;
 END IF;
 
@@ -65,5 +67,7 @@ $body$;
 
 {{minting}}
 {{reading}}
+PERFORM set_config('search_path', callers_path, true);
+
 END
 $script$;
