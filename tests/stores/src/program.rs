@@ -18,6 +18,9 @@ impl Program {
     pub(crate) const ETCDCTL: Self = Self { name: "etcdctl", package: "etcd-client" };
     pub(crate) const INITDB: Self = Self { name: "initdb", package: "postgresql" };
     pub(crate) const POSTGRES: Self = Self { name: "postgres", package: "postgresql" };
+    pub(crate) const PG_BASEBACKUP: Self = Self { name: "pg_basebackup", package: "postgresql" };
+    pub(crate) const PG_CTL: Self = Self { name: "pg_ctl", package: "postgresql" };
+    pub(crate) const PG_UPGRADE: Self = Self { name: "pg_upgrade", package: "postgresql" };
     pub(crate) const PSQL: Self = Self { name: "psql", package: "postgresql" };
     pub(crate) const REDIS: Self = Self { name: "redis-server", package: "redis-server" };
     pub(crate) const REDIS_CLI: Self = Self { name: "redis-cli", package: "redis-server" };
@@ -26,8 +29,10 @@ impl Program {
     pub(crate) const JAVA_LOGGER: Self = Self { name: "slf4j-simple.jar", package: "zookeeper" };
     /// TLS needs it, and Debian leaves it out of `zookeeper.jar`'s class path.
     pub(crate) const NETTY_CODEC: Self = Self { name: "netty-codec.jar", package: "zookeeper" };
+    pub const FAKETIME: Self = Self { name: "faketime", package: "faketime" };
     pub const NGINX: Self = Self { name: "nginx", package: "nginx" };
     pub const OPENSSL: Self = Self { name: "openssl", package: "openssl" };
+    pub const PG_DUMP: Self = Self { name: "pg_dump", package: "postgresql" };
     pub const PGBOUNCER: Self = Self { name: "pgbouncer", package: "pgbouncer" };
 
     /// The error gives the install line.

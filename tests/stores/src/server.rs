@@ -6,9 +6,9 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::kinds::{Instance, etcd, psql, redis_cli, zookeeper};
+use crate::kinds::{Instance, etcd, postgres, psql, redis_cli, zookeeper};
 use crate::site::Site;
-use crate::{Certificates, Kind, PASSWORD, Setup, Tls, USER, Url};
+use crate::{Certificates, Kind, PASSWORD, Setup, Tls, USER, Url, faketime};
 
 /// Stopped and deleted when it is dropped. Start and restart it on a thread that outlives it.
 pub struct Server {
@@ -104,6 +104,30 @@ impl Server {
     pub fn sql(&self, statements: &str) -> Result<String> {
         ensure!(self.kind == Kind::Postgres, "{} knows no SQL", self.kind);
         psql(&self.site, statements)
+    }
+
+    /// Sets the wall clock, even while the server is down, as libfaketime's `FAKETIME` would.
+    pub fn set_clock(&self, time: &str) -> Result<()> {
+        ensure!(self.site.setup.fake_clock, "the server was started without `fake_clock`");
+        faketime::set(&self.site, time)
+    }
+
+    /// A PostgreSQL standby that streams from this server.
+    pub fn standby(&self) -> Result<Self> {
+        self.start_copy(postgres::prepare_standby)
+    }
+
+    /// The server that `pg_upgrade` makes of this one.
+    pub fn upgrade(self) -> Result<Self> {
+        self.start_copy(postgres::prepare_upgrade)
+    }
+
+    fn start_copy(&self, prepare: fn(&Site, &Site) -> Result<()>) -> Result<Self> {
+        ensure!(self.kind == Kind::Postgres, "{} is no PostgreSQL", self.kind);
+        let mut copy = Self { kind: self.kind, instance: None, site: Site::new(Setup::default())? };
+        prepare(&self.site, &copy.site)?;
+        copy.bring_back()?;
+        Ok(copy)
     }
 
     /// Gives [`USER`] a new password, by the server's own client. It needs no quoting.

@@ -20,6 +20,8 @@ pub struct Setup {
     pub tls: Tls,
     pub identity: Identity,
     pub ipv6: bool,
+    /// For PostgreSQL: with a clock that [`Server::set_clock`](crate::Server::set_clock) sets.
+    pub fake_clock: bool,
     /// For Redis: without the settings that make it durable.
     pub stock: bool,
     /// For Redis: more of them.

@@ -57,11 +57,13 @@ BEGIN
         RAISE 'snowmint: time_exhausted: the layout''s time has ended; set the clock, or move to a layout with more time bits'
             USING ERRCODE = 'sequence_generator_limit_exceeded';
     END IF;
-    -- A crash or a failover empties the unlogged base, and may have lost the last stamps. Leave the
-    -- clock's tick. If the clock is behind, it says nothing of them, so skip a minute instead.
+    -- A crash or a failover empties the unlogged base, and may have lost the last stamps. So leave
+    -- the clock's tick. If the clock is behind, it says nothing of them: skip over a minute, by a
+    -- random amount, since another crash could lose this skip too.
     IF pg_sequence_last_value({{base}}) IS NULL THEN
         goal_tick := CASE WHEN stamp >> {{sequence_bits}} > clock_tick
-            THEN (stamp >> {{sequence_bits}}) + {{ticks_a_minute}} ELSE clock_tick + 1 END;
+            THEN (stamp >> {{sequence_bits}}) + ceil({{ticks_a_minute}} * (1 + random()))::bigint
+            ELSE clock_tick + 1 END;
     END IF;
     base := base + greatest((least(greatest(goal_tick, 0), {{last_tick}}) << {{sequence_bits}}) - stamp, 0);
     base := setval({{logged_base}}, base);

@@ -2,7 +2,7 @@
 
 pub(crate) mod etcd;
 mod files;
-mod postgres;
+pub(crate) mod postgres;
 mod redis;
 pub(crate) mod zookeeper;
 

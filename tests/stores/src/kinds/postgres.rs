@@ -5,10 +5,10 @@ use std::{fs, thread};
 
 use anyhow::Result;
 
-use super::{Instance, Product, printed_value, serve};
-use crate::process::{leave_root, run};
+use super::{Instance, Product, printed_value};
+use crate::process::{Process, leave_root, run};
 use crate::site::Site;
-use crate::{PASSWORD, Program, Tls, USER, Url};
+use crate::{PASSWORD, Program, Tls, USER, Url, faketime};
 
 const SETTINGS: [&str; 4] = [
     // So a SIGKILL loses every commit whose client did not itself ask for durability.
@@ -40,7 +40,8 @@ impl Product for Postgres {
             Tls::On => format!("hostssl all all all {method}"),
             Tls::Mutual => format!("hostssl all all all {method} clientcert=verify-full"),
         };
-        Ok(fs::write(site.file("data/pg_hba.conf"), format!("local all all trust\n{rule}\n"))?)
+        let rules = format!("local all all trust\nlocal replication all trust\n{rule}\n");
+        Ok(fs::write(site.file("data/pg_hba.conf"), rules)?)
     }
 
     fn start(&self, site: &Site) -> Result<Box<dyn Instance>> {
@@ -101,9 +102,37 @@ fn start_once(site: &Site) -> Result<Box<dyn Instance>> {
             format!("--ssl_ca_file={}", files.certificate("authority")),
         ]);
     }
+    if site.setup.fake_clock {
+        faketime::preload(&mut postgres, site)?;
+    }
     leave_root(&mut postgres, site.folder.path())?;
     // SIGQUIT ends it at once too, but with its helpers and its shared memory.
-    serve(site, postgres, "ready to accept", libc::SIGQUIT)
+    let mut process = Process::start(postgres, site.file("log").as_ref(), libc::SIGQUIT)?;
+    let ready = process.wait_for("ready to accept");
+    faketime::tidy_after_faketime(process.id());
+    ready.map(|()| Box::new(process) as _)
+}
+
+/// Fills `standby` with a copy of `primary`, which will follow it.
+pub(crate) fn prepare_standby(primary: &Site, standby: &Site) -> Result<()> {
+    let mut backup = Program::PG_BASEBACKUP.command()?;
+    backup.args(["--write-recovery-conf", "--checkpoint=fast", "--no-sync", "-U", "postgres"]);
+    backup.args(["-D", &standby.data(), "-p", &primary.port.number().to_string()]);
+    leave_root(backup.arg("-h").arg(primary.folder.path()), standby.folder.path())?;
+    run(&mut backup, "").map(drop)
+}
+
+/// Shuts `old` down, and fills `new` from it. It is the same version, but a new cluster.
+pub(crate) fn prepare_upgrade(old: &Site, new: &Site) -> Result<()> {
+    let mut stop = Program::PG_CTL.command()?;
+    leave_root(stop.args(["stop", "-D", &old.data()]), old.folder.path())?;
+    run(&mut stop, "")?;
+    Postgres.prepare(new)?;
+    let mut upgrade = Program::PG_UPGRADE.command()?;
+    upgrade.args(["--no-sync", "-U", "postgres", "-d", &old.data(), "-D", &new.data(), "-b"]);
+    upgrade.arg(Program::PG_UPGRADE.find()?.with_file_name(""));
+    leave_root(upgrade.current_dir(new.folder.path()), new.folder.path())?;
+    run(&mut upgrade, "").map(drop)
 }
 
 pub(crate) fn psql(site: &Site, statements: &str) -> Result<String> {

@@ -1,0 +1,9 @@
+//! `snowmint sql` and its functions, on real PostgreSQL servers, as a role that is no superuser.
+
+mod copies;
+mod faults;
+mod functions;
+mod installer;
+mod manual;
+mod minting;
+mod support;
