@@ -11,5 +11,6 @@ mod public;
 mod recovery;
 mod sequential;
 mod serve;
+mod sql;
 mod support;
 mod usage;

@@ -26,6 +26,7 @@ usage: cargo xtask CHORE
                      write those for a platform, such as aarch64-unknown-linux-musl
   bench [LANGUAGE]   measure against other libraries, and fail if a target is missed
   bench page         put the last figures of every language into the manual, with their chart
+  bench sql          measure `next_id()` in PostgreSQL against Instagram's function
   bench stores       measure each store: the time to open, an ID, and a fleet's load
   bench service      measure `snowmint serve` with wrk, beside nginx
   bench locality     measure three kinds of key in PostgreSQL, and redraw the manual's chart

@@ -16,12 +16,13 @@ pub struct Benchmark {
     pub run: fn(&Shell) -> Result<String>,
 }
 
-pub static ALL: [Benchmark; 5] = [
+pub static ALL: [Benchmark; 6] = [
     Benchmark { language: "rust", run: rust },
     Benchmark { language: "c", run: c },
     Benchmark { language: "python", run: python },
     Benchmark { language: "node", run: node },
     Benchmark { language: "jvm", run: jvm },
+    Benchmark { language: "sql", run: crate::sql::run },
 ];
 
 fn rust(sh: &Shell) -> Result<String> {

@@ -7,6 +7,7 @@ mod memory;
 mod page;
 mod peers;
 mod service;
+mod sql;
 mod stores;
 mod targets;
 

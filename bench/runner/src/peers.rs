@@ -33,6 +33,7 @@ const GAPS: &[(&str, &str)] = &[
     ("flake-idgen", "a lease: a restart can repeat IDs"),
     ("nodejs-snowflake", "a lease, or uniqueness when the clock steps back"),
     ("UUID.randomUUID", VERSION_4),
+    ("Instagram's function", "a lease, or uniqueness in a full tick or when the clock steps back"),
 ];
 
 pub fn does_not_promise(peer: &str) -> Result<&'static str> {

@@ -54,6 +54,7 @@ pub fn of(language: &str) -> Vec<Target> {
         "c" => (c(), "C"),
         "python" => (python(), "Python"),
         "node" => (node(), "Node"),
+        "sql" => return sql(),
         _ => return vec![target("JVM Snowflake", "fill", FILL_NS)],
     };
     own.into_iter().chain(long_runs(runtime)).collect()
@@ -121,6 +122,13 @@ fn node() -> Vec<Target> {
         target("wasm Snowflake", "next", TimesBest(0.5)).held_at(0.75),
         target("wasm full ticks, processor", "fill", AtMost(25.0)),
         target("Browser bundle, gzipped", "snowmint/uuid", AtMost(10.0)),
+    ]
+}
+
+fn sql() -> Vec<Target> {
+    vec![
+        target("PostgreSQL calls", "next_id", TimesBest(0.6)),
+        target("PostgreSQL bulk insert", "next_id", TimesBest(1.0)),
     ]
 }
 

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
-use snowmint_store_tests::Kind;
+use snowmint_store_tests::{Kind, Program};
 use xshell::{Cmd, Shell, cmd};
 use xtask::setup;
 
@@ -59,15 +59,16 @@ pub fn test_chores(sh: &Shell, tally: &mut Tally) -> Result<()> {
 pub fn test_quickly(sh: &Shell, tally: &mut Tally) -> Result<()> {
     install(sh);
     let test = cargo_test(sh, &["-psnowmint", "-psnowmint-cli", "--tests"]);
-    // The tests that are left out would first build the last release.
-    let flags = ["--", "--skip=last_release", "--skip=older_node", "--test-threads=6"];
+    // The tests that are left out would first build the last release, or each start a server.
+    let flags =
+        ["--", "--skip=last_release", "--skip=older_node", "--skip=sql::", "--test-threads=6"];
     run([test.args(flags).env("SNOWMINT_SEEDS", "500")], "the core and the command", tally)
 }
 
 /// A test that still misses one of these programs says that it was skipped.
 fn install(sh: &Shell) {
     let _ = setup::system_program(sh, "faketime", "faketime");
-    let _ = system::install(sh, Kind::Postgres.programs());
+    let _ = system::install(sh, &[Kind::Postgres.programs(), &[Program::PGBOUNCER]].concat());
 }
 
 pub fn test_matrix(sh: &Shell, tally: &mut Tally) -> Result<()> {

@@ -1,6 +1,5 @@
 //! Wrong wall clocks, from libfaketime.
 
-use std::fs;
 use std::process::Command;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -24,13 +23,6 @@ impl Faketime {
         command.env("LD_PRELOAD", &self.library);
         command.env("FAKETIME", format!("{:+.3}", offset_ms as f64 / 1000.0));
         command.envs([("FAKETIME_DONT_FAKE_MONOTONIC", "1"), ("NO_FAKE_STAT", "1")]);
-    }
-
-    /// Removes what the library leaves behind when its process is killed.
-    pub fn tidy_after(process: u32) {
-        for name in ["faketime_shm", "sem.faketime_sem"] {
-            let _ = fs::remove_file(format!("/dev/shm/{name}_{process}"));
-        }
     }
 }
 

@@ -197,7 +197,7 @@ impl Group {
         self.signal_all(libc::SIGKILL)?;
         let status = *self.status.insert(self.leader.wait()?);
         if self.has_faketime {
-            Faketime::tidy_after(self.leader.id());
+            snowmint_store_tests::tidy_after_faketime(self.leader.id());
         }
         Ok(status)
     }
