@@ -17,6 +17,7 @@ use crate::setup;
 use crate::target::Target;
 
 pub const BENCH: &str = "bench/jvm/Bench.java";
+pub const MINT: &str = "tests/platforms/Mint.java";
 
 /// With a fixed date the same inputs give the same bytes, and the tests need no new compile.
 const JAR_DATE: &str = "2024-01-01T00:00:00Z";
@@ -50,7 +51,7 @@ impl Language for Jvm {
         tools.ktlint(sh, &[sources(), setup::root().join("tests/jvm")])?;
         let jar = jar::build(sh, &tools)?;
         tests::compile(sh, &tools, &jar)?;
-        Ok(tools.javac(sh, &[jar], &folder().join("bench")).arg(BENCH).run()?)
+        Ok(tools.javac(sh, &[jar], &folder().join("bench")).args([BENCH, MINT]).run()?)
     }
 }
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
+use crate::jvm;
 use crate::jvm::tools::Tools;
 use crate::node::npm::npm;
 use crate::python::Venv;
@@ -92,18 +93,11 @@ fn node(sh: &Shell, tarballs: &[&str]) -> Result<()> {
 }
 
 fn jar(sh: &Shell, dependencies: &[PathBuf]) -> Result<()> {
-    let source = r#"class Mint {
-        public static void main(String[] arguments) {
-            try (var ids = snowmint.Snowflake.builder().open("local")) {
-                System.out.println(ids.next());
-            }
-        }
-    }"#;
-    sh.write_file("Mint.java", source)?;
+    let source = setup::root().join(jvm::MINT);
     let jar = dist().join(format!("snowmint-{VERSION}.jar"));
     let class_path = env::join_paths(dependencies.iter().chain([&jar]))?;
     // Cargo puts `target/debug` in these, and JNA would prefer a library there to the jar's.
-    let java = cmd!(sh, "java -cp {class_path} Mint.java").env_remove("LD_LIBRARY_PATH");
+    let java = cmd!(sh, "java -cp {class_path} {source}").env_remove("LD_LIBRARY_PATH");
     Ok(java.env_remove("DYLD_FALLBACK_LIBRARY_PATH").run()?)
 }
 

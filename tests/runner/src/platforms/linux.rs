@@ -42,14 +42,13 @@ impl Packages {
             wheels: wheels.collect::<Result<_>>()?,
             scratch: tempfile::tempdir()?,
         };
-        let _inside = sh.push_dir(packages.scratch.path());
         let (python, jar) = (&tools.python, jvm::natives::build(sh, target)?);
-        cmd!(sh, "{python} -m zipfile --extract {jar} jar").quiet().run()?;
+        let scratch = packages.scratch.path();
+        cmd!(sh, "{python} -m zipfile --extract {jar} {scratch}/jar").quiet().run()?;
         for (abi, wheel) in Abi::ALL.into_iter().zip(&packages.wheels) {
             let folder = packages.python(abi);
             cmd!(sh, "{python} -m zipfile --extract {wheel} {folder}").quiet().run()?;
         }
-        drop(_inside);
         packages.unpack_for_node(sh)?;
         Ok(packages)
     }
@@ -165,7 +164,14 @@ pub fn test_core(
     progress(&format!("testing {suite}"));
     let test = Toolchain::find(sh, machine.target)?
         .cargo_test(sh)
-        .args(["--package=snowmint", "--all-features", "--tests", "--no-fail-fast", "--"])
+        .args([
+            "--release",
+            "--package=snowmint",
+            "--all-features",
+            "--tests",
+            "--no-fail-fast",
+            "--",
+        ])
         .args(left_out.iter().map(|name| format!("--skip={name}")))
         .env(machine.target.cargo_variable("RUNNER"), &machine.launcher)
         .env("SNOWMINT_TEST_LAUNCHER", &machine.launcher)

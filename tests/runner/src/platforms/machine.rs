@@ -10,7 +10,6 @@ use xshell::{Cmd, Shell};
 use xtask::setup;
 use xtask::target::Target;
 
-#[derive(Clone)]
 pub struct Machine {
     pub name: String,
     pub target: Target,
@@ -19,18 +18,18 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// Runs programs with the C library below `root`, and under qemu if the processor is another.
-    /// `loader` is that library's own, which names no other root.
-    pub fn new(sh: &Shell, name: &str, target: Target, root: &Path, loader: &str) -> Result<Self> {
-        let root = root.display();
-        let start = if target.processor == Target::HOST.processor {
-            format!("'{root}/{loader}' --library-path '{root}/lib64:{root}/usr/lib64'")
-        } else {
-            let qemu =
-                setup::system_program(sh, &format!("qemu-{}", target.processor), "qemu-user")?;
-            format!("'{}' -L '{root}'", qemu.display())
-        };
+    /// Runs programs under qemu, with the C library below `root`.
+    pub fn emulated(sh: &Shell, name: &str, target: Target, root: &Path) -> Result<Self> {
+        let qemu = setup::system_program(sh, &format!("qemu-{}", target.processor), "qemu-user")?;
+        let start = format!("'{}' -L '{}'", qemu.display(), root.display());
         Self::with_launcher(sh, name, target, &start)
+    }
+
+    /// Runs programs for x86-64 with the glibc below `root`.
+    pub fn with_glibc(sh: &Shell, name: &str, root: &Path) -> Result<Self> {
+        let libraries = root.join("lib64").display().to_string();
+        let start = format!("'{libraries}/ld-linux-x86-64.so.2' --library-path '{libraries}'");
+        Self::with_launcher(sh, name, Target::LINUX_X64, &start)
     }
 
     /// Runs programs as they are.

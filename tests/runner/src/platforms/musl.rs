@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
+use xtask::jvm::tools::Tools;
+use xtask::jvm::{self, jar};
 use xtask::python::Venv;
 use xtask::setup;
 use xtask::target::Target;
@@ -20,12 +22,13 @@ pub fn test_x64(sh: &Shell, tally: &mut Tally) -> Result<()> {
     setup::system_program(sh, "musl-ldd", "musl-tools")?;
     let machine = Machine::native(sh, "x86_64 with musl", Target::MUSL_X64)?;
     test_packages(sh, tally, &machine, Path::new("/"))?;
-    linux::test_core(sh, tally, &machine, &[])
+    tally.check("the jar picks its library by the C library", test_jar(sh));
+    Ok(())
 }
 
 pub fn test_arm64(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let root = musl_for_arm64(sh)?;
-    let machine = Machine::new(sh, "aarch64 with musl", Target::MUSL_ARM64, &root, "")?;
+    let machine = Machine::emulated(sh, "aarch64 with musl", Target::MUSL_ARM64, &root)?;
     test_packages(sh, tally, &machine, &root)
 }
 
@@ -53,6 +56,22 @@ fn check_loads(sh: &Shell, machine: &Machine, loader: &Path, library: &Path) -> 
     let is_pythons = |line: &str| line.contains(": Py") || line.contains(": _Py");
     ensure!(problems.lines().all(is_pythons), "{problems}");
     ensure!(String::from_utf8(listed.stdout)?.contains("libc.so"), "{library:?} does not use musl");
+    Ok(())
+}
+
+/// The JVM here is for glibc, so it only pretends, and cannot load the library that it picks.
+fn test_jar(sh: &Shell) -> Result<()> {
+    let (tools, pool) = (Tools::find(sh)?, tempfile::tempdir()?);
+    let jar = [jar::build(sh, &tools)?];
+    for (mapped, library) in [
+        (None, "libsnowmint_uniffi.so"),
+        (Some("/lib/ld-musl-x86_64.so.1"), "libsnowmint_uniffi_musl.so"),
+    ] {
+        let java = tools.java(sh, &jar).args(["-Djna.debug_load=true", jvm::MINT]).args(mapped);
+        let log = java.env("SNOWMINT_STATE_DIR", pool.path()).ignore_status().read_stderr()?;
+        let mut found = log.lines().filter(|line| line.contains("Found library resource"));
+        ensure!(found.any(|line| line.ends_with(library)), "JNA did not find {library}:\n{log}");
+    }
     Ok(())
 }
 
