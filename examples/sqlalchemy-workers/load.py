@@ -11,10 +11,11 @@ from functools import partial
 from pathlib import Path
 from uuid import UUID
 
-from sqlalchemy import BigInteger, ForeignKey, NullPool, create_engine, select
+from sqlalchemy import ForeignKey, NullPool, create_engine, select
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
 import snowmint
+from snowmint.sqlalchemy import snowflake_column
 
 # A forked process leases its own worker at first use, and a spawned one runs this line again.
 ids = snowmint.Snowflake(os.environ.get("LOAD_LEASER", "local"), lazy=True)
@@ -27,7 +28,7 @@ class Base(DeclarativeBase):
 class Document(Base):
     __tablename__ = "documents"
 
-    id: Mapped[int] = mapped_column(BigInteger, primary_key=True, default=lambda: ids.next())
+    id: Mapped[int] = snowflake_column(ids)
     name: Mapped[str]
 
 

@@ -1,31 +1,20 @@
 """The programs in `examples/`, run as their READMEs say."""
 
 import contextlib
-import json
 import os
-import socket
 import sqlite3
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
 
 import snowmint
-from support import PATIENCE_SECONDS, ROOT
+from programs import ask, gunicorn, python
+from support import ROOT
 
 pytestmark = pytest.mark.shipped
 
 EXAMPLES = ROOT / "examples"
-
-
-def python(*arguments):
-    command = [sys.executable, *arguments]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=3 * PATIENCE_SECONDS)
-    assert (result.returncode, result.stderr) == (0, ""), result.stdout + result.stderr
-    return result.stdout
 
 
 def rows(database, query):
@@ -35,28 +24,13 @@ def rows(database, query):
 
 @pytest.fixture
 def shop(monkeypatch):
-    """The port of gunicorn, which replaces each worker after ten requests."""
     monkeypatch.setenv("PYTHONPATH", str(EXAMPLES / "django-shop"))
     monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "shop.settings")
     monkeypatch.setenv("SHOP_KEY", os.urandom(32).hex())
     python("-m", "django", "makemigrations", "--check")
     python("-m", "django", "migrate")
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        command = [sys.executable, "-m", "gunicorn", "--preload", "--workers=3", "shop.wsgi"]
-        command += [f"--bind=fd://{listener.fileno()}", "--max-requests=10", "--no-control-socket"]
-        with subprocess.Popen(command, pass_fds=[listener.fileno()]) as gunicorn:
-            try:
-                yield listener.getsockname()[1]
-            finally:
-                gunicorn.terminate()
-
-
-def ask(port, path, form=None):
-    with contextlib.closing(HTTPConnection("127.0.0.1", port, PATIENCE_SECONDS)) as connection:
-        headers = {"Content-Type": "application/x-www-form-urlencoded"}
-        connection.request("POST" if form else "GET", path, form, headers)
-        response = connection.getresponse()
-        return response.status, json.load(response)
+    with gunicorn("shop.wsgi") as port:
+        yield port
 
 
 def test_gunicorns_workers_take_orders_under_ids_of_their_own(shop):

@@ -1,3 +1,5 @@
+"""The package beside frameworks, without an adapter. Those are tested in `frameworks/`."""
+
 from pathlib import Path
 
 import pytest
@@ -70,3 +72,14 @@ def test_psycopg_adapts_a_uuid_as_one():
     key = snowmint.uuid7()
     dumper = adapt.Transformer().get_dumper(key, adapt.PyFormat.BINARY)
     assert (dumper.oid, dumper.dump(key)) == (postgres.types["uuid"].oid, key.bytes)
+
+
+def test_an_adapter_imports_only_its_own_framework():
+    program = """
+    import sys, snowmint
+    __import__(sys.argv[1])
+    print(*sorted({"django", "pydantic", "sqlalchemy"} & sys.modules.keys()))
+    """
+    assert run(program, "snowmint") == ""
+    for framework in ("django", "pydantic", "sqlalchemy"):
+        assert run(program, f"snowmint.{framework}") == framework

@@ -1,7 +1,7 @@
 import os
 
-# On several hosts, this is the URL of a store that they share.
-SNOWMINT_STORE = os.environ.get("SHOP_STORE", "local")
+# On several hosts, the leaser is the URL of a store that they share.
+SNOWMINT = {"leaser": os.environ.get("SHOP_STORE", "local")}
 # Public IDs change with this key, so it must stay the same for as long as links are to work.
 PUBLIC_ID_KEY = bytes.fromhex(os.environ["SHOP_KEY"])
 

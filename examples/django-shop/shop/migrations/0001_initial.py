@@ -1,7 +1,7 @@
 from django.db import migrations, models
 
 import shop.models
-import snowmint
+import snowmint.django
 
 
 class Migration(migrations.Migration):
@@ -11,14 +11,9 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Order",
             fields=[
-                (
-                    "id",
-                    models.BigIntegerField(
-                        default=shop.models.new_id, primary_key=True, serialize=False
-                    ),
-                ),
+                ("id", snowmint.django.SnowflakeField(primary_key=True, serialize=False)),
                 ("number", models.BigIntegerField(default=shop.models.new_number, unique=True)),
-                ("payment_key", models.UUIDField(default=snowmint.uuid7)),
+                ("payment_key", snowmint.django.Uuid7Field()),
                 ("item", models.TextField()),
             ],
         ),
