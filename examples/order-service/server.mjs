@@ -2,24 +2,22 @@
 
 import { once } from "node:events";
 import { createServer } from "node:http";
-import pg from "pg";
-import { decode, Snowflake, SnowmintError } from "snowmint";
-import { createTable, findOrder, insertOrder, listOrders } from "./orders.mjs";
+import { drizzle } from "drizzle-orm/node-postgres";
+import { decode, SnowmintError } from "snowmint";
+import { findOrder, insertOrder, listOrders } from "./orders.mjs";
+import { DATABASE_URL, ids } from "./schema.mjs";
 
 const MAX_BODY_BYTES = 4096;
 const MAX_PAGE = 100;
 const MAX_QUANTITY = 1_000_000;
 
-const { DATABASE_URL, PORT = "3000" } = process.env;
-if (!DATABASE_URL) {
-  console.error("set DATABASE_URL to postgres://USER@HOST/DATABASE");
-  process.exit(2);
-}
+const { PORT = "3000" } = process.env;
 
-const ids = await Snowflake.open(DATABASE_URL);
-const database = new pg.Pool({ connectionString: DATABASE_URL });
-database.on("error", (error) => console.error(`an idle connection failed: ${error.message}`));
-await createTable(database);
+// Takes the lease now, so that the first order does not wait for it.
+await ids.nextAsync();
+const database = drizzle(DATABASE_URL);
+const pool = database.$client;
+pool.on("error", (error) => console.error(`an idle connection failed: ${error.message}`));
 
 /** A mistake of the client's. */
 class Refusal extends Error {
@@ -45,9 +43,7 @@ async function route(request) {
       throw new Refusal(400, "`item` must be a line of text");
     }
     const order = { item, quantity: checkCount("quantity", quantity, MAX_QUANTITY) };
-    // Unlike `next`, this lets other requests run while it waits for a new lease.
-    const id = String(await ids.nextAsync());
-    return [201, await insertOrder(database, { id, ...order })];
+    return [201, await insertOrder(database, order)];
   }
   if (request.method === "GET" && path === "/orders") {
     const query = new URLSearchParams(search);
@@ -97,12 +93,12 @@ function checkCount(name, value, most) {
 
 /**
  * @param {string} text
- * @returns {string}
+ * @returns {bigint}
  */
 function checkId(text) {
   // `decode` throws `invalid_id` for what is no ID, but it also takes a UUID, which has no worker.
   if (decode(text).worker === null) throw new Refusal(400, "an order's ID is no UUID");
-  return text.trim();
+  return BigInt(text);
 }
 
 /**
@@ -132,4 +128,4 @@ console.log(`worker ${ids.stats().worker} is listening on http://127.0.0.1:${por
 
 await stopped;
 await once(server.close(), "close");
-await Promise.all([ids.close(), database.end()]);
+await Promise.all([ids.close(), pool.end()]);

@@ -3,14 +3,16 @@ import { once } from "node:events";
 import { test } from "node:test";
 import { decode, Snowflake } from "snowmint";
 import { start } from "../support/children.mjs";
-import { setting } from "../support/common.mjs";
 import { copyExample } from "../support/examples.mjs";
+import { checkTypes, newDatabase, runFramework } from "../support/frameworks.mjs";
 
-const SERVER = `${copyExample("order-service")}/server.mjs`;
-const DATABASE_URL = setting("POSTGRES");
+process.chdir(copyExample("order-service"));
+await newDatabase();
+const { DATABASE_URL } = process.env;
+runFramework("drizzle-kit", ["push"]);
 
 async function startService(t) {
-  const { child, nextLine } = start(t, process.execPath, [SERVER], { DATABASE_URL, PORT: "0" });
+  const { child, nextLine } = start(t, process.execPath, ["server.mjs"], { PORT: "0" });
   const [, worker, origin] = (await nextLine()).match(/^worker (\d+) is listening on (.*)$/);
   async function ask(path, body) {
     const response = await fetch(origin + path, { method: body ? "POST" : "GET", body });
@@ -75,4 +77,12 @@ test("SIGTERM ends an instance cleanly, and frees its worker", async (t) => {
   const ids = await Snowflake.open(DATABASE_URL, { workers: `${worker}`, acquireTimeoutMs: 5000 });
   assert.equal(ids.stats().worker, worker);
   await ids.close();
+});
+
+test("a second push changes neither the table nor the pool", () => {
+  assert.match(runFramework("drizzle-kit", ["push"]), /No changes detected/);
+});
+
+test("the example passes the type checker", () => {
+  checkTypes("--allowJs", "--checkJs", "--maxNodeModuleJsDepth", "0", "server.mjs");
 });
