@@ -25,7 +25,9 @@ def test_a_public_name_is_written_down_as_public(name):
 
 
 def test_nothing_else_is_public():
-    assert [name for name in dir(snowmint) if not name.startswith("_")] == sorted(snowmint.__all__)
+    # In a new interpreter, since an adapter that was imported is an attribute too.
+    names = run("import snowmint; print(*dir(snowmint))").split()
+    assert [name for name in names if not name.startswith("_")] == sorted(snowmint.__all__)
 
 
 @pytest.mark.parametrize(("name", "arguments"), [("Snowflake", []), ("Blocks", ["tickets"])])

@@ -2,6 +2,7 @@
 
 pub mod addons;
 mod bundle;
+mod drizzle;
 mod engines;
 pub mod npm;
 mod package;

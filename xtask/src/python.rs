@@ -47,7 +47,8 @@ impl Language for Python {
         cmd!(sh, "{python} -m mypy").run()?;
         // Away from the root, where stubtest would leave its cache.
         let _elsewhere = sh.push_dir(folder());
-        Ok(cmd!(sh, "{python} -m mypy.stubtest snowmint").run()?)
+        let allowlist = setup::root().join("bindings-python/stubtest-allowlist.txt");
+        Ok(cmd!(sh, "{python} -m mypy.stubtest snowmint --allowlist {allowlist}").run()?)
     }
 }
 

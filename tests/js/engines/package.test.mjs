@@ -35,7 +35,9 @@ test("import and require give one instance", () => {
 });
 
 test("the package has no install script, and needs no other package", () => {
-  const fields = Object.keys(require("snowmint/package.json"));
+  const { peerDependencies, peerDependenciesMeta, ...rest } = require("snowmint/package.json");
+  assert.ok(Object.keys(peerDependencies).every((name) => peerDependenciesMeta[name].optional));
+  const fields = Object.keys(rest);
   assert.deepEqual(
     fields.filter((field) => /scripts|dependencies|gyp/i.test(field)),
     [],

@@ -21,7 +21,6 @@ for (const [project, extension, flags] of PROJECTS) {
 }
 
 for (const [example, entry, flags] of [
-  ["order-service", "server.mjs", ["--lib", "es2022", "--types", "node"]],
   ["id-inspector", "main.mjs", ["--lib", "es2022,dom"]],
 ]) {
   test(`the example ${example} passes the type checker`, () => {

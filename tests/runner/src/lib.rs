@@ -1,6 +1,7 @@
 //! Installs each package as a user would, and runs its suite. `tests/README.md` has the map.
 
 pub mod c;
+mod frameworks;
 mod jvm;
 pub mod lanes;
 pub mod node;

@@ -6,7 +6,6 @@ mod project;
 use std::path::Path;
 
 use anyhow::Result;
-use snowmint_store_tests::{Kind, Server};
 use xshell::{PushEnv, Shell};
 use xtask::node::{self, addons, npm};
 use xtask::setup::{conda_environment, root, system_program, target};
@@ -35,13 +34,7 @@ pub fn test_hosts(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let project = Project::install(sh, "tests/js", "tests/js")?;
     let _settings = settings(sh, &project)?;
     project.run_tests(sh, tally, "hosts", plain_node(), &["hosts"])?;
-    test_browser(sh, tally, &project, "chromium", "esbuild", &["examples/id-inspector.test.mjs"])?;
-    if let Some(postgres) = tally.or_skip("node order service", start_postgres(sh)) {
-        let _url = sh.push_env("TEST_POSTGRES", postgres.url().to_string());
-        let test = ["examples/order-service.test.mjs"];
-        project.run_tests(sh, tally, "order service", plain_node(), &test)?;
-    }
-    Ok(())
+    test_browser(sh, tally, &project, "chromium", "esbuild", &["examples/id-inspector.test.mjs"])
 }
 
 pub fn test_install(sh: &Shell, tally: &mut Tally) -> Result<()> {
@@ -84,7 +77,7 @@ pub fn test_matrix(sh: &Shell, tally: &mut Tally) -> Result<()> {
 }
 
 /// What `setting` in `tests/js/support/common.mjs` reads. A suite may add to it.
-fn settings<'a>(sh: &'a Shell, project: &Project) -> Result<Vec<PushEnv<'a>>> {
+pub fn settings<'a>(sh: &'a Shell, project: &Project) -> Result<Vec<PushEnv<'a>>> {
     Ok(vec![
         sh.push_env("SNOWMINT_STATE_DIR", project.folder.join("state")),
         sh.push_env("TEST_REPOSITORY", root()),
@@ -125,9 +118,4 @@ fn test_browser(
     };
     let _choice = [sh.push_env("TEST_BROWSER", program), sh.push_env("TEST_BUNDLER", bundler)];
     project.run_tests(sh, tally, &suite, plain_node(), &[&["browser"], more_tests].concat())
-}
-
-fn start_postgres(sh: &Shell) -> Result<Server> {
-    crate::system::install(sh, Kind::Postgres.programs())?;
-    Server::start(Kind::Postgres)
 }

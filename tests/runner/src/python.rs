@@ -16,6 +16,8 @@ pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
     venv.install_groups(sh, &["frameworks"])?;
     venv.install_wheel(sh, &package::wheel(sh, &tools)?)?;
     let _node = sh.push_env("TESTED_COMMAND", rust::cli(sh)?);
+    let postgres = tally.or_skip("Python's frameworks", crate::frameworks::start_postgres(sh));
+    let _url = postgres.as_ref().map(|it| sh.push_env("TESTED_POSTGRES", it.url().to_string()));
     pytest(sh, &venv, tally, "Python", "not (test_hooks or free_threaded or soak)")
 }
 

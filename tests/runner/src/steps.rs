@@ -16,7 +16,7 @@ use crate::lanes::Lane::{Debug, Release, Tests, Tools, Wasm};
 use crate::lanes::{Lane, Step};
 use crate::system::{self, demo, faults, locality, service, stores};
 use crate::tally::Tally;
-use crate::{c, jvm, node, python, rust};
+use crate::{c, frameworks, jvm, node, python, rust};
 
 const fn step(
     name: &'static str,
@@ -65,6 +65,7 @@ static SUITES: &[Step] = &[
     step("service", Tests, MINTERS, service::test),
     step("stores-languages", Tests, MINTERS, stores::test_languages),
     step("node-hosts", Tests, &["build-cli", "build-node"], node::test_hosts),
+    step("node-frameworks", Tests, &["build-cli", "build-node"], frameworks::test_node),
     step("jvm", Tests, &["build-cli", "build-jar", "build-uniffi-hooks"], jvm::test),
     step("locality", Tests, &["build-locality"], locality::test),
     // These are mostly builds.

@@ -8,7 +8,7 @@ use xshell::{Shell, cmd};
 
 use super::npm::{npm, take_turn, tool};
 use super::translation::translate;
-use super::{addons, bundle, engines};
+use super::{addons, bundle, drizzle, engines};
 use crate::setup::{VERSION, dist, progress, root};
 
 /// Builds the package's files, and returns their folder.
@@ -34,6 +34,7 @@ pub fn assemble(sh: &Shell) -> Result<PathBuf> {
         };
         bundle::write_all(sh, &esbuild, &modules, &out)?;
         bundle::write_types(sh, &tsc, &out.join("types"))?;
+        drizzle::write(sh, &out)?;
     }
     let prebuilt = std::env::var_os(addons::PREBUILT).map(PathBuf::from);
     addons::install(sh, &addon, prebuilt.as_deref(), &out)?;
