@@ -5,6 +5,7 @@ mod frameworks;
 mod jvm;
 pub mod lanes;
 pub mod node;
+mod platforms;
 mod python;
 pub mod rust;
 pub mod steps;

@@ -7,6 +7,7 @@ use tempfile::TempDir;
 use xshell::{Shell, cmd};
 use xtask::c::package::{build, lay_out};
 use xtask::setup;
+use xtask::target::Target;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Linkage {
@@ -21,8 +22,11 @@ pub struct Installed {
 
 impl Installed {
     pub fn new(sh: &Shell) -> Result<Self> {
+        Self::from_archive(sh, &build(sh)?)
+    }
+
+    pub fn from_archive(sh: &Shell, archive: &Path) -> Result<Self> {
         setup::system_program(sh, "pkg-config", "pkg-config")?;
-        let archive = build(sh)?;
         let installed = Self { scratch: tempfile::tempdir()? };
         let prefix = sh.create_dir(installed.prefix())?;
         cmd!(sh, "tar -xzf {archive} -C {prefix} --strip-components=1").quiet().run()?;
@@ -33,7 +37,7 @@ impl Installed {
     pub fn with_test_hooks(sh: &Shell) -> Result<Self> {
         cmd!(sh, "cargo build --quiet --package snowmint-c --features test-hooks").quiet().run()?;
         let installed = Self { scratch: tempfile::tempdir()? };
-        lay_out(sh, &setup::target().join("debug"), &installed.prefix())?;
+        lay_out(sh, Target::HOST, &setup::target().join("debug"), &installed.prefix())?;
         Ok(installed)
     }
 
