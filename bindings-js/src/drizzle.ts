@@ -4,7 +4,7 @@ import type { HasDefault, HasRuntimeDefault } from "drizzle-orm";
 import { customType } from "drizzle-orm/pg-core";
 import { SnowmintError, scatter } from "snowmint";
 
-const column = customType<{ data: bigint; driverData: string | number | bigint }>({
+const bigintColumn = customType<{ data: bigint; driverData: string | number | bigint }>({
   dataType: () => "bigint",
   // `scatter` takes exactly the IDs that fit the column, and is its own inverse.
   toDriver: (id) => String(typeof id === "bigint" ? id : scatter(scatter(id))),
@@ -20,7 +20,8 @@ const column = customType<{ data: bigint; driverData: string | number | bigint }
   },
 });
 
-type Column = ReturnType<typeof column<string>>;
+const column = (name: string) => bigintColumn(name);
+type Column = ReturnType<typeof column>;
 
 /** A PostgreSQL `bigint` column that `ids` fills at each insert that does not give it. */
 export function snowflake(

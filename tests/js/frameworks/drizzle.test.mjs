@@ -52,11 +52,18 @@ test("each row without an ID gets one, and a foreign key gets none", async () =>
 });
 
 test("a query takes a bigint or digits, and refuses a number", async () => {
-  const find = async (id) => await db.select().from(orders).where(inArray(orders.id, [id]));
+  const find = async (id) =>
+    await db
+      .select()
+      .from(orders)
+      .where(inArray(orders.id, [id]));
   for (const id of [ID, `${ID}`]) assert.deepEqual(await find(id), [{ id: ID, customer: "Ada" }]);
   for (const id of [Number(ID), 7, "1.75929E+17", `${2n ** 63n}`]) {
     await assert.rejects(find(id), coded("invalid_id"));
-    await assert.rejects(async () => await db.insert(lines).values({ orderId: id }), coded("invalid_id"));
+    await assert.rejects(
+      async () => await db.insert(lines).values({ orderId: id }),
+      coded("invalid_id"),
+    );
   }
 });
 

@@ -20,9 +20,7 @@ for (const [project, extension, flags] of PROJECTS) {
   });
 }
 
-for (const [example, entry, flags] of [
-  ["id-inspector", "main.mjs", ["--lib", "es2022,dom"]],
-]) {
+for (const [example, entry, flags] of [["id-inspector", "main.mjs", ["--lib", "es2022,dom"]]]) {
   test(`the example ${example} passes the type checker`, () => {
     const file = `${copyExample(example, `typed-${example}`)}/${entry}`;
     const script = ["--allowJs", "--checkJs", "--maxNodeModuleJsDepth", "0", "--module", "node16"];

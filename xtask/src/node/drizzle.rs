@@ -28,7 +28,8 @@ fn write_types(sh: &Shell, types: &Path) -> Result<()> {
     sh.copy_file(SOURCE, &project)?;
     let (base, main_entry) = (root().join("tsconfig.json"), types.join("index.d.ts"));
     let paths = format!(r#"{{ "paths": {{ "snowmint": [{main_entry:?}] }} }}"#);
-    let settings = format!(r#"{{ "extends": {base:?}, "include": ["*"], "compilerOptions": {paths} }}"#);
+    let settings =
+        format!(r#"{{ "extends": {base:?}, "include": ["*"], "compilerOptions": {paths} }}"#);
     sh.write_file(project.join("tsconfig.json"), settings)?;
     // Drizzle's own declarations name drivers that are not installed.
     cmd!(sh, "{tsc} --project {project} --rootDir {project} --skipLibCheck --outDir {types}")
