@@ -7,12 +7,14 @@ import { copyExample } from "../support/examples.mjs";
 import { checkTypes, newDatabase, runFramework } from "../support/frameworks.mjs";
 
 process.chdir(copyExample("order-service"));
-await newDatabase();
-const { DATABASE_URL } = process.env;
-runFramework("drizzle-kit", ["push"]);
+const { DATABASE_URL } = (await newDatabase()).env;
+runFramework("drizzle-kit", ["push"], { DATABASE_URL });
 
 async function startService(t) {
-  const { child, nextLine } = start(t, process.execPath, ["server.mjs"], { PORT: "0" });
+  const { child, nextLine } = start(t, process.execPath, ["server.mjs"], {
+    DATABASE_URL,
+    PORT: "0",
+  });
   const [, worker, origin] = (await nextLine()).match(/^worker (\d+) is listening on (.*)$/);
   async function ask(path, body) {
     const response = await fetch(origin + path, { method: body ? "POST" : "GET", body });
@@ -80,7 +82,7 @@ test("SIGTERM ends an instance cleanly, and frees its worker", async (t) => {
 });
 
 test("a second push changes neither the table nor the pool", () => {
-  assert.match(runFramework("drizzle-kit", ["push"]), /No changes detected/);
+  assert.match(runFramework("drizzle-kit", ["push"], { DATABASE_URL }), /No changes detected/);
 });
 
 test("the example passes the type checker", () => {

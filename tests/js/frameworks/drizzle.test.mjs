@@ -20,7 +20,8 @@ import {
 const ID = 175928847299117063n;
 
 enterSamples();
-const database = await newDatabase();
+const { database, env } = await newDatabase();
+Object.assign(process.env, env);
 const { ids, orders, lines } = await import(compile("schema.ts"));
 after(() => ids.close());
 const ofLines = relations(lines, ({ one }) => ({
@@ -31,11 +32,11 @@ const rowsOf = async (text) => (await database.query({ text, rowMode: "array" })
 
 test("drizzle-kit makes no serial, takes no lease, and then finds no change", async () => {
   const generate = ["generate", "--dialect=postgresql", "--schema=schema.ts", "--name=orders"];
-  runFramework("drizzle-kit", generate);
+  runFramework("drizzle-kit", generate, env);
   const migration = readFileSync("drizzle/0000_orders.sql", "utf8");
   assert.match(migration, /"id" bigint PRIMARY KEY NOT NULL,\s+"order_id" bigint NOT NULL\n/);
   await migrate(db, { migrationsFolder: "drizzle" });
-  assert.match(runFramework("drizzle-kit", generate), /No schema changes/);
+  assert.match(runFramework("drizzle-kit", generate, env), /No schema changes/);
   assert.deepEqual(await rowsOf("SELECT to_regclass('snowmint.records')"), [[null]]);
   await assert.rejects(rowsOf("INSERT INTO orders (customer) VALUES ('Ada')"), /not-null/);
 });
@@ -102,5 +103,6 @@ test("the declarations fit Drizzle's in an ES module and in CommonJS", () => {
 });
 
 test("the manual's test gets its repeatable ID", () => {
-  assert.match(runNode(["--test-reporter=tap", compile("orders.test.ts")]), /^# pass 1$/m);
+  const report = runNode(["--test-reporter=tap", compile("orders.test.ts")], env);
+  assert.match(report, /^# pass 1$/m);
 });

@@ -37,13 +37,13 @@ export const nested: Prisma.OrderCreateInput = { id: 7n, lines: { create: [{}] }
 const OFFLINE = { PRISMA_SCHEMA_ENGINE_BINARY: "/bin/false", CHECKPOINT_DISABLE: "1" };
 
 enterSamples();
-const database = await newDatabase();
+const { database, env } = await newDatabase();
 appendFileSync("orders.prisma", REST_OF_SCHEMA);
 runFramework("prisma", ["generate", "--schema=orders.prisma"], OFFLINE);
 
 test("the manual's program stores an order with its lines, and prints every digit", async () => {
   await database.query(TABLES);
-  const order = JSON.parse(runNode([compile("place-order.ts")]));
+  const order = JSON.parse(runNode([compile("place-order.ts")], env));
   const { rows } = await database.query('SELECT * FROM "Line" ORDER BY id');
   assert.deepEqual(order, { id: rows[0].orderId, lines: rows });
   assertIncreasing([2n ** 53n, order.id, rows[0].id, rows[1].id].map(BigInt));

@@ -15,17 +15,16 @@ const PROGRAMS = resolve("../node_modules/.bin");
 /** Runs a framework's command in the current folder. */
 export const runFramework = (name, args, env) => run(join(PROGRAMS, name), args, env);
 
-/** A connection to an empty database, which the variables of the samples then name. */
+/** A connection to an empty database, and the variables by which the samples find it. */
 export async function newDatabase() {
   const url = new URL(setting("POSTGRES"));
   const name = `shop_${randomUUID().replaceAll("-", "")}`;
   const server = new pg.Pool({ connectionString: url.href });
   await server.query(`CREATE DATABASE ${name}`).finally(() => server.end());
   url.pathname = name;
-  Object.assign(process.env, { DATABASE_URL: url.href, SNOWMINT_LEASER: url.href });
   const database = new pg.Pool({ connectionString: url.href });
   after(() => database.end());
-  return database;
+  return { database, env: { DATABASE_URL: url.href, SNOWMINT_LEASER: url.href } };
 }
 
 /** Enters a new folder with the samples of the manual's page, each named by its first line. */
