@@ -148,12 +148,11 @@ fn a_column_that_is_missing_or_there_twice_is_refused_with_the_cause() {
 
 #[test]
 fn a_quote_that_is_never_closed_swallows_no_rows_in_silence() {
-    let ran = scatter("order_id,note\n1,a\n2,\"b\n3,c\n");
-    assert_eq!(
-        (ran.status, &ran.stdout),
-        (Some(1), &format!("order_id,note,scattered\n1,a,{ONE}\n"))
-    );
-    assert!(ran.stderr.contains("row 3: a cell opens a quote"), "{ran:?}");
+    for rest in ["", "3,c\n", "3,\"c\"\n4,d\n"] {
+        let ran = scatter(format!("order_id,note\n1,a\n2,\"b\n{rest}"));
+        assert_eq!(ran.stdout, format!("order_id,note,scattered\n1,a,{ONE}\n"));
+        assert!(ran.status == Some(1) && ran.stderr.contains("row 3: a cell opens"), "{ran:?}");
+    }
 }
 
 #[test]

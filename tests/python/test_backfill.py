@@ -86,9 +86,10 @@ def test_columns_of_two_lengths_are_refused(backfill):
 
 
 @pytest.mark.shipped
-def test_numpy_and_pandas_columns_give_their_times_in_any_unit_or_zone(backfill):
+def test_columns_of_data_frames_give_their_times_in_any_unit_or_zone(backfill):
     import numpy
     import pandas
+    import polars
 
     numbers = numpy.array(TIMES)
     instants = numbers.astype("datetime64[ms]")
@@ -99,6 +100,8 @@ def test_numpy_and_pandas_columns_give_their_times_in_any_unit_or_zone(backfill)
         numpy.stack([numbers, numbers], axis=1)[:, 0],
         pandas.Series(numbers, index=[3, 2, 1, 0]),
         with_zone,
+        polars.Series(numbers),
+        polars.Series(instants).dt.convert_time_zone("Asia/Kolkata"),
         list(with_zone),
         list(instants),
     ]:
@@ -111,6 +114,7 @@ def test_numpy_and_pandas_columns_give_their_times_in_any_unit_or_zone(backfill)
 def test_a_missing_time_is_named_by_its_index(backfill):
     import numpy
     import pandas
+    import polars
 
     for times in [
         numpy.array(["2024-06-12", "NaT"], dtype="datetime64[ns]"),
@@ -118,6 +122,7 @@ def test_a_missing_time_is_named_by_its_index(backfill):
         pandas.Series([T, None]),
         pandas.Series([T, None], dtype="Int64"),
         pandas.to_datetime(pandas.Series([T, None]), unit="ms", utc=True),
+        polars.Series([T, None]),
         [T, pandas.NaT],
         [T, None],
     ]:

@@ -34,6 +34,7 @@ def column_of_times(times: "Any") -> "tuple[int, Callable[[int, int], _Part]]":
 
 def from_array(times: "Any") -> "tuple[int, Callable[[int, int], _Part]]":
     """For NumPy, and for the columns of pandas, Polars and Arrow, which convert through it."""
+    # Not a statement, or tools such as PyInstaller would put NumPy into every program.
     numpy: Any = __import__("numpy")
     # Without a type, pandas would turn a column with a zone into an object for each row.
     dtype: Any = getattr(times, "dtype", None)

@@ -56,8 +56,11 @@ impl<R: Read> Rows<R> {
         let end = (position - recorder.dropped) as usize;
         match read {
             Ok(false) => return Ok(None),
-            // The text always ends with a line break, so only an open quote reads beyond that.
-            Ok(true) if recorder.has_ended => {
+            // The text always ends with a line break, and only an open quote reads beyond that.
+            Ok(true)
+                if recorder.has_ended
+                    || has_stray_quote(&recorder.bytes[recorder.start..end - 1]) =>
+            {
                 return refuse("a cell opens a quote that is never closed; close it, or remove it");
             }
             _ if end.saturating_sub(recorder.start) > MAX_ROW_BYTES => {
@@ -78,6 +81,13 @@ impl<R: Read> Rows<R> {
     pub fn empty_at_end(&self) -> u64 {
         self.reader.get_ref().empty_lines
     }
+}
+
+/// Whether a row of several lines has a quote without a partner. The reader would take the opening
+/// quote of a later row for it, and make one cell of all that lies between.
+fn has_stray_quote(row: &[u8]) -> bool {
+    let has_lines = row.contains(&b'\n') || row.contains(&b'\r');
+    has_lines && row.iter().filter(|byte| **byte == b'"').count() % 2 == 1
 }
 
 /// Keeps what the reader has read, from the start of the present row on.
