@@ -11,7 +11,7 @@ use super::text_form::{from_base32, parse_typeid};
 use super::uuid::{leading_ms, try_parse_uuid, uuid_timestamp_ms};
 use crate::error::{Error, Result, bail};
 use crate::quote::quoted;
-use crate::text::is_digits;
+use crate::text::{digits, is_digits};
 use crate::{Id, Layout, SnowflakeId};
 
 /// The fields of an ID of either kind. A UUID has only its time.
@@ -65,14 +65,15 @@ pub fn decode(text: &str, layout: &Layout) -> Result<Decoded> {
 
 /// The Unix time of a UUID, a TypeID or a ULID.
 pub(crate) fn uuid_text_timestamp_ms(text: &str) -> Result<u64> {
-    match read(text)? {
-        Form::Snowflake(_) => bail!(
+    match read_unless_decimal(text)? {
+        Some(Form::Uuid(uuid)) => uuid_timestamp_ms(uuid),
+        Some(Form::Ulid(uuid)) => Ok(leading_ms(uuid)),
+        Some(Form::Snowflake(_)) | None => bail!(
             InvalidId,
-            "{} is a Snowflake ID, whose time depends on its layout; pass it to `decode`",
+            "{} is not a UUID, a TypeID or a ULID; pass one of these, or give a Snowflake ID to \
+             `decode`",
             quoted(text)
         ),
-        Form::Uuid(uuid) => uuid_timestamp_ms(uuid),
-        Form::Ulid(uuid) => Ok(leading_ms(uuid)),
     }
 }
 
@@ -96,28 +97,35 @@ enum Form {
 
 #[inline]
 fn read(text: &str) -> Result<Form> {
+    // The usual input comes first. Longer digits may be a UUID.
+    if text.len() < UUID_LENGTH
+        && let Some(id) = digits(text)
+    {
+        return Ok(Form::Snowflake(id.into()));
+    }
+    // The decimal parser also knows the usual mistakes, so it refuses what has no form.
+    read_unless_decimal(text)?.map_or_else(|| text.parse().map(Form::Snowflake), Ok)
+}
+
+fn read_unless_decimal(text: &str) -> Result<Option<Form>> {
     if let Some(uuid) = try_parse_uuid(text)? {
-        return Ok(Form::Uuid(uuid));
+        return Ok(Some(Form::Uuid(uuid)));
     }
     let text = text.trim();
-    if text.len() < ID_LENGTH || is_digits(text) {
-        return text.parse().map(Form::Snowflake);
-    }
     let suffix = text.rsplit_once(SEPARATOR).map_or(text, |(_, suffix)| suffix);
-    let (has_prefix, is_word) =
-        (suffix.len() < text.len(), suffix.bytes().all(|byte| byte.is_ascii_alphanumeric()));
-    match suffix.len() {
-        UUID_LENGTH if has_prefix => parse_typeid(text, None).map(Form::Uuid),
+    let has_prefix = suffix.len() < text.len();
+    let is_word = !is_digits(text) && suffix.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    Ok(match suffix.len() {
+        UUID_LENGTH if has_prefix => Some(Form::Uuid(parse_typeid(text, None)?)),
         ID_LENGTH if has_prefix && is_word => bail!(
             InvalidId,
             "{} looks like the text of a `Codec`, which may be encrypted; decode it with that codec",
             quoted(text)
         ),
-        ID_LENGTH | UUID_LENGTH if is_word => Ok(match from_base32(text)? {
+        ID_LENGTH | UUID_LENGTH if is_word => Some(match from_base32(text)? {
             Id::Snowflake(id) => Form::Snowflake(id),
             Id::Uuid(uuid) => Form::Ulid(uuid),
         }),
-        // This refuses it, and knows the usual mistakes.
-        _ => text.parse().map(Form::Snowflake),
-    }
+        _ => None,
+    })
 }
