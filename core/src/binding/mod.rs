@@ -2,6 +2,8 @@
 //!
 //! **Not for other programs**: anything here may change in any release.
 
+#[cfg(not(target_family = "wasm"))]
+pub mod backfill;
 pub mod blocks;
 pub mod instances;
 #[cfg(all(feature = "http", not(target_family = "wasm")))]
@@ -42,7 +44,7 @@ pub fn start(builder: Builder, leaser: impl IntoLeaser) -> Result<Snowflake> {
 
 /// As [`start`], for a leaser that the binding calls itself, through [`step`] and [`reply`].
 pub fn start_with_external_leaser(builder: Builder) -> Result<Snowflake> {
-    builder.start(LeaserChoice::External(crate::lease::CUSTOM.to_owned()))
+    builder.start(LeaserChoice::ExternalCustom)
 }
 
 /// A waiter for a thread that must not wait for a store. It still waits for the next tick.
