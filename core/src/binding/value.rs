@@ -218,12 +218,6 @@ pub fn not_a_leaser(value: Value<'_>) -> Error {
     )
 }
 
-/// The error for a column whose items are not 64-bit integers. `remedy` names the language's types.
-pub fn not_a_column(value: Value<'_>, remedy: &str) -> Error {
-    let found = described(value);
-    error!(InvalidArgument, "the IDs must be a column of 64-bit integers, not {found}; {remedy}")
-}
-
 /// The error for a cipher's key or tweak that is not bytes.
 pub fn not_a_key(value: Value<'_>) -> Error {
     error!(
