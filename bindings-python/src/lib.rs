@@ -2,6 +2,7 @@
 //! The classes that hold only data are written in Python, in `python/snowmint`.
 
 mod arguments;
+mod backfill;
 #[cfg(not(feature = "abi3"))]
 mod bare;
 mod blocks;
@@ -20,6 +21,7 @@ mod objects;
 mod reentry;
 mod snowflake;
 mod text_form;
+mod times;
 mod uuid;
 
 use pyo3::prelude::*;
@@ -30,6 +32,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        backfill::Backfill,
         blocks::Blocks,
         cipher::{Cipher, scatter},
         column::timestamps_ms,

@@ -13,6 +13,7 @@ mod public;
 mod recovery;
 mod sequential;
 mod serve;
+mod sql;
 mod support;
 mod tables;
 mod usage;

@@ -54,6 +54,7 @@ pub fn of(language: &str) -> Vec<Target> {
         "c" => (c(), "C"),
         "python" => (python(), "Python"),
         "node" => (node(), "Node"),
+        "sql" => return sql(),
         _ => return vec![target("JVM Snowflake", "fill", FILL_NS)],
     };
     own.into_iter().chain(long_runs(runtime)).collect()
@@ -76,6 +77,7 @@ fn rust() -> Vec<Target> {
         tail("every 10 µs", "renewals"),
         tail("every 10 µs", "a store that hangs"),
         target("Command line, peak memory", "100 million IDs", AtMost(20.0)),
+        target("Command line, peak memory", "a table of 10 million rows", AtMost(20.0)),
     ]
 }
 
@@ -100,6 +102,8 @@ fn python() -> Vec<Target> {
         target("Python Snowflake list", "fill", FILL_NS),
         target("Python one batch", "10 million", Times(SAME, "1 million")),
         target("Python one batch, memory", "10 million", Times(1.05, "1 million")),
+        target("Python backfill", "fill", Times(3.0, "NumPy argsort")),
+        target("Python backfill, dates", "fill", Times(3.0, "NumPy argsort")),
         target("Python start", "import", IMPORT_MS),
     ]
 }
@@ -123,6 +127,13 @@ fn node() -> Vec<Target> {
         target("wasm Snowflake", "next", TimesBest(0.5)).held_at(0.75),
         target("wasm full ticks, processor", "fill", AtMost(25.0)),
         target("Browser bundle, gzipped", "snowmint/uuid", AtMost(10.0)),
+    ]
+}
+
+fn sql() -> Vec<Target> {
+    vec![
+        target("PostgreSQL calls", "next_id", TimesBest(0.6)),
+        target("PostgreSQL bulk insert", "next_id", TimesBest(1.0)),
     ]
 }
 

@@ -9,7 +9,7 @@ use xshell::{Shell, TempDir, cmd};
 
 use super::npm::{pack, take_turn, tool};
 use super::translation::translate;
-use super::{addons, bundle, engines};
+use super::{addons, bundle, drizzle, engines};
 use crate::setup::{VERSION, dist, progress, root};
 
 /// The package's own files, below its root.
@@ -40,6 +40,7 @@ pub fn assemble(sh: &Shell) -> Result<PathBuf> {
         };
         bundle::write_all(sh, &esbuild, &modules, &out)?;
         bundle::write_types(sh, &tsc, &out.join("types"))?;
+        drizzle::write(sh, &out)?;
     }
     let prebuilt = std::env::var_os(addons::PREBUILT).map(PathBuf::from);
     addons::install(sh, &addon, prebuilt.as_deref(), &out)?;
