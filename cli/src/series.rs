@@ -27,7 +27,7 @@ pub enum Series {
 }
 
 impl Series {
-    /// Refuses a field that the kind lacks or has no use for. `spell` writes its name for a message.
+    /// Refuses a field that the kind lacks or has no use for. `spell` names it in a message.
     pub fn new(
         kind: Kind,
         name: Option<String>,
@@ -44,7 +44,7 @@ impl Series {
             if is_given && kind != owner {
                 let (field, kind) = (spell(field), spell("type"));
                 let message =
-                    format!("{field} is only for {kind} {owners_name}; drop it, or use that");
+                    format!("{field} applies only to {kind} {owners_name}; drop it, or set that");
                 return Err(mistake(message));
             }
         }

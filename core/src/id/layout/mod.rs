@@ -1,4 +1,4 @@
-//! Where time, worker, sequence and shard lie in an ID. All bit arithmetic on Snowflake IDs is here.
+//! Where each field lies in an ID. All bit arithmetic on Snowflake IDs is here.
 
 mod column;
 mod spec;

@@ -1,4 +1,4 @@
-//! The name of a type before an ID, as the `user` in `user_01h4…`. The rules are those of TypeID 0.3.
+//! The name of a type before an ID, as the `user` in `user_01h4…`, by the rules of TypeID 0.3.
 
 use crate::error::{Result, bail};
 use crate::quote::quoted;
