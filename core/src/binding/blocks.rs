@@ -3,14 +3,14 @@
 #[cfg(not(target_family = "wasm"))]
 pub use self::native::*;
 use crate::error::{Error, error};
+use crate::open::BUNDLER_ADVICE;
 
 /// The error of an engine that has no store.
 pub fn unsupported() -> Error {
     error!(
         Unsupported,
         "a counter needs a store, and the WebAssembly engine cannot reach one; ask `snowmint serve` \
-         for `sequential` IDs instead. If this program runs under Node, a bundler has chosen that \
-         engine, so mark the snowmint package as external"
+         for `sequential` IDs instead. {BUNDLER_ADVICE}"
     )
 }
 

@@ -64,6 +64,13 @@ pub enum LeaserChoice {
     External(String),
 }
 
+/// Ends each error that tells a JavaScript program that the wasm engine has no store.
+pub(crate) const BUNDLER_ADVICE: &str = "If this program runs under Node, a bundler has chosen that \
+    engine. Mark the package as external, and deploy node_modules with the bundle. The setting is \
+    `serverExternalPackages: [\"snowmint\"]` for Next.js, `--external:snowmint` for esbuild, \
+    `externals: { snowmint: \"commonjs snowmint\" }` for webpack, and \
+    `ssr: { external: [\"snowmint\"] }` for Vite";
+
 pub(crate) struct Resolved {
     pub(crate) driver: Driver,
     pub(crate) name: String,
@@ -175,7 +182,7 @@ fn on_store(text: &str, _: &Terms) -> Result<Resolved> {
         bail!(
             Unsupported,
             "the wasm engine has no files or sockets; use `fixed:`, `http(s)://` or your own leaser. \
-             Under Node, mark the snowmint package external, because bundlers pick wasm"
+             {BUNDLER_ADVICE}"
         );
     }
     Err(unknown_scheme(&scheme))

@@ -6,7 +6,7 @@ mod pool;
 mod store;
 
 pub use self::leaser::IntoLeaser;
-pub(crate) use self::leaser::{DEFAULT_TTL_MS, LeaserChoice};
+pub(crate) use self::leaser::{BUNDLER_ADVICE, DEFAULT_TTL_MS, LeaserChoice};
 pub(crate) use self::store::LEASER_FORMS;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use self::store::open_store;
