@@ -15,14 +15,9 @@ export interface Addon
 }
 
 export function load(): Engine {
-  let addon: Addon;
-  try {
-    addon = loadAddon();
-  } catch (error) {
-    const [cause] = String(error).split("\n");
-    const warning =
-      `snowmint's addon did not load (${cause}), so the WebAssembly engine runs instead; ` +
-      "to get the addon, install the package from its source on this machine";
+  const addon = loadAddon();
+  if (typeof addon === "string") {
+    const warning = `snowmint's addon did not load, and the WebAssembly engine runs instead. ${addon}`;
     require("node:process").emitWarning(warning, "SnowmintWarning");
     return loadWasm();
   }
@@ -58,17 +53,22 @@ function nodeTimers(): Timers {
   return { setTimeout, clearTimeout };
 }
 
-function loadAddon(): Addon {
+/** Gives the addon, or else the reason and the remedy. */
+function loadAddon(): Addon | string {
   const { platform, arch } = require("node:process");
-  const table = require("./addons.cjs");
-  let failure: unknown = `the package has none for ${platform}-${arch}`;
+  const [table, name] = [require("./addons.cjs"), `${platform}-${arch}`];
+  const fromSource = "install the package from its source on this machine";
+  let failure: string | undefined;
   // Node does not tell its C library cheaply, but an addon for the other one fails to load.
-  for (const load of [table[`${platform}-${arch}`], table[`${platform}-${arch}-musl`]]) {
+  const candidates = [table[name], table[`${name}-musl`]].filter((load) => load !== undefined);
+  for (const load of candidates) {
     try {
-      if (load) return load();
+      return load();
     } catch (error) {
-      failure = error;
+      if (Object(error).code !== "MODULE_NOT_FOUND") failure ??= String(error).split("\n")[0];
     }
   }
-  throw failure;
+  if (candidates.length === 0) return `The package has none for ${name}, so ${fromSource}`;
+  if (failure) return `It failed with "${failure}", so ${fromSource}`;
+  return `The one for ${name} is not installed, so run \`npm install --include=optional\` on this platform`;
 }
