@@ -8,6 +8,7 @@ mod package;
 mod platform;
 mod registry;
 mod translation;
+mod wrappers;
 
 use std::process::Command;
 

@@ -3,7 +3,7 @@ import module from "#wasm";
 
 export const GROWTH_EMPTIES_VIEWS: boolean = true;
 
-/** workerd compiles nothing from bytes, but hands over the modules that are imported statically. */
+/** Edge runtimes compile nothing from bytes, but hand over the modules that are imported statically. */
 export function instantiate(): WebAssembly.Memory {
   return initSync({ module }).memory;
 }

@@ -20,7 +20,7 @@ declare module "#glue" {
   export function uuid_failure(index: number): number;
 }
 
-/** The `.wasm` file, as workerd imports it. */
+/** The `.wasm` file, as an edge runtime imports it. */
 declare module "#wasm" {
   const module: WebAssembly.Module;
   export default module;

@@ -1,19 +1,17 @@
 //! Turns the TypeScript surface into one file for each entry of `exports` in `package.json`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
 use super::engines::Wasm;
+use super::wrappers::{self, PLAIN_EXPORTS};
 
 const SOURCE: &str = "./bindings-js/src";
 
 /// The whole module, for CommonJS to `require` on first use: only to parse it takes 10 ms.
 const BYTES: &str = "wasm-bytes.cjs";
-
-/// Ends a CommonJS entry. esbuild exports getters, which `jest.spyOn` and Sinon cannot replace.
-const PLAIN_EXPORTS: &str = r#"module.exports = Object.defineProperty({ ...module.exports }, "__esModule", { value: true });"#;
 
 /// The builds of the core that run without an addon.
 pub struct Modules {
@@ -41,9 +39,11 @@ pub fn write_all(sh: &Shell, esbuild: &Path, modules: &Modules, out: &Path) -> R
         main("wasm.cjs", "wasm"),
         main("wasm.mjs", "wasm"),
         main("workerd.mjs", "wasm"),
+        main("edge-light.mjs", "wasm"),
         uuid("uuid.cjs", small),
         uuid("uuid.mjs", small),
         uuid("uuid-workerd.mjs", small),
+        uuid("uuid-edge-light.mjs", small),
         uuid("uuid-js.cjs", translated),
         uuid("uuid-js.mjs", translated),
     ] {
@@ -53,47 +53,7 @@ pub fn write_all(sh: &Shell, esbuild: &Path, modules: &Modules, out: &Path) -> R
     let (binary, bytes) = (&full.binary, out.join(BYTES));
     let flags = ["--loader:.wasm=binary", "--format=cjs", "--target=es2022", "--log-level=warning"];
     cmd!(sh, "{esbuild} {binary} {flags...} --outfile={bytes}").quiet().run()?;
-
-    let main_names = exported_names(sh, &out.join("wasm.mjs"))?;
-    let uuid_names = exported_names(sh, &out.join("uuid.mjs"))?;
-    // Beside the addon a second module would only be slower, and its UUIDs out of order.
-    let reexport = format!(
-        "const {{ {uuid_names} }} = require(\"./native.cjs\");\n\
-         module.exports = {{ {uuid_names} }};\n{PLAIN_EXPORTS}\n"
-    );
-    sh.write_file(out.join("uuid-native.cjs"), reexport)?;
-    // In Node, `import` goes through the CommonJS file, so that it shares one instance with `require`.
-    for (file, names) in [
-        ("native.cjs", &main_names),
-        ("wasm.cjs", &main_names),
-        ("uuid-native.cjs", &uuid_names),
-        ("uuid.cjs", &uuid_names),
-        ("uuid-js.cjs", &uuid_names),
-    ] {
-        // Node scans a CommonJS file that is imported, which would double the time. It does not
-        // follow this one to the next, and bundlers do.
-        let relay = format!("const all = require(\"./{file}\");\nmodule.exports = all;\n");
-        sh.write_file(out.join(format!("relay-{file}")), relay)?;
-        let wrapper =
-            format!("import all from \"./relay-{file}\";\nexport const {{ {names} }} = all;\n");
-        sh.write_file(out.join(format!("{file}.mjs")), wrapper)?;
-    }
-    // Quicker still, as Node's scanner never starts. No bundler could follow these, so they stand
-    // behind `module-sync`, a condition that only Node sets along with `node-addons`.
-    for (stem, names) in [("native", &main_names), ("uuid-native", &uuid_names)] {
-        let all = format!("createRequire(import.meta.url)(\"./{stem}.cjs\")");
-        let wrapper = format!(
-            "import {{ createRequire }} from \"node:module\";\nexport const {{ {names} }} = {all};\n"
-        );
-        sh.write_file(out.join(format!("{stem}.node.mjs")), wrapper)?;
-    }
-    // Vitest resolves a package without `node-addons`, and has Node load the file that it found.
-    // These leave the choice of engine to whoever loads them, through `imports` in `package.json`.
-    for entry in ["index", "uuid"] {
-        let reexport = format!("export * from \"#node-{entry}\";\n");
-        sh.write_file(out.join(format!("node-{entry}.mjs")), reexport)?;
-    }
-    Ok(())
+    wrappers::write_all(sh, out)
 }
 
 pub fn write_types(sh: &Shell, tsc: &Path, out: &Path) -> Result<()> {
@@ -110,13 +70,17 @@ impl Bundle<'_> {
     fn write(&self, sh: &Shell, esbuild: &Path, out: &Path) -> Result<()> {
         let Self { file, entry, engine, wasm } = self;
         let format = if file.ends_with(".cjs") { "cjs" } else { "esm" };
-        let (form, binary) = if file.contains("workerd") {
+        let (form, binary) = if file.contains("workerd") || file.contains("edge-light") {
             let name = wasm.binary.file_name().context("a module has a name")?;
             sh.copy_file(&wasm.binary, out.join(name))?;
-            ("imported", format!("./{}", name.display()))
+            // Next.js and Vercel give a compiled module only for this suffix.
+            let suffix = if file.contains("edge-light") { "?module" } else { "" };
+            ("imported", format!("./{}{suffix}", name.display()))
         } else if file.contains("-js.") {
             ("translated", wasm.binary.display().to_string())
-        } else if *entry == "index" && format == "cjs" {
+        } else if *entry == "uuid" {
+            ("inlined", write_in_hex(sh, &wasm.binary)?.display().to_string())
+        } else if format == "cjs" {
             ("inlined", format!("./{BYTES}"))
         } else {
             ("inlined", wasm.binary.display().to_string())
@@ -132,7 +96,10 @@ impl Bundle<'_> {
             format!("--alias:#translated={binary}"),
             format!("--alias:__wbindgen_externref_xform__={SOURCE}/engines/no-references.ts"),
             format!("--inject:{SOURCE}/engines/text-decoder.ts"),
-            (if form == "imported" { "--external:*.wasm" } else { "--loader:.wasm=binary" }).into(),
+            match form {
+                "imported" => format!("--external:{binary}"),
+                _ => "--loader:.wasm=binary".into(),
+            },
         ];
         let fixed = [
             "--external:./addons.cjs",
@@ -149,8 +116,13 @@ impl Bundle<'_> {
     }
 }
 
-/// A module's exports, with commas between them.
-fn exported_names(sh: &Shell, module: &Path) -> Result<String> {
-    let script = "import(url.pathToFileURL(process.argv[1])).then((all) => console.log(Object.keys(all).join(', ')))";
-    Ok(cmd!(sh, "node --eval {script} {module}").read()?)
+/// Writes a CommonJS file that exports the bytes of `binary`. Base64 would be shorter, but it
+/// spells the same bytes in three ways, so after gzip it is a quarter longer.
+fn write_in_hex(sh: &Shell, binary: &Path) -> Result<PathBuf> {
+    let hex: String =
+        sh.read_binary_file(binary)?.iter().map(|byte| format!("{byte:02x}")).collect();
+    let bytes = format!("Uint8Array.from(\"{hex}\".match(/../g), (pair) => parseInt(pair, 16))");
+    let file = binary.with_extension("cjs");
+    sh.write_file(&file, format!("module.exports = {bytes};\n"))?;
+    Ok(file)
 }

@@ -3,7 +3,7 @@
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use wasm_bindgen_cli_support::Bindgen;
 use xshell::{Shell, cmd};
 
@@ -57,21 +57,29 @@ pub fn bind(sh: &Shell, module: &Path, name: &str) -> Result<Wasm> {
         .remove_producers_section(true)
         .generate(&out)?;
     let glue = out.join(format!("{name}.js"));
-    sh.write_file(&glue, with_repeatable_init(&sh.read_file(&glue)?)?)?;
+    sh.write_file(&glue, with_own_init(&sh.read_file(&glue)?)?)?;
     Ok(Wasm { binary: out.join(format!("{name}_bg.wasm")), glue })
 }
 
-/// Lets `initSync` replace an instance that has trapped. wasm-bindgen's own way to do that is
-/// experimental, adds a check to every call, and does not give the new memory.
-fn with_repeatable_init(glue: &str) -> Result<String> {
-    const ONLY_ONCE: &str = "if (wasm !== undefined) return wasm;";
-    ensure!(glue.contains(ONLY_ONCE), "wasm-bindgen's glue changed; adapt `with_repeatable_init`");
-    Ok(glue.replace(ONLY_ONCE, ""))
+/// Replaces wasm-bindgen's `initSync`, which has two faults. It runs only once, so it cannot replace
+/// an instance that has trapped. And it takes a module of another realm, as Next.js's middleware
+/// gets one, for bytes.
+fn with_own_init(glue: &str) -> Result<String> {
+    const OWN: &str = "function initSync({ module }) {
+        return __wbg_finalize_init(new WebAssembly.Instance(module, __wbg_get_imports()), module);
+    }";
+    let changed = "wasm-bindgen's glue changed; adapt `with_own_init`";
+    let (before, rest) = glue.split_once("function initSync(module) {").context(changed)?;
+    let (body, after) = rest.split_once("\n}\n").context(changed)?;
+    let calls = ["__wbg_get_imports()", "__wbg_finalize_init(instance, module)"];
+    ensure!(calls.iter().all(|call| body.contains(call)), changed);
+    Ok(format!("{before}{OWN}\n{after}"))
 }
 
 /// For the small module, whose size has a target.
 pub fn shrink(sh: &Shell, wasm: Wasm) -> Result<Wasm> {
     let (wasm_opt, binary) = (tool(sh, "wasm-opt")?, &wasm.binary);
-    cmd!(sh, "{wasm_opt} -Os {binary} --output {binary}").quiet().run()?;
+    let passes = ["-Os", "--converge", "--strip-target-features"];
+    cmd!(sh, "{wasm_opt} {passes...} {binary} --output {binary}").quiet().run()?;
     Ok(wasm)
 }
