@@ -4,9 +4,11 @@ import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { runNode } from "../support/children.mjs";
 
-const folder = dirname(createRequire(import.meta.url).resolve("vitest/package.json"));
+const require = createRequire(import.meta.url);
+const manifest = require.resolve("vitest/package.json");
 
-test("Vitest gets the native engine with no configuration", () => {
+test(`Vitest ${require(manifest).version} gets the native engine with no configuration`, () => {
   const args = ["run", "--reporter=json", "--testTimeout=60000", "fixtures/vitest.spec.mjs"];
-  assert.equal(JSON.parse(runNode([join(folder, "vitest.mjs"), ...args])).numPassedTests, 2);
+  const report = JSON.parse(runNode([join(dirname(manifest), "vitest.mjs"), ...args]));
+  assert.equal(report.numPassedTests, 2);
 });
