@@ -162,9 +162,30 @@ def test_a_tool_that_only_reads_the_code_finds_every_module():
     assert "snowmint._support" in finder.badmodules["uuid"]
 
 
-@pytest.mark.soak
-def test_a_program_that_pyinstaller_has_frozen_mints():
-    Path("app.py").write_text("import snowmint; print(snowmint.uuid7().version)")
-    build = [sys.executable, "-m", "PyInstaller", "--log-level=ERROR", "app.py"]
+FROZEN_PROGRAM = """
+import asyncio, importlib.util, snowmint
+
+with snowmint.Snowflake("local", workers="7") as ids:
+    print(snowmint.decode(asyncio.run(ids.next_async())).worker, snowmint.uuid7().version)
+try:
+    snowmint.decode("id")
+except snowmint.SnowmintError as error:
+    print(error.code)
+print([name for name in ("django", "pydantic", "sqlalchemy") if importlib.util.find_spec(name)])
+"""
+
+
+@pytest.mark.parametrize(
+    ("form", "program"),
+    [
+        pytest.param("--onedir", "dist/app/app", marks=pytest.mark.shipped),
+        pytest.param("--onefile", "dist/app", marks=pytest.mark.soak),
+    ],
+)
+def test_a_program_that_pyinstaller_has_frozen_mints_and_holds_no_framework(form, program):
+    Path("app.py").write_text(FROZEN_PROGRAM)
+    assert run(FROZEN_PROGRAM).endswith("['django', 'pydantic', 'sqlalchemy']")
+    build = [sys.executable, "-m", "PyInstaller", "--log-level=ERROR", form, "app.py"]
     subprocess.run(build, check=True, timeout=5 * PATIENCE_SECONDS)
-    assert subprocess.check_output(["dist/app/app"], timeout=PATIENCE_SECONDS) == b"7\n"
+    output = subprocess.check_output([program], text=True, timeout=PATIENCE_SECONDS)
+    assert output.splitlines() == ["7 7", "invalid_id", "[]"]
