@@ -2,6 +2,7 @@
 
 mod installs;
 mod project;
+mod registry;
 
 use std::path::Path;
 
@@ -44,6 +45,17 @@ pub fn test_hosts(sh: &Shell, tally: &mut Tally) -> Result<()> {
     Ok(())
 }
 
+/// The hosts and installs that each need packages of their own.
+pub fn test_packaging(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    let project = Project::install(sh, "tests/js", "tests/js")?;
+    let _settings = settings(sh, &project)?;
+    let _packages = sh.push_env("TEST_REGISTRY_PACKAGES", registry::pack(sh, &project)?);
+    project.run_tests(sh, tally, "registry", plain_node(), &["registry"])?;
+    test_next(sh, tally, &project, "turbopack")?;
+    let older = Project::install(sh, "tests/js", "tests/js/vitest-3")?;
+    older.run_tests(sh, tally, "Vitest 3", plain_node(), &["hosts/vitest.test.mjs"])
+}
+
 pub fn test_install(sh: &Shell, tally: &mut Tally) -> Result<()> {
     tally.check("node install of the checkout", installs::from_checkout(sh));
     Ok(())
@@ -78,6 +90,7 @@ pub fn test_matrix(sh: &Shell, tally: &mut Tally) -> Result<()> {
     for bundler in ["vite", "webpack"] {
         test_browser(sh, tally, &project, "chromium", bundler, &["hosts/bundler.test.mjs"])?;
     }
+    test_next(sh, tally, &project, "webpack")?;
     project.run_tests(sh, tally, "package linters", plain_node(), &["matrix/linters.test.mjs"])?;
     tally.check("node install of a git URL", installs::from_git_url(sh));
     Ok(())
@@ -125,6 +138,11 @@ fn test_browser(
     };
     let _choice = [sh.push_env("TEST_BROWSER", program), sh.push_env("TEST_BUNDLER", bundler)];
     project.run_tests(sh, tally, &suite, plain_node(), &[&["browser"], more_tests].concat())
+}
+
+fn test_next(sh: &Shell, tally: &mut Tally, project: &Project, bundler: &str) -> Result<()> {
+    let _choice = sh.push_env("TEST_BUNDLER", bundler);
+    project.run_tests(sh, tally, &format!("Next.js with {bundler}"), plain_node(), &["next"])
 }
 
 fn start_postgres(sh: &Shell) -> Result<Server> {

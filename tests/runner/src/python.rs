@@ -6,14 +6,14 @@ use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
 use xtask::python::{Venv, package};
 use xtask::rust;
-use xtask::setup::progress;
+use xtask::setup::{progress, system_program};
 
 use crate::tally::Tally;
 
 pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let tools = Venv::tools(sh)?;
     let venv = tools.scratch(sh, &tools.python)?;
-    venv.install_groups(sh, &["frameworks"])?;
+    install_hosts(sh, &venv)?;
     venv.install_wheel(sh, &package::wheel(sh, &tools)?)?;
     let _node = sh.push_env("TESTED_COMMAND", rust::cli(sh)?);
     pytest(sh, &venv, tally, "Python", "not (test_hooks or free_threaded or soak)")
@@ -25,6 +25,13 @@ pub fn test_forced_panic(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let venv = tools.scratch(sh, &tools.python)?;
     venv.install_wheel(sh, &package::abi3_test_wheel(sh, &tools)?)?;
     pytest(sh, &venv, tally, "Python, forced panic", "test_hooks")
+}
+
+/// The frameworks, and PyInstaller, which must leave them out of a program that imports none.
+fn install_hosts(sh: &Shell, venv: &Venv) -> Result<()> {
+    // PyInstaller packs the interpreter as a shared library, which Debian ships with its headers.
+    system_program(sh, "python3-config", "python3-dev")?;
+    venv.install_groups(sh, &["frameworks", "pyinstaller"])
 }
 
 /// Runs the tests that `markers` selects, and adds their counts to `tally`.

@@ -65,6 +65,7 @@ static SUITES: &[Step] = &[
     step("service", Tests, MINTERS, service::test),
     step("stores-languages", Tests, MINTERS, stores::test_languages),
     step("node-hosts", Tests, &["build-cli", "build-node"], node::test_hosts),
+    step("node-packaging", Tests, &["build-cli", "build-node"], node::test_packaging),
     step("jvm", Tests, &["build-cli", "build-jar", "build-uniffi-hooks"], jvm::test),
     step("locality", Tests, &["build-locality"], locality::test),
     // These are mostly builds.

@@ -7,7 +7,7 @@ use xshell::{Shell, cmd};
 use xtask::python::{Venv, folder, package};
 use xtask::setup::{self, progress};
 
-use super::pytest;
+use super::{install_hosts, pytest};
 use crate::tally::Tally;
 
 /// An environment's name, and its package on conda-forge.
@@ -26,9 +26,7 @@ pub fn run(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let tools = Venv::tools(sh)?;
     let venv = tools.scratch(sh, &tools.python)?;
     venv.install_wheel(sh, &package::wheel(sh, &tools)?)?;
-    venv.install_groups(sh, &["pyinstaller"])?;
-    // PyInstaller packs the interpreter as a shared library, which Debian ships with its headers.
-    setup::system_program(sh, "python3-config", "python3-dev")?;
+    install_hosts(sh, &venv)?;
     pytest(sh, &venv, tally, "Python, for leaks and under PyInstaller", "soak")?;
 
     let sdist = package::sdist(sh, &tools)?.display().to_string();
