@@ -20,6 +20,7 @@ pub use self::package::tarball;
 pub use self::registry::{pack_addon, pack_addon_into, pack_for_registry};
 use crate::language::{Language, Minting};
 use crate::setup::{dist, root, rust_target};
+use crate::target::Target;
 
 pub struct Node;
 
@@ -31,6 +32,10 @@ impl Language for Node {
     fn dist(&self, sh: &Shell) -> Result<()> {
         tarball(sh)?;
         pack_for_registry(sh, &dist()).map(drop)
+    }
+
+    fn dist_for(&self, sh: &Shell, target: Target) -> Result<()> {
+        crate::addon::package(sh, target).map(drop)
     }
 
     fn lint(&self, sh: &Shell) -> Result<()> {
