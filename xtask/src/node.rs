@@ -9,6 +9,7 @@ mod package;
 mod platform;
 mod registry;
 mod translation;
+mod wrappers;
 
 use std::process::Command;
 

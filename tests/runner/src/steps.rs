@@ -71,6 +71,7 @@ static SUITES: &[Step] = &[
     step("stores-languages", Tests, MINTERS, stores::test_languages),
     step("node-hosts", Tests, &["build-cli", "build-node"], node::test_hosts),
     step("node-frameworks", Tests, &["build-cli", "build-node"], frameworks::test_node),
+    step("node-packaging", Tests, &["build-cli", "build-node"], node::test_packaging),
     step("jvm", Tests, &["build-cli", "build-jar", "build-uniffi-hooks"], jvm::test),
     step("locality", Tests, &["build-locality"], locality::test),
     step(
