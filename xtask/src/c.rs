@@ -2,6 +2,7 @@
 
 pub mod header;
 pub mod package;
+mod reentrant;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -91,6 +91,7 @@ static LINTS: &[Step] = &[
 static MATRIX: &[Step] = &[
     step("rust-matrix", Debug, &[], rust::test_matrix),
     step("c-matrix", Debug, &[], c::test_with_memory_checkers),
+    step("c-matrix-go", Debug, &[], c::test_from_go),
     step("python-matrix", Debug, &[], python::matrix::run),
     step("node-matrix", Debug, &[], node::test_matrix),
     step("jvm-matrix", Debug, &[], jvm::test_matrix),

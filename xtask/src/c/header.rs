@@ -1,14 +1,18 @@
-//! `snowmint.h`, which is generated and committed.
+//! `snowmint.h` and `snowmint_r.h`, which are generated and committed.
 
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use xshell::Shell;
 
-use super::{binding, work_folder};
+use super::{binding, reentrant, work_folder};
 
 pub fn committed() -> PathBuf {
     binding().join("include/snowmint.h")
+}
+
+pub fn committed_reentrant() -> PathBuf {
+    binding().join("include/snowmint_r.h")
 }
 
 pub fn check_is_current(sh: &Shell) -> Result<()> {
@@ -19,12 +23,16 @@ pub fn check_is_current(sh: &Shell) -> Result<()> {
         .with_src(binding().join("src/lib.rs"))
         .generate()?
         .write_to_file(&fresh);
-    ensure!(
-        sh.read_file(committed()).ok() == Some(sh.read_file(&fresh)?),
-        "snowmint.h is stale; check that the interface only grew, then run: cp {} {}",
-        fresh.display(),
-        committed().display()
-    );
+    let fresh_reentrant = fresh.with_file_name("snowmint_r.h");
+    sh.write_file(&fresh_reentrant, reentrant::generate(&sh.read_file(&fresh)?)?)?;
+    for (fresh, committed) in [(fresh, committed()), (fresh_reentrant, committed_reentrant())] {
+        ensure!(
+            sh.read_file(&committed).ok() == Some(sh.read_file(&fresh)?),
+            "a header is stale; check that the interface only grew, then run: cp {} {}",
+            fresh.display(),
+            committed.display()
+        );
+    }
     Ok(())
 }
 

@@ -108,6 +108,7 @@ fn pack(sh: &Shell, target: Target, name: &str) -> Result<PathBuf> {
 /// Writes the package's files to `top`, with the libraries that cargo left in `built`.
 pub fn lay_out(sh: &Shell, target: Target, built: &Path, top: &Path) -> Result<()> {
     sh.copy_file(header::committed(), sh.create_dir(top.join("include"))?)?;
+    sh.copy_file(header::committed_reentrant(), top.join("include"))?;
     let libraries = Libraries::of(target);
     write_libraries(sh, target, &libraries, built, top)?;
     for (file, folder) in TEMPLATES {
