@@ -5,14 +5,17 @@
 // Errors
 // - A call that can fail returns a snowmint_status, and snowmint_last_error() then gives the
 //   cause and the remedy. Treat any status that you don't know as a failure.
+// - That text belongs to the thread. Callers that move between threads, as Go's do, use the
+//   functions of snowmint_r.h, which return it with the status.
 // - A pointer may be NULL only where its description says so. Elsewhere NULL is
 //   SNOWMINT_INVALID_ARGUMENT.
 // - A failed call leaves its outputs alone, with two exceptions: a handle is set to NULL, and a
-//   buffer given to a `fill` holds nothing that may be used.
+//   buffer given to a `fill` or to snowmint_timestamps_ms holds nothing that may be used.
 //
 // Ownership
 // - Text is UTF-8 and ends in NUL. Times are Unix milliseconds.
 // - The library copies the structs and text that you pass. You never free text that it returns.
+// - Text that does not fit `capacity` bytes, with its NUL, is SNOWMINT_INVALID_ARGUMENT.
 // - Each handle is given to its `free` function once.
 // - The `context` of a leaser or clock passes to the library with the call, even if the call
 //   fails. `destroy` runs exactly once, after the last callback: inside the failing call or
@@ -52,6 +55,9 @@
 // The room for a UUID as text, with its NUL.
 #define SNOWMINT_UUID_TEXT_SIZE 37
 
+// A `capacity` that is enough for any TypeID, base32 or text of a codec, with its NUL.
+#define SNOWMINT_ID_TEXT_SIZE 91
+
 // The bytes in a cipher's key.
 #define SNOWMINT_KEY_SIZE 32
 
@@ -71,8 +77,14 @@
 // gaps, and never repeat. A forked child drops the blocks that it inherits.
 typedef struct snowmint_blocks snowmint_blocks;
 
+// The text of one failure. It belongs to no thread, and no later failure changes it.
+typedef struct snowmint_error snowmint_error;
+
 // Maps an ID to a public one that hides its time, and back.
 typedef struct snowmint_cipher snowmint_cipher;
+
+// Writes Snowflake IDs as a prefix, an underscore and 13 characters, and reads them back.
+typedef struct snowmint_codec snowmint_codec;
 
 // A generator of Snowflake IDs. Its IDs strictly increase, across threads too.
 typedef struct snowmint_snowflake snowmint_snowflake;
@@ -196,6 +208,22 @@ typedef struct snowmint_leaser {
     const char *name;
 } snowmint_leaser;
 
+// The fields of an ID. A UUID has only `timestamp_ms`.
+typedef struct snowmint_decoded {
+    size_t size;
+    // The Snowflake ID itself.
+    struct snowmint_optional id;
+    // The whole field, with the datacenter's bits.
+    struct snowmint_optional worker;
+    struct snowmint_optional sequence;
+    // With `machine`, present where the layout splits the worker.
+    struct snowmint_optional datacenter;
+    struct snowmint_optional machine;
+    uint64_t timestamp_ms;
+    // The ID's lowest bits, where the layout has a shard.
+    struct snowmint_optional shard;
+} snowmint_decoded;
+
 // A Snowflake generator's state, and its counts since it was opened.
 typedef struct snowmint_stats {
     size_t size;
@@ -225,20 +253,6 @@ typedef struct snowmint_stats {
 typedef struct snowmint_uuid {
     uint8_t bytes[16];
 } snowmint_uuid;
-
-// The fields of an ID. A UUIDv7 has only `timestamp_ms`.
-typedef struct snowmint_decoded {
-    size_t size;
-    // The Snowflake ID itself.
-    struct snowmint_optional id;
-    // The whole field, with the datacenter's bits.
-    struct snowmint_optional worker;
-    struct snowmint_optional sequence;
-    // With `machine`, present where the layout splits the worker.
-    struct snowmint_optional datacenter;
-    struct snowmint_optional machine;
-    uint64_t timestamp_ms;
-} snowmint_decoded;
 
 // The options of a snowmint_blocks. A field that is left zero keeps its default.
 typedef struct snowmint_blocks_options {
@@ -335,13 +349,24 @@ const char *snowmint_version(void);
 const char *snowmint_status_name(snowmint_status status);
 
 // The last error of this thread as "code: message", or "" if it has had none. The thread's next
-// error overwrites the text.
+// error overwrites the text. If your runtime moves callers between threads, use snowmint_r.h.
 const char *snowmint_last_error(void);
 
 // Sets this thread's last error and returns `status`, so that a callback can say why it failed:
 // `return snowmint_fail(SNOWMINT_STORE_DENIED, "the password has expired");`
 // A `status` that is no error code becomes SNOWMINT_STORE_UNAVAILABLE.
 snowmint_status snowmint_fail(snowmint_status status, const char *message);
+
+// Takes the status of the call that this thread has just made, and returns it. `*error` becomes
+// a copy of that call's error, which you free, or NULL if the call did not fail. `error` may be
+// NULL. The functions of snowmint_r.h make both calls in one.
+snowmint_status snowmint_error_capture(snowmint_status status, struct snowmint_error **error);
+
+// The error as "code: message", or "" for NULL. The text lives until the error is freed.
+const char *snowmint_error_text(const struct snowmint_error *error);
+
+// Frees the error. `error` may be NULL.
+void snowmint_error_free(struct snowmint_error *error);
 
 // Opens a generator, and waits for its lease unless it is lazy. `leaser` is "local",
 // "file:///folder", "fixed:7" or the URL of a store. `options` may be NULL.
@@ -364,6 +389,33 @@ snowmint_status snowmint_snowflake_try_next(const struct snowmint_snowflake *ids
 snowmint_status snowmint_snowflake_fill(const struct snowmint_snowflake *ids,
                                         uint64_t *out,
                                         size_t count);
+
+// As snowmint_snowflake_next, with `shard` in the ID's lowest bits. A layout that has a shard,
+// such as "worker=8,sequence=8,shard=6", mints only through the calls that end in `in_shard`.
+snowmint_status snowmint_snowflake_next_in_shard(const struct snowmint_snowflake *ids,
+                                                 uint64_t shard,
+                                                 uint64_t *out);
+
+// As snowmint_snowflake_try_next, in `shard`.
+snowmint_status snowmint_snowflake_try_next_in_shard(const struct snowmint_snowflake *ids,
+                                                     uint64_t shard,
+                                                     uint64_t *out);
+
+// As snowmint_snowflake_fill, with every ID in `shard`.
+snowmint_status snowmint_snowflake_fill_in_shard(const struct snowmint_snowflake *ids,
+                                                 uint64_t shard,
+                                                 uint64_t *out,
+                                                 size_t count);
+
+// As snowmint_decode, with the generator's own layout.
+snowmint_status snowmint_snowflake_decode(const struct snowmint_snowflake *ids,
+                                          uint64_t id,
+                                          struct snowmint_decoded *out);
+
+// Writes the canonical spec of the generator's layout. A `capacity` of 256 bytes is enough.
+snowmint_status snowmint_snowflake_layout(const struct snowmint_snowflake *ids,
+                                          char *out,
+                                          size_t capacity);
 
 // Reports the generator's state, also after it was closed. Set `out->size` first.
 snowmint_status snowmint_snowflake_stats(const struct snowmint_snowflake *ids,
@@ -390,6 +442,12 @@ snowmint_status snowmint_uuid7_at(uint64_t timestamp_ms, struct snowmint_uuid *o
 
 // The time that a UUIDv7 carries. Any other version is SNOWMINT_INVALID_ID.
 snowmint_status snowmint_uuid7_timestamp_ms(const struct snowmint_uuid *uuid, uint64_t *out);
+
+// The time that a UUID of version 1, 6 or 7 carries.
+snowmint_status snowmint_uuid_timestamp_ms(const struct snowmint_uuid *uuid, uint64_t *out);
+
+// As snowmint_uuid_timestamp_ms, for the text of a UUID, a TypeID or a ULID.
+snowmint_status snowmint_uuid_text_timestamp_ms(const char *text, uint64_t *out);
 
 // The least and the greatest UUIDv7 of a millisecond, for range scans.
 snowmint_status snowmint_uuid7_bounds(uint64_t timestamp_ms,
@@ -424,10 +482,27 @@ void snowmint_uuid7_generator_free(struct snowmint_uuid7_generator *uuids);
 // spec, or NULL for the default.
 snowmint_status snowmint_decode(uint64_t id, const char *layout, struct snowmint_decoded *out);
 
-// As snowmint_decode, for a Snowflake ID or a UUIDv7 as someone might paste it.
+// As snowmint_decode, for text as someone might paste it: a Snowflake ID in decimal or as a TSID,
+// a UUID of version 1, 6 or 7, a TypeID or a ULID.
 snowmint_status snowmint_decode_text(const char *text,
                                      const char *layout,
                                      struct snowmint_decoded *out);
+
+// As snowmint_decode, for the 8 big-endian bytes of a Snowflake ID or the 16 of a UUID.
+snowmint_status snowmint_decode_bytes(const void *bytes,
+                                      size_t size,
+                                      const char *layout,
+                                      struct snowmint_decoded *out);
+
+// Reads a Snowflake ID from its 8 big-endian bytes, as a BINARY column gives them.
+snowmint_status snowmint_id_from_bytes(const void *bytes, size_t size, uint64_t *out);
+
+// Writes the times of `count` Snowflake IDs. An error names the index of the ID at fault. `out`
+// may be the same array as `ids`, and both may be NULL if `count` is 0.
+snowmint_status snowmint_timestamps_ms(const uint64_t *ids,
+                                       size_t count,
+                                       const char *layout,
+                                       uint64_t *out);
 
 // Puts a Snowflake ID together. No lease is involved, so nothing makes it unique.
 snowmint_status snowmint_compose(uint64_t timestamp_ms,
@@ -435,6 +510,14 @@ snowmint_status snowmint_compose(uint64_t timestamp_ms,
                                  uint64_t sequence,
                                  const char *layout,
                                  uint64_t *out);
+
+// As snowmint_compose, for a layout that has a shard.
+snowmint_status snowmint_compose_in_shard(uint64_t timestamp_ms,
+                                          uint64_t worker,
+                                          uint64_t sequence,
+                                          uint64_t shard,
+                                          const char *layout,
+                                          uint64_t *out);
 
 // The least and the greatest Snowflake ID of an instant, for range scans.
 snowmint_status snowmint_bounds(uint64_t timestamp_ms,
@@ -447,6 +530,57 @@ snowmint_status snowmint_layout_spec(const char *layout, char *out, size_t capac
 
 // Reads a time: RFC 3339 with a zone, a date, or Unix milliseconds.
 snowmint_status snowmint_time_parse(const char *text, uint64_t *out);
+
+// Writes the TypeID of `uuid`, such as "user_01h455vb4pex5vsknk084sn02q". If `uuid` is NULL, it
+// mints a UUIDv7. A prefix has up to 63 lower-case letters, with underscores only between them.
+snowmint_status snowmint_typeid(const char *prefix,
+                                const struct snowmint_uuid *uuid,
+                                char *out,
+                                size_t capacity);
+
+// Reads the UUID of a TypeID, which must have `prefix`. If `prefix` is NULL, it may have any.
+snowmint_status snowmint_parse_typeid(const char *text,
+                                      const char *prefix,
+                                      struct snowmint_uuid *out);
+
+// Writes a Snowflake ID in Crockford's base32, as the 13 characters of a TSID.
+snowmint_status snowmint_to_base32(uint64_t id, char *out, size_t capacity);
+
+// Reads the 13 characters of a TSID, in either case.
+snowmint_status snowmint_from_base32(const char *text, uint64_t *out);
+
+// Writes a UUID in Crockford's base32, as the 26 characters of a ULID.
+snowmint_status snowmint_uuid_to_base32(const struct snowmint_uuid *uuid,
+                                        char *out,
+                                        size_t capacity);
+
+// Reads the 26 characters of a ULID, in either case.
+snowmint_status snowmint_uuid_from_base32(const char *text, struct snowmint_uuid *out);
+
+// Makes a codec whose text sorts as its ID does, and hides nothing. `prefix` is as for a TypeID.
+snowmint_status snowmint_codec_new(const char *prefix, struct snowmint_codec **out);
+
+// Makes a codec that encrypts each ID, as a cipher does whose tweak is the prefix. `key` is
+// SNOWMINT_KEY_SIZE secret bytes.
+snowmint_status snowmint_codec_new_with_key(const char *prefix,
+                                            const uint8_t *key,
+                                            size_t key_size,
+                                            struct snowmint_codec **out);
+
+// Writes the text of `id`, such as "ord_04w86bb0g4007".
+snowmint_status snowmint_codec_encode(const struct snowmint_codec *codec,
+                                      uint64_t id,
+                                      char *out,
+                                      size_t capacity);
+
+// Reads the ID of `text`. Another prefix is SNOWMINT_INVALID_ID. Text that was made up may still
+// give some ID, so success proves nothing.
+snowmint_status snowmint_codec_decode(const struct snowmint_codec *codec,
+                                      const char *text,
+                                      uint64_t *out);
+
+// Frees the codec. `codec` may be NULL.
+void snowmint_codec_free(struct snowmint_codec *codec);
 
 // Opens the counter `name`, and waits for its first block unless it is lazy. `store` is "local",
 // "file:///folder" or the URL of a store. `options` may be NULL.

@@ -78,6 +78,44 @@ pub(crate) unsafe fn buffer<'a, T>(
     }
 }
 
+/// A copy of the array `source` in the output array, which may overlap it.
+///
+/// # Safety
+/// Each pointer is NULL or has room for `count` items.
+pub(crate) unsafe fn copied<'a, T: Copy>(
+    (name, source): (&str, *const T),
+    out: *mut T,
+    count: usize,
+) -> Result<&'a mut [T]> {
+    if count == 0 {
+        return Ok(&mut []);
+    }
+    check_array(name, source, count)?;
+    check_array("out", out, count)?;
+    // SAFETY: the caller's promise.
+    unsafe {
+        ptr::copy(source, out, count);
+        Ok(slice::from_raw_parts_mut(out, count))
+    }
+}
+
+/// Writes `text` and its NUL, or nothing if they do not fit.
+///
+/// # Safety
+/// `out` is NULL or has room for `capacity` bytes.
+pub(crate) unsafe fn write_text(text: &str, out: *mut c_char, capacity: usize) -> Result<()> {
+    let needed = text.len() + 1;
+    if capacity < needed {
+        return Err(invalid(format!(
+            "`capacity` is {capacity}, but the text needs {needed} bytes; pass a larger buffer"
+        )));
+    }
+    // SAFETY: the caller's promise. The zeroed last byte is the NUL.
+    let out = unsafe { buffer("out", out.cast::<u8>(), needed)? };
+    out[..text.len()].copy_from_slice(text.as_bytes());
+    Ok(())
+}
+
 /// # Safety
 /// `pointer` is NULL, or has `size` bytes that stay unchanged for `'a`.
 pub(crate) unsafe fn bytes<'a>(name: &str, pointer: *const u8, size: usize) -> Result<&'a [u8]> {

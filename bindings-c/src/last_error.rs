@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::error::Error as _;
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::iter;
 
 use snowmint::{Code, Error};
@@ -46,6 +46,11 @@ pub(crate) fn count() -> u64 {
     COUNT.get()
 }
 
+/// A copy of this thread's last error.
+pub(crate) fn copy() -> CString {
+    MESSAGE.with_borrow(|buffer| CStr::from_bytes_until_nul(buffer).unwrap_or_default().to_owned())
+}
+
 /// The last error's message without its prefix, if that error has this code.
 pub(crate) fn message_of(code: Code) -> Option<String> {
     MESSAGE.with_borrow(|buffer| {
@@ -55,7 +60,7 @@ pub(crate) fn message_of(code: Code) -> Option<String> {
 }
 
 /// The last error of this thread as "code: message", or "" if it has had none. The thread's next
-/// error overwrites the text.
+/// error overwrites the text. If your runtime moves callers between threads, use snowmint_r.h.
 #[unsafe(no_mangle)]
 pub extern "C" fn snowmint_last_error() -> *const c_char {
     MESSAGE.with(|buffer| buffer.as_ptr().cast_const().cast())

@@ -11,11 +11,15 @@ mod status;
 
 mod last_error;
 
+mod error;
+
 mod snowflake;
 
 mod uuid;
 
 mod layout;
+
+mod text_forms;
 
 mod blocks;
 

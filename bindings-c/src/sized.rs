@@ -14,7 +14,7 @@ const MAX_SIZE: usize = 4096;
 /// # Safety
 /// The type is `repr(C)`, begins with `size: usize`, and is valid when any run of its last words
 /// is zero. Its last field, and each that is added, fills whole words: a field must not hide in an
-/// older program's padding, and an older library must not take padding for a field.
+/// older program's padding, and an older library must not take an input's padding for a field.
 pub(crate) unsafe trait Growable: Copy {}
 
 /// # Safety

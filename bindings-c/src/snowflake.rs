@@ -3,12 +3,14 @@
 use std::ffi::{CString, c_char};
 use std::mem::MaybeUninit;
 
-use snowmint::binding;
+use snowmint::binding::{self, Value};
+use snowmint::{Result, SnowflakeId};
 
 use crate::boundary::{
-    boundary, boundary_with_status, buffer, free_handle, new_handle, required, text,
+    boundary, boundary_with_status, buffer, free_handle, new_handle, required, text, write_text,
 };
 use crate::callback::Owner;
+use crate::layout::{self, Decoded};
 use crate::leaser::{self, Leaser};
 use crate::options::{self, Options};
 use crate::sized;
@@ -97,9 +99,18 @@ pub extern "C" fn snowmint_snowflake_try_next(
     ids: Option<&Snowflake>,
     out: Option<&mut MaybeUninit<u64>>,
 ) -> Status {
+    try_next(ids, out, snowmint::Snowflake::try_next_id)
+}
+
+#[inline]
+fn try_next(
+    ids: Option<&Snowflake>,
+    out: Option<&mut MaybeUninit<u64>>,
+    mint: impl FnOnce(&snowmint::Snowflake) -> Result<Option<SnowflakeId>>,
+) -> Status {
     boundary_with_status(|| {
         let (ids, out) = (required("ids", ids)?, required("out", out)?);
-        let Some(id) = ids.generator.try_next_id()? else { return Ok(SNOWMINT_NOTHING) };
+        let Some(id) = mint(&ids.generator)? else { return Ok(SNOWMINT_NOTHING) };
         out.write(id.into());
         Ok(SNOWMINT_OK)
     })
@@ -114,6 +125,73 @@ pub unsafe extern "C" fn snowmint_snowflake_fill(
 ) -> Status {
     // SAFETY: the header requires room for `count` IDs.
     boundary(|| required("ids", ids)?.generator.fill(unsafe { buffer("out", out, count)? }))
+}
+
+/// As snowmint_snowflake_next, with `shard` in the ID's lowest bits. A layout that has a shard,
+/// such as "worker=8,sequence=8,shard=6", mints only through the calls that end in `in_shard`.
+#[unsafe(no_mangle)]
+pub extern "C" fn snowmint_snowflake_next_in_shard(
+    ids: Option<&Snowflake>,
+    shard: u64,
+    out: Option<&mut MaybeUninit<u64>>,
+) -> Status {
+    boundary(|| {
+        let (ids, out) = (required("ids", ids)?, required("out", out)?);
+        out.write(ids.generator.next_in_shard(shard)?.into());
+        Ok(())
+    })
+}
+
+/// As snowmint_snowflake_try_next, in `shard`.
+#[unsafe(no_mangle)]
+pub extern "C" fn snowmint_snowflake_try_next_in_shard(
+    ids: Option<&Snowflake>,
+    shard: u64,
+    out: Option<&mut MaybeUninit<u64>>,
+) -> Status {
+    try_next(ids, out, |generator| generator.try_next_in_shard(shard))
+}
+
+/// As snowmint_snowflake_fill, with every ID in `shard`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn snowmint_snowflake_fill_in_shard(
+    ids: Option<&Snowflake>,
+    shard: u64,
+    out: *mut u64,
+    count: usize,
+) -> Status {
+    boundary(|| {
+        // SAFETY: the header requires room for `count` IDs.
+        required("ids", ids)?.generator.fill_in_shard(shard, unsafe { buffer("out", out, count)? })
+    })
+}
+
+/// As snowmint_decode, with the generator's own layout.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn snowmint_snowflake_decode(
+    ids: Option<&Snowflake>,
+    id: u64,
+    out: *mut Decoded,
+) -> Status {
+    boundary(|| {
+        let layout = required("ids", ids)?.generator.layout();
+        // SAFETY: the header requires `size` to be true.
+        unsafe { layout::decode(Value::Integer(id.into()), &layout, out) }
+    })
+}
+
+/// Writes the canonical spec of the generator's layout. A `capacity` of 256 bytes is enough.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn snowmint_snowflake_layout(
+    ids: Option<&Snowflake>,
+    out: *mut c_char,
+    capacity: usize,
+) -> Status {
+    boundary(|| {
+        let spec = required("ids", ids)?.generator.layout().to_string();
+        // SAFETY: the header requires room for `capacity` bytes.
+        unsafe { write_text(&spec, out, capacity) }
+    })
 }
 
 /// Reports the generator's state, also after it was closed. Set `out->size` first.

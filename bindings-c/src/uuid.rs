@@ -125,6 +125,32 @@ pub extern "C" fn snowmint_uuid7_timestamp_ms(
     })
 }
 
+/// The time that a UUID of version 1, 6 or 7 carries.
+#[unsafe(no_mangle)]
+pub extern "C" fn snowmint_uuid_timestamp_ms(
+    uuid: Option<&Uuid>,
+    out: Option<&mut MaybeUninit<u64>>,
+) -> Status {
+    boundary(|| {
+        required("out", out)?.write(snowmint::uuid_timestamp_ms(required("uuid", uuid)?.into())?);
+        Ok(())
+    })
+}
+
+/// As snowmint_uuid_timestamp_ms, for the text of a UUID, a TypeID or a ULID.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn snowmint_uuid_text_timestamp_ms(
+    text: *const c_char,
+    out: Option<&mut MaybeUninit<u64>>,
+) -> Status {
+    boundary(|| {
+        // SAFETY: the header requires text to end in NUL.
+        let text = unsafe { boundary::text("text", text)? };
+        required("out", out)?.write(binding::uuid_timestamp_ms(Value::Text(text))?);
+        Ok(())
+    })
+}
+
 /// The least and the greatest UUIDv7 of a millisecond, for range scans.
 #[unsafe(no_mangle)]
 pub extern "C" fn snowmint_uuid7_bounds(

@@ -29,6 +29,7 @@
 #define OK(call) GIVES(call, SNOWMINT_OK)
 #define MENTIONS(text) CHECK(strstr(snowmint_last_error(), text))
 #define FAILS(call, status, text) (GIVES(call, status), MENTIONS(text))
+#define REFUSES_NULL(name, call) FAILS(call, SNOWMINT_INVALID_ARGUMENT, "`" name "` is NULL")
 
 // Polls until the condition holds. The runner's time limit ends a wait that never does.
 #define WAIT_UNTIL(condition)                                                                      \

@@ -4,8 +4,6 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#define REFUSES_NULL(name, call) FAILS(call, SNOWMINT_INVALID_ARGUMENT, "`" name "` is NULL")
-
 TEST(null_in_a_snowflake_call_is_an_error) {
     snowmint_snowflake *ids = open_ids("fixed:7", NULL), *other;
     snowmint_stats stats = {.size = sizeof stats};
@@ -301,6 +299,7 @@ TEST(fields_never_move) {
     EQUAL(offsetof(snowmint_options, clock), 144);
     EQUAL(offsetof(snowmint_stats, layout_remaining_ms), 96);
     EQUAL(offsetof(snowmint_decoded, timestamp_ms), 88);
+    EQUAL(offsetof(snowmint_decoded, shard), 96);
     EQUAL(offsetof(snowmint_clock, now_ms), 24);
     EQUAL(offsetof(snowmint_leaser, name), 56);
     EQUAL(offsetof(snowmint_lease_request, max_clock_skew_ms), 56);

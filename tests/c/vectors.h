@@ -7,8 +7,8 @@ static struct {
     snowmint_snowflake *ids;
     snowmint_status status;
     snowmint_uuid uuids[2];
-    uint64_t numbers[2], time_ms;
-    char spec[256];
+    uint64_t numbers[8], time_ms;
+    char text[256];
 } got = {.decoded.size = sizeof(snowmint_decoded)};
 
 #define HOLDS(optional, expected) (CHECK((optional).is_set), EQUAL((optional).value, expected))
@@ -28,15 +28,25 @@ static const snowmint_uuid *parsed_uuid(const char *text) {
 typedef snowmint_status cipher_call(const snowmint_cipher *cipher, uint64_t id, uint64_t *out);
 
 // The status is that of the first call to fail.
-static snowmint_status under_key(const char *hex, cipher_call *call, uint64_t id) {
-    uint8_t key[64];
-    size_t size = strlen(hex) / 2;
-    CHECK(size <= sizeof key);
-    for (size_t i = 0; i < size; i++) CHECK(sscanf(&hex[2 * i], "%2hhx", &key[i]) == 1);
+static snowmint_status under_key(const uint8_t *key, size_t size, cipher_call *call, uint64_t id) {
     snowmint_cipher *cipher;
     snowmint_status status = snowmint_cipher_new(key, size, NULL, 0, &cipher);
     if (status == SNOWMINT_OK) status = call(cipher, id, &got.numbers[0]);
     snowmint_cipher_free(cipher);
+    return status;
+}
+
+// Decodes `text`, or if that is NULL encodes `id`. `key` may be NULL.
+static snowmint_status through_codec(const char *prefix, const uint8_t *key, size_t size,
+                                     uint64_t id, const char *text) {
+    snowmint_codec *codec;
+    snowmint_status status = key ? snowmint_codec_new_with_key(prefix, key, size, &codec)
+                                 : snowmint_codec_new(prefix, &codec);
+    if (status == SNOWMINT_OK) {
+        status = text ? snowmint_codec_decode(codec, text, got.numbers)
+                      : snowmint_codec_encode(codec, id, got.text, sizeof got.text);
+    }
+    snowmint_codec_free(codec);
     return status;
 }
 
@@ -45,9 +55,14 @@ static const snowmint_clock *clock_at(uint64_t now_ms) {
     return &manual_clock;
 }
 
-// Gives the status of the last of `count` calls.
-static snowmint_status mint_at(uint64_t now_ms, int count) {
+// Gives the status of the last of `count` calls. `shard` may be NULL.
+static snowmint_status mint_at(uint64_t now_ms, int count, const uint64_t *shard) {
     clock_at(now_ms);
-    while (--count > 0) next_id(got.ids);
-    return snowmint_snowflake_next(got.ids, &got.numbers[0]);
+    for (;;) {
+        snowmint_status status =
+            shard ? snowmint_snowflake_next_in_shard(got.ids, *shard, got.numbers)
+                  : snowmint_snowflake_next(got.ids, got.numbers);
+        if (--count == 0) return status;
+        OK(status);
+    }
 }

@@ -1,5 +1,5 @@
 // A C++ program, built against each library, by CMake and with pkg-config.
-#include <snowmint.h>
+#include <snowmint_r.h>
 
 #include <cstring>
 #include <memory>

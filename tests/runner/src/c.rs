@@ -1,6 +1,7 @@
 //! The tests of the installed C package.
 
 mod daemon;
+mod go;
 mod installed;
 mod vectors;
 
@@ -13,6 +14,7 @@ use xtask::c::{compiler, files_in, header};
 use xtask::rust;
 use xtask::setup::{self, VERSION};
 
+pub use self::go::test as test_from_go;
 pub use self::installed::{Installed, Linkage};
 use crate::tally::Tally;
 

@@ -3,6 +3,8 @@
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
+const TEXT_OUT: &str = "got.text, sizeof got.text";
+
 /// A source file for the harness of `tests/c`.
 pub fn to_c(table: &str) -> Result<String> {
     let table: Value = serde_json::from_str(table)?;
@@ -26,10 +28,25 @@ fn statements(case: &Value) -> Result<Vec<String>> {
             format!("snowmint_decode_text({}, {layout}, &got.decoded)", literal(&case["id"])),
             decoded_checks(expect),
         ),
+        "decode_bytes" => (
+            format!("snowmint_decode_bytes({}, {layout}, &got.decoded)", bytes(&case["hex"])),
+            decoded_checks(expect),
+        ),
         "compose" => {
-            let (worker, sequence) = (number(&case["worker"]), number(&case["sequence"]));
-            let arguments = format!("{worker}, {sequence}, {layout}, &got.numbers[0]");
-            (call_at(time, "snowmint_compose", &arguments), number_checks(expect))
+            let fields = ["worker", "sequence", "shard"].iter().filter_map(|name| case.get(name));
+            let fields = fields.map(number).collect::<Vec<_>>().join(", ");
+            let ending = if case["shard"].is_null() { "" } else { "_in_shard" };
+            let arguments = format!("{fields}, {layout}, &got.numbers[0]");
+            (call_at(time, &format!("snowmint_compose{ending}"), &arguments), number_checks(expect))
+        }
+        "timestamps_ms" => {
+            let ids = list(&case["ids"]);
+            let items: String = ids.iter().map(|id| number(id) + ", ").collect();
+            let column = format!("(uint64_t[]){{{items}0}}, {}", ids.len());
+            (
+                format!("snowmint_timestamps_ms({column}, {layout}, got.numbers)"),
+                number_checks(expect),
+            )
         }
         "bounds" => {
             let arguments = format!("{layout}, &got.numbers[0], &got.numbers[1]");
@@ -44,12 +61,13 @@ fn statements(case: &Value) -> Result<Vec<String>> {
             let uuid = format!("parsed_uuid({})", literal(&case["uuid"]));
             (format!("snowmint_uuid7_timestamp_ms({uuid}, &got.numbers[0])"), number_checks(expect))
         }
-        "layout" => (
-            format!("snowmint_layout_spec({layout}, got.spec, sizeof got.spec)"),
-            vec![format!("SAME_TEXT(got.spec, {})", literal(expect))],
+        "uuid_timestamp_ms" => (
+            format!("snowmint_uuid_text_timestamp_ms({}, got.numbers)", literal(&case["uuid"])),
+            number_checks(expect),
         ),
+        "layout" => (format!("snowmint_layout_spec({layout}, {TEXT_OUT})"), text_checks(expect)),
         call @ ("encrypt" | "decrypt") => {
-            let (key, id) = (literal(&case["key_hex"]), number(&case["id"]));
+            let (key, id) = (bytes(&case["key_hex"]), number(&case["id"]));
             (format!("under_key({key}, snowmint_cipher_{call}, {id})"), number_checks(expect))
         }
         "scatter" => (
@@ -57,9 +75,46 @@ fn statements(case: &Value) -> Result<Vec<String>> {
             number_checks(expect),
         ),
         "open" | "mint" => (open(case), mint_steps(list(&case["steps"]))),
-        other => bail!("unknown call `{other}`"),
+        _ => text_form(case)?,
     };
     Ok(outcome(&call, &case["error"], checks))
+}
+
+/// The call and the checks of a case that writes or reads an ID's text.
+fn text_form(case: &Value) -> Result<(String, Vec<String>)> {
+    let (text, id, expect) = (literal(&case["text"]), &case["id"], &case["expect"]);
+    let prefix = case.get("prefix").map_or("NULL".to_owned(), literal);
+    let key = case.get("key_hex").map_or("NULL, 0".to_owned(), bytes);
+    let uuid = |text| format!("parsed_uuid({})", literal(text));
+    Ok(match case["call"].as_str().unwrap_or_default() {
+        "parse_uuid" => (format!("snowmint_uuid_parse({text}, got.uuids)"), uuid_checks(expect)),
+        "typeid" => (
+            format!("snowmint_typeid({prefix}, {}, {TEXT_OUT})", uuid(&case["uuid"])),
+            text_checks(expect),
+        ),
+        "parse_typeid" => {
+            (format!("snowmint_parse_typeid({text}, {prefix}, got.uuids)"), uuid_checks(expect))
+        }
+        "to_base32" if plain(id).contains('-') => {
+            (format!("snowmint_uuid_to_base32({}, {TEXT_OUT})", uuid(id)), text_checks(expect))
+        }
+        "to_base32" => {
+            (format!("snowmint_to_base32({}, {TEXT_OUT})", number(id)), text_checks(expect))
+        }
+        "from_base32" if plain(expect).contains('-') => {
+            (format!("snowmint_uuid_from_base32({text}, got.uuids)"), uuid_checks(expect))
+        }
+        "from_base32" => {
+            (format!("snowmint_from_base32({text}, got.numbers)"), number_checks(expect))
+        }
+        "codec_encode" => {
+            (format!("through_codec({prefix}, {key}, {}, NULL)", number(id)), text_checks(expect))
+        }
+        "codec_decode" => {
+            (format!("through_codec({prefix}, {key}, 0, {text})"), number_checks(expect))
+        }
+        other => bail!("unknown call `{other}`"),
+    })
 }
 
 /// Expects `error` if there is one, and otherwise success and then `checks`.
@@ -96,7 +151,8 @@ fn open(case: &Value) -> String {
 
 fn mint_steps(steps: &[Value]) -> Vec<String> {
     let step = |step: &Value| {
-        let call = format!("mint_at({}, {})", number(&step["clock_ms"]), step["count"]);
+        let shard = step["shard"].as_u64().map_or("NULL".into(), |n| format!("&(uint64_t){{{n}}}"));
+        let call = format!("mint_at({}, {}, {shard})", number(&step["clock_ms"]), step["count"]);
         outcome(&call, &step["error"], number_checks(&step["last"]))
     };
     steps.iter().flat_map(step).chain(["snowmint_snowflake_free(got.ids)".to_owned()]).collect()
@@ -108,7 +164,12 @@ fn decoded_checks(expect: &Value) -> Vec<String> {
         (_, Value::Null) => format!("CHECK(!got.decoded.{field}.is_set)"),
         _ => format!("HOLDS(got.decoded.{field}, {})", number(value)),
     };
-    expect.as_object().into_iter().flatten().map(check).collect()
+    let no_shard = expect.get("shard").is_none().then(|| "CHECK(!got.decoded.shard.is_set)".into());
+    expect.as_object().into_iter().flatten().map(check).chain(no_shard).collect()
+}
+
+fn text_checks(expect: &Value) -> Vec<String> {
+    vec![format!("SAME_TEXT(got.text, {})", literal(expect))]
 }
 
 fn number_checks(expect: &Value) -> Vec<String> {
@@ -136,6 +197,14 @@ fn plain(value: &Value) -> String {
 
 fn number(value: &Value) -> String {
     format!("UINT64_C({})", plain(value))
+}
+
+/// Two arguments: the bytes that `hex` spells, and their number.
+fn bytes(hex: &Value) -> String {
+    let hex = plain(hex);
+    let escaped: String =
+        (0..hex.len()).step_by(2).map(|at| ["\\x", &hex[at..at + 2]].concat()).collect();
+    format!("(const uint8_t *)\"{escaped}\", {}", hex.len() / 2)
 }
 
 fn literal(value: &Value) -> String {
