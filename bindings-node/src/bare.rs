@@ -8,14 +8,20 @@ use std::ptr::{null, null_mut};
 use napi::bindgen_prelude::{FromNapiValue, Object, Unknown};
 use napi::{Env, check_status, sys};
 use snowmint::binding;
-use snowmint_bridge::{CallBuffer, test_hook};
+use snowmint_bridge::{CallBuffer, test_hook, typeid_suffix};
 
 type Callback = unsafe extern "C" fn(sys::napi_env, sys::napi_callback_info) -> sys::napi_value;
 
-/// Adds the functions, and the `callBuffer` that two of them share.
+/// Adds the functions, and the `callBuffer` that three of them share.
 pub fn export(exports: &mut Object, env: Env) -> napi::Result<()> {
-    let functions: [(&str, Callback); 4] =
-        [("next", next), ("decode", decode), ("uuid7", uuid7), ("uuid4", uuid4)];
+    let functions: [(&str, Callback); 6] = [
+        ("next", next),
+        ("nextInShard", next_in_shard),
+        ("decode", decode),
+        ("uuid7", uuid7),
+        ("uuid4", uuid4),
+        ("typeidSuffix", typeid),
+    ];
     let (env, mut memory, mut value) = (env.raw(), null_mut(), null_mut());
     // SAFETY: `env` is that of a module that is loading, and each other pointer is to a local of the
     // right type, or null where Node-API allows that. The reference is never deleted, so the buffer
@@ -70,6 +76,14 @@ unsafe extern "C" fn next(env: sys::napi_env, call: sys::napi_callback_info) -> 
     unsafe { with_call_buffer(env, call, CallBuffer::next) }
 }
 
+unsafe extern "C" fn next_in_shard(
+    env: sys::napi_env,
+    call: sys::napi_callback_info,
+) -> sys::napi_value {
+    // SAFETY: only Node calls this.
+    unsafe { with_call_buffer(env, call, CallBuffer::next_in_shard) }
+}
+
 unsafe extern "C" fn decode(env: sys::napi_env, call: sys::napi_callback_info) -> sys::napi_value {
     // SAFETY: only Node calls this.
     unsafe { with_call_buffer(env, call, CallBuffer::decode) }
@@ -77,7 +91,12 @@ unsafe extern "C" fn decode(env: sys::napi_env, call: sys::napi_callback_info) -
 
 unsafe extern "C" fn uuid7(env: sys::napi_env, _: sys::napi_callback_info) -> sys::napi_value {
     // SAFETY: only Node calls this.
-    unsafe { uuid_text(env, || binding::uuid7_bits().ok()) }
+    unsafe { uuid_text(env, || binding::uuid7_bits().ok(), binding::hyphenated) }
+}
+
+unsafe extern "C" fn typeid(env: sys::napi_env, _: sys::napi_callback_info) -> sys::napi_value {
+    // SAFETY: only Node calls this.
+    unsafe { uuid_text(env, || binding::uuid7_bits().ok(), typeid_suffix) }
 }
 
 unsafe extern "C" fn uuid4(env: sys::napi_env, _: sys::napi_callback_info) -> sys::napi_value {
@@ -86,7 +105,7 @@ unsafe extern "C" fn uuid4(env: sys::napi_env, _: sys::napi_callback_info) -> sy
         binding::uuid4_bits().ok()
     };
     // SAFETY: only Node calls this.
-    unsafe { uuid_text(env, mint) }
+    unsafe { uuid_text(env, mint, binding::hyphenated) }
 }
 
 /// Gives undefined after a failure, which the request of the same name then explains.
@@ -95,13 +114,14 @@ unsafe extern "C" fn uuid4(env: sys::napi_env, _: sys::napi_callback_info) -> sy
 ///
 /// `env` is that of a call in progress.
 #[inline(always)]
-unsafe fn uuid_text(
+unsafe fn uuid_text<const LENGTH: usize>(
     env: sys::napi_env,
     mint: impl FnOnce() -> Option<u128> + UnwindSafe,
+    spell: impl FnOnce(u128) -> [u8; LENGTH],
 ) -> sys::napi_value {
     let mut result = null_mut();
     if let Ok(Some(bits)) = catch_unwind(mint) {
-        let text = binding::hyphenated(bits);
+        let text = spell(bits);
         let (start, length) = (text.as_ptr().cast(), text.len() as isize);
         // SAFETY: the caller vouches for `env`, and `text` outlives the call, which copies it.
         unsafe { sys::napi_create_string_latin1(env, start, length, &mut result) };

@@ -34,6 +34,12 @@ pub fn call(request: String) -> String {
 }
 
 #[napi]
+pub fn call_on_column(request: String, mut column: BigUint64ArraySlice) -> String {
+    // SAFETY: the array is private to the caller, and no JavaScript runs during this call.
+    bridge::call_on_column(&request, unsafe { column.as_mut() })
+}
+
+#[napi]
 pub fn open_log_queue(env: Env, notify: Function<(), ()>) -> napi::Result<u32> {
     // Weak, so that a logger keeps no process alive.
     let notify = notify.build_threadsafe_function::<()>().weak::<true>().build()?;
@@ -46,9 +52,9 @@ pub fn open_log_queue(env: Env, notify: Function<(), ()>) -> napi::Result<u32> {
 }
 
 #[napi]
-pub fn fill(handle: u32, waiter: u32, mut out: BigUint64ArraySlice) -> u32 {
+pub fn fill(handle: u32, waiter: u32, mut out: BigUint64ArraySlice, shard: Option<f64>) -> u32 {
     // SAFETY: the array is private to the caller, and no JavaScript runs during this call.
-    bridge::fill(handle, waiter, unsafe { out.as_mut() })
+    bridge::fill(handle, waiter, unsafe { out.as_mut() }, shard)
 }
 
 #[napi(js_name = "packedUuid7s")]

@@ -2,10 +2,11 @@
 
 import type { ShortCuts } from "./interface.js";
 
-/** Where the buffer is now, and the two calls that read and write it. */
+/** Where the buffer is now, and the calls that read and write it. */
 export interface BufferAccess {
   locate(): [buffer: ArrayBufferLike, address: number];
   next(): void;
+  nextInShard(): void;
   decode(): void;
 }
 
@@ -13,11 +14,13 @@ export interface BufferAccess {
 const HANDLE = 2;
 const WAITER = 3;
 const IS_DONE = 4;
+// The index of the number that follows the decoded fields.
+const SHARD_TO_MINT = 6;
 
 /** `relocate` finds the buffer again after it has moved. */
-type BufferCalls = Pick<ShortCuts, "next" | "decode"> & { relocate(): void };
+type BufferCalls = Pick<ShortCuts, "next" | "nextInShard" | "decode"> & { relocate(): void };
 
-export function overCallBuffer({ locate, next, decode }: BufferAccess): BufferCalls {
+export function overCallBuffer({ locate, next, nextInShard, decode }: BufferAccess): BufferCalls {
   let ids: BigUint64Array;
   let words: Uint32Array;
   let fields: Float64Array;
@@ -26,7 +29,7 @@ export function overCallBuffer({ locate, next, decode }: BufferAccess): BufferCa
     const [buffer, address] = locate();
     ids = new BigUint64Array(buffer, address, 1);
     words = new Uint32Array(buffer, address, 5);
-    fields = new Float64Array(buffer, address + 24, 5);
+    fields = new Float64Array(buffer, address + 24, 7);
   }
 
   /** WebAssembly's memory empties its views whenever it grows. */
@@ -46,6 +49,15 @@ export function overCallBuffer({ locate, next, decode }: BufferAccess): BufferCa
       next();
       return currentWords()[IS_DONE] === 1 ? ids[0] : null;
     },
+    nextInShard(handle, waiter, shard) {
+      const before = currentWords();
+      before[HANDLE] = handle;
+      before[WAITER] = waiter;
+      before[IS_DONE] = 0;
+      fields[SHARD_TO_MINT] = shard;
+      nextInShard();
+      return currentWords()[IS_DONE] === 1 ? ids[0] : null;
+    },
     decode(id, layout) {
       const before = currentWords();
       ids[0] = id;
@@ -59,6 +71,7 @@ export function overCallBuffer({ locate, next, decode }: BufferAccess): BufferCa
         datacenter: fields[3] < 0 ? null : fields[3],
         machine: fields[4] < 0 ? null : fields[4],
         sequence: fields[2],
+        shard: fields[5] < 0 ? null : fields[5],
         timestampMs: fields[0],
         worker: fields[1],
       };

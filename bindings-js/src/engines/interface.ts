@@ -15,6 +15,8 @@ export interface Engine extends ShortCuts {
   instance(): Instance;
   /** Answers a JSON request. */
   call(request: string): string;
+  /** Answers a request that reads and rewrites `column`. */
+  callOnColumn(request: string, column: BigUint64Array): string;
   /** Starts to keep log lines. `notify` is called when there are some, but never inside a call. */
   openLogQueue(notify: () => void): number;
   /** The timers behind every pause and renewal. */
@@ -26,10 +28,13 @@ export interface ShortCuts {
   uuid7(): string | undefined;
   uuid7Bytes(): Uint8Array | undefined;
   uuid4(): string | undefined;
+  /** What follows the prefix in a new TypeID. */
+  typeidSuffix(): string | undefined;
   /** Polls for one ID. */
   next(handle: number, waiter: number): bigint | null;
+  nextInShard(handle: number, waiter: number, shard: number): bigint | null;
   /** Polls for IDs, and gives how many it wrote. */
-  fill(handle: number, waiter: number, out: BigUint64Array): number;
+  fill(handle: number, waiter: number, out: BigUint64Array, shard?: number): number;
   /** The fields of an ID in a kept layout. */
   decode(id: bigint, layout: number): Decoded | null;
   /** New UUIDv7s, as `packed.ts` reads them. */

@@ -6,10 +6,13 @@ declare module "#glue" {
   /** In place of `initSync`, in the glue of the translated module. */
   export function __wbg_set_wasm(instance: object): void;
   export function call(request: Uint16Array): Uint16Array;
+  export function call_on_column(request: Uint16Array, column: BigUint64Array): Uint16Array;
   export function open_log_queue(notify: () => void): number;
   export function call_buffer(): number;
   export function next(): void;
-  export function fill(handle: number, waiter: number, out: BigUint64Array): number;
+  export function next_in_shard(): void;
+  export function typeid_suffix(): number;
+  export function fill(handle: number, waiter: number, out: BigUint64Array, shard?: number): number;
   export function decode(): void;
   export function packed_uuid7s(count: number): Uint8Array;
   export function packed_decimals(ids: BigUint64Array): Uint8Array;

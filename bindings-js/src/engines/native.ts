@@ -7,9 +7,9 @@ import { load as loadWasm } from "./wasm.js";
 
 /** `bindings-node/src/lib.rs`. */
 export interface Addon
-  extends Pick<Engine, "call" | "openLogQueue">,
-    Omit<ShortCuts, "next" | "decode" | "uuid7Bytes">,
-    Pick<BufferAccess, "next" | "decode"> {
+  extends Pick<Engine, "call" | "callOnColumn" | "openLogQueue">,
+    Omit<ShortCuts, "next" | "nextInShard" | "decode" | "uuid7Bytes">,
+    Pick<BufferAccess, "next" | "nextInShard" | "decode"> {
   callBuffer: ArrayBuffer;
   uuid7Into(out: Uint8Array): boolean;
 }
@@ -26,7 +26,7 @@ export function load(): Engine {
     require("node:process").emitWarning(warning, "SnowmintWarning");
     return loadWasm();
   }
-  const { call, openLogQueue, next, fill, decode, uuid7, uuid4, uuid7Into } = addon;
+  const { call, openLogQueue, next, nextInShard, fill, decode, uuid7, uuid4, uuid7Into } = addon;
   // A panic unwinds, so there is no trap.
   const instance = { hasTrapped: false };
   // Not the globals: the core waits on real time, which a test's fake timers do not move.
@@ -35,7 +35,7 @@ export function load(): Engine {
   const bytes = new Uint8Array(16);
   return {
     name: "native",
-    ...overCallBuffer({ locate: () => [addon.callBuffer, 0], next, decode }),
+    ...overCallBuffer({ locate: () => [addon.callBuffer, 0], next, nextInShard, decode }),
     instance: () => instance,
     call,
     openLogQueue,
@@ -43,6 +43,8 @@ export function load(): Engine {
     uuid7,
     uuid4,
     uuid7Bytes: () => (uuid7Into(bytes) ? bytes.slice() : undefined),
+    callOnColumn: addon.callOnColumn,
+    typeidSuffix: addon.typeidSuffix,
     packedUuid7s: addon.packedUuid7s,
     packedDecimals: addon.packedDecimals,
     timers() {

@@ -20,7 +20,7 @@ export function uuid7Bytes(): Uint8Array {
 }
 
 /** Gives the bytes of the result, which is always in one place. */
-function resultOf(mint: () => number): Uint8Array<ArrayBuffer> {
+export function resultOf(mint: () => number): Uint8Array<ArrayBuffer> {
   const instance = running();
   let address: number;
   try {

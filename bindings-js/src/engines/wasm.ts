@@ -3,9 +3,11 @@
 import {
   call,
   call_buffer,
+  call_on_column,
   decode,
   fill,
   next,
+  next_in_shard,
   open_log_queue,
   packed_decimals,
   packed_uuid7s,
@@ -14,6 +16,7 @@ import { overCallBuffer } from "./call-buffer.js";
 import type { Engine } from "./interface.js";
 import { fromAscii, fromUtf16, toUtf16 } from "./text.js";
 import { running, trapped } from "./wasm-instance.js";
+import { typeidSuffix } from "./wasm-typeid.js";
 import { uuid4, uuid7, uuid7Bytes } from "./wasm-uuids.js";
 
 function guarded<T>(action: () => T): T {
@@ -39,6 +42,7 @@ export function load(): Engine {
         throw trapped(error);
       }
     },
+    nextInShard: () => guarded(next_in_shard),
     decode: () => guarded(decode),
   });
   return {
@@ -52,8 +56,11 @@ export function load(): Engine {
     uuid7,
     uuid4,
     uuid7Bytes,
+    typeidSuffix,
     call: (request) => guarded(() => fromUtf16(call(toUtf16(request)))),
-    fill: (handle, waiter, out) => guarded(() => fill(handle, waiter, out)),
+    callOnColumn: (request, column) =>
+      guarded(() => fromUtf16(call_on_column(toUtf16(request), column))),
+    fill: (handle, waiter, out, shard) => guarded(() => fill(handle, waiter, out, shard)),
     packedUuid7s: (count) => guarded(() => fromAscii(packed_uuid7s(count))),
     packedDecimals: (ids) => guarded(() => fromAscii(packed_decimals(ids))),
     // Later, since the module is in the middle of a call.
