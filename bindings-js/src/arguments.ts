@@ -12,6 +12,19 @@ export function listFor<T>(count: number): T[] {
   return new Array<T>(lastCount);
 }
 
+/** A shard as the engines take it. A bigint that a number cannot hold fits no layout either. */
+export function shardNumber(shard: unknown): number {
+  if (typeof shard === "number") return shard;
+  return typeof shard === "bigint" ? Number(shard) : call("shard", { shard: argument(shard) });
+}
+
+/** Refuses anything but a typed array of 64-bit integers. */
+export function checkColumn(name: string, value: unknown): void {
+  if (!["BigInt64Array", "BigUint64Array"].includes(typeName(value))) {
+    throw wrongType(name, "a BigInt64Array or a BigUint64Array", value);
+  }
+}
+
 /** More are no ID, and too many to spell out in JSON. */
 const MOST_BYTES = 1024;
 

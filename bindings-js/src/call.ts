@@ -12,8 +12,24 @@ export function call<Name extends keyof Requests>(
   fields: Parameters<Requests[Name]>[0],
   causes?: Causes,
 ): ReturnType<Requests[Name]> {
-  const text = current().call(`{"${name}":${JSON.stringify(fields)}}`);
-  const answer: Answer<ReturnType<Requests[Name]>> = JSON.parse(text);
+  return resultOf(current().call(request(name, fields)), causes);
+}
+
+/** As `call`, for a request that reads and rewrites `column`. */
+export function callOnColumn<Name extends keyof Requests>(
+  name: Name,
+  fields: Parameters<Requests[Name]>[0],
+  column: BigUint64Array,
+): ReturnType<Requests[Name]> {
+  return resultOf(current().callOnColumn(request(name, fields), column));
+}
+
+function request(name: string, fields: unknown): string {
+  return `{"${name}":${JSON.stringify(fields)}}`;
+}
+
+function resultOf<T>(text: string, causes?: Causes): T {
+  const answer: Answer<T> = JSON.parse(text);
   if ("ok" in answer) return answer.ok;
   const { code, message, thrownBy } = answer.error;
   throw new SnowmintError(code, message, thrownBy ? { cause: causes?.[thrownBy] } : undefined);

@@ -1,6 +1,7 @@
 import { call } from "./call.js";
 import { current } from "./engine.js";
 import type { Instance } from "./engines/interface.js";
+import { whenCollected } from "./lifetime.js";
 import type { Created } from "./protocol.js";
 
 /** Makes an object in the engine, from its predecessor's bits in digits. Runs no user's code. */
@@ -40,4 +41,12 @@ export class Handle {
     this.#number = handle;
     this.#address = address;
   }
+}
+
+/** The engine keeps the object for as long as anything refers to the result. */
+export function holdWhileUsed(create: Create): { handle: Handle } {
+  const handle = new Handle(create);
+  const held = { handle };
+  whenCollected(held, () => handle.free());
+  return held;
 }

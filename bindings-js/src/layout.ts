@@ -1,5 +1,5 @@
-import { argument } from "./arguments.js";
-import { call } from "./call.js";
+import { argument, checkColumn, typeName } from "./arguments.js";
+import { call, callOnColumn } from "./call.js";
 import { current } from "./engine.js";
 import { Handle } from "./handle.js";
 import type { Argument } from "./protocol.js";
@@ -14,11 +14,14 @@ export class Layout {
   declare readonly sequenceBits: number;
   /** How many of the worker's top bits name a datacenter. 0 if there is no split. */
   declare readonly datacenterBits: number;
+  /** How many of an ID's lowest bits name its shard. 0 if there is none. */
+  declare readonly shardBits: number;
   declare readonly order: "worker-sequence" | "sequence-worker";
   /** The last Unix millisecond in which an ID can be minted. */
   declare readonly endMs: number;
   declare readonly maxWorker: number;
   declare readonly maxSequence: number;
+  declare readonly maxShard: number;
   readonly #spec: string;
 
   /** From a preset's name, or a spec string such as `"twitter,worker=8,sequence=14"`. */
@@ -39,7 +42,10 @@ function layoutArgument(layout: unknown): Argument | null {
   return layout == null ? null : argument(layout instanceof Layout ? String(layout) : layout);
 }
 
-/** The fields of a Snowflake ID or a UUIDv7. A number is refused: it has already lost digits. */
+/**
+ * The fields of a Snowflake ID, a TSID, a UUID of version 1, 6 or 7, a TypeID or a ULID. A number is
+ * refused: it has already lost digits.
+ */
 export function decode(id: Id, layout?: Layout | string): Decoded {
   const decoded = typeof id === "bigint" ? decodeDirectly(id, layout) : null;
   return decoded ?? call("decode", { id: argument(id), layout: layoutArgument(layout) });
@@ -65,15 +71,29 @@ function keep(layout: Argument | null): Handle {
   return new Handle(() => ({ handle: call("keepLayout", { layout }) }));
 }
 
-/** The ID that has these fields. Nothing makes it unique. */
+/** The Unix millisecond of each Snowflake ID. An error names the index of the ID at fault. */
+export function timestampsMs(
+  ids: BigInt64Array | BigUint64Array,
+  layout?: Layout | string,
+): Float64Array {
+  checkColumn("the IDs", ids);
+  const column = new BigUint64Array(ids);
+  const isSigned = typeName(ids) === "BigInt64Array";
+  callOnColumn("timestampsMs", { isSigned, layout: layoutArgument(layout) }, column);
+  return new Float64Array(column.buffer);
+}
+
+/** The ID that has these fields. Nothing makes it unique. Only some layouts have a `shard`. */
 export function compose(
   time: Time,
   worker: number,
   sequence: number,
   layout?: Layout | string,
+  shard?: number | bigint,
 ): bigint {
   const fields = { time: argument(time), worker: argument(worker), sequence: argument(sequence) };
-  return BigInt(call("compose", { ...fields, layout: layoutArgument(layout) }));
+  const rest = { layout: layoutArgument(layout), shard: shard == null ? null : argument(shard) };
+  return BigInt(call("compose", { ...fields, ...rest }));
 }
 
 /** The least and the greatest ID of an instant, for range scans. */

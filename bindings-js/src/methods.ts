@@ -1,7 +1,7 @@
 // The methods of a `Snowflake` or `Blocks`. Each of them, and each call that is under way, refers to
 // this object, so the generator is closed only when none is left, detached or not.
 
-import { listFor, typeName, wrongType } from "./arguments.js";
+import { checkColumn, listFor } from "./arguments.js";
 import { current } from "./engine.js";
 import { SnowmintError } from "./error.js";
 import { whenCollected } from "./lifetime.js";
@@ -60,10 +60,22 @@ export class Methods {
     return this.poller.onTimers(this.#one);
   }
 
-  batch(count: number): bigint[] {
+  nextInShard(shard: number): bigint {
+    return this.poller.block(this.#oneInShard(shard));
+  }
+
+  tryNextInShard(shard: number): bigint | null {
+    return this.poller.orGiveUp(this.#oneInShard(shard));
+  }
+
+  nextInShardAsync(shard: number): Promise<bigint> {
+    return this.poller.onTimers(this.#oneInShard(shard));
+  }
+
+  batch(count: number, shard?: number): bigint[] {
     const ids = listFor<bigint>(count);
     for (const [chunk, offset] of this.#chunks(ids.length)) {
-      this.poller.block(this.#filling(chunk));
+      this.poller.block(this.#filling(chunk, shard));
       copy(chunk, ids, offset);
     }
     return ids;
@@ -90,12 +102,10 @@ export class Methods {
     return ids;
   }
 
-  fill(target: BigInt64Array | BigUint64Array): void {
-    if (!["BigInt64Array", "BigUint64Array"].includes(typeName(target))) {
-      throw wrongType("the array to fill", "a BigInt64Array or a BigUint64Array", target);
-    }
+  fill(target: BigInt64Array | BigUint64Array, shard?: number): void {
+    checkColumn("the array to fill", target);
     for (const [chunk, offset] of this.#chunks(target.length)) {
-      this.poller.block(this.#filling(chunk));
+      this.poller.block(this.#filling(chunk, shard));
       // A clock or a leaser has run since, and may have detached or shrunk the buffer.
       if (offset + chunk.length > target.length) {
         throw new SnowmintError(
@@ -121,10 +131,14 @@ export class Methods {
     if (size <= SPARE) this.#spare = buffer;
   }
 
-  #filling(chunk: BigUint64Array): Poll<true> {
+  #oneInShard(shard: number): Poll<bigint> {
+    return (waiter) => this.#engine.nextInShard(this.poller.claimedHandle(), waiter, shard);
+  }
+
+  #filling(chunk: BigUint64Array, shard?: number): Poll<true> {
     let rest = chunk;
     return (waiter) => {
-      const filled = this.#engine.fill(this.poller.claimedHandle(), waiter, rest);
+      const filled = this.#engine.fill(this.poller.claimedHandle(), waiter, rest, shard);
       if (filled === rest.length) return true;
       rest = rest.subarray(filled);
       return null;

@@ -117,6 +117,10 @@ export class Poller {
     }
   }
 
+  layoutSpec(): string {
+    return call("layoutOf", { handle: this.#handle.number });
+  }
+
   stats(): Stats {
     this.readClock();
     return call("stats", { handle: this.#handle.number });

@@ -76,11 +76,23 @@ type InLayout = { layout: Argument | null };
 
 export interface Requests {
   count(fields: { count: Argument }): number;
+  shard(fields: { shard: Argument }): number;
   /** The answer also has each field of a `Layout`. */
   layout(fields: InLayout): { spec: string };
+  /** Gives the spec of a generator's layout. */
+  layoutOf(fields: Handle): string;
   keepLayout(fields: InLayout): number;
   decode(fields: InLayout & { id: Argument }): Decoded;
-  compose(fields: InLayout & { time: Argument; worker: Argument; sequence: Argument }): string;
+  /** Replaces each ID of its column by the bits of a `number`. */
+  timestampsMs(fields: InLayout & { isSigned: boolean }): null;
+  compose(
+    fields: InLayout & {
+      time: Argument;
+      worker: Argument;
+      sequence: Argument;
+      shard: Argument | null;
+    },
+  ): string;
   bounds(fields: InLayout & { time: Argument }): [string, string];
   uuid7(fields: object): string;
   uuid7Bytes(fields: object): number[];
@@ -88,6 +100,15 @@ export interface Requests {
   uuid7At(fields: { time: Argument }): string;
   uuid7Bounds(fields: { time: Argument }): [string, string];
   uuid7TimestampMs(fields: { uuid: Argument }): number;
+  uuidTimestampMs(fields: { uuid: Argument }): number;
+  parseUuid(fields: { uuid: Argument }): string;
+  typeid(fields: { prefix: Argument; uuid: Argument | null }): string;
+  parseTypeid(fields: { text: Argument; prefix: Argument | null }): string;
+  toBase32(fields: { id: Argument }): string;
+  fromBase32(fields: { text: Argument }): { id: string; isUuid: boolean };
+  newCodec(fields: { prefix: Argument; key: Argument | null }): Created;
+  codecEncode(fields: Handle & { id: Argument }): string;
+  codecDecode(fields: Handle & { text: Argument }): string;
   newUuid7Generator(fields: { order: string | null }): Created;
   nextUuid7(fields: Handle & { reading: Reading }): string;
   newCipher(fields: { key: Argument; tweak: Argument }): Created;

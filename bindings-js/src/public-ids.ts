@@ -1,7 +1,6 @@
 import { argument, soleOption, typeName } from "./arguments.js";
 import { call } from "./call.js";
-import { Handle } from "./handle.js";
-import { whenCollected } from "./lifetime.js";
+import { holdWhileUsed } from "./handle.js";
 import type { Argument } from "./protocol.js";
 import type { Id } from "./types.js";
 
@@ -21,20 +20,13 @@ export class Cipher {
   /** `key` is 32 random bytes. It is copied. */
   constructor(key: Uint8Array, options?: CipherOptions) {
     const tweak = soleOption(options, "tweak") ?? new Uint8Array();
-    const held = hold({ key: bytes(key), tweak: bytes(tweak) });
+    const fields = { key: bytes(key), tweak: bytes(tweak) };
+    const held = holdWhileUsed(() => call("newCipher", fields));
     this.encrypt = (id) =>
       BigInt(call("encrypt", { id: argument(id), handle: held.handle.number }));
     this.decrypt = (id) =>
       BigInt(call("decrypt", { id: argument(id), handle: held.handle.number }));
   }
-}
-
-/** The engine keeps the cipher for as long as either method refers to the result. */
-function hold(fields: { key: Argument; tweak: Argument }): { handle: Handle } {
-  const handle = new Handle(() => call("newCipher", fields));
-  const held = { handle };
-  whenCollected(held, () => handle.free());
-  return held;
 }
 
 /** Unlike an ID, a tweak may have any length. */

@@ -1,11 +1,11 @@
-import { argument, describeOptions, optionEntries } from "./arguments.js";
+import { argument, describeOptions, optionEntries, shardNumber } from "./arguments.js";
 import { type Causes, call } from "./call.js";
 import { InjectedClock } from "./clock.js";
 import { SnowmintError } from "./error.js";
 import { FixedWorker } from "./fixed.js";
 import { IdGenerator } from "./generator.js";
 import { Handle } from "./handle.js";
-import { Layout } from "./layout.js";
+import { decode, Layout } from "./layout.js";
 import type { Leaser } from "./leaser.js";
 import { isLeaser, LeaserRunner } from "./leaser-runner.js";
 import { openLogQueue } from "./logger.js";
@@ -13,7 +13,7 @@ import { Methods } from "./methods.js";
 import { Poller } from "./poller.js";
 import type { Options, Predecessor } from "./protocol.js";
 import { Pauses } from "./timer.js";
-import type { Clock, Id, Stats } from "./types.js";
+import type { Clock, Decoded, Id, Stats } from "./types.js";
 
 export interface SnowflakeOptions {
   /** A `Layout`, a preset's name or a spec string. */
@@ -52,6 +52,18 @@ export interface SnowflakeOptions {
  * It cannot wait for an asynchronous leaser, so then it starts the attempt and throws `lease_expired`.
  */
 export class Snowflake extends IdGenerator {
+  readonly layout: Layout;
+  /** The fields of an ID in this generator's layout. */
+  readonly decode: (id: Id) => Decoded;
+  /**
+   * The next ID, with `shard` in its lowest bits. A layout that has a shard, such as
+   * `"worker=8,sequence=8,shard=6"`, mints only through the calls that take one.
+   */
+  readonly nextInShard: (shard: number | bigint) => bigint;
+  readonly tryNextInShard: (shard: number | bigint) => bigint | null;
+  readonly nextInShardAsync: (shard: number | bigint) => Promise<bigint>;
+  readonly batchInShard: (shard: number | bigint, count: number) => bigint[];
+  readonly fillInShard: (shard: number | bigint, target: BigInt64Array | BigUint64Array) => void;
   readonly stats: () => Stats;
 
   /** Leases a worker from `leaser`: a string such as `"local"`, or an object of your own. */
@@ -67,6 +79,14 @@ export class Snowflake extends IdGenerator {
   private constructor(poller: unknown) {
     const methods = Methods.of(poller, "Snowflake", "leaser");
     super(methods);
+    const layout = new Layout(methods.poller.layoutSpec());
+    this.layout = layout;
+    this.decode = (id) => decode(id, layout);
+    this.nextInShard = (shard) => methods.nextInShard(shardNumber(shard));
+    this.tryNextInShard = (shard) => methods.tryNextInShard(shardNumber(shard));
+    this.nextInShardAsync = async (shard) => methods.nextInShardAsync(shardNumber(shard));
+    this.batchInShard = (shard, count) => methods.batch(count, shardNumber(shard));
+    this.fillInShard = (shard, target) => methods.fill(target, shardNumber(shard));
     this.stats = () => methods.poller.stats();
   }
 }

@@ -9,13 +9,14 @@ export type Clock = () => number;
 
 export type LogLevel = "error" | "warn" | "info" | "debug";
 
-/** An ID's fields. A UUIDv7 has only its time, and only some layouts split the worker. */
+/** An ID's fields. A UUID has only its time, and only some layouts split the worker or have a shard. */
 export interface Decoded {
   readonly timestampMs: number;
   readonly worker: number | null;
   readonly sequence: number | null;
   readonly datacenter: number | null;
   readonly machine: number | null;
+  readonly shard: number | null;
 }
 
 export interface Stats {

@@ -38,6 +38,16 @@ export function uuid7TimestampMs(uuid: string | Uint8Array): number {
   return call("uuid7TimestampMs", { uuid: argument(uuid) });
 }
 
+/** The Unix millisecond in a UUID of version 1, 6 or 7, a TypeID or a ULID. */
+export function uuidTimestampMs(uuid: string | Uint8Array): number {
+  return call("uuidTimestampMs", { uuid: argument(uuid) });
+}
+
+/** The usual lower-case form of a UUID in any spelling, or of its 16 bytes. */
+export function parseUuid(uuid: string | Uint8Array): string {
+  return call("parseUuid", { uuid: argument(uuid) });
+}
+
 /** The least and the greatest UUIDv7 of an instant, for range scans. */
 export function uuid7Bounds(time: Time): [string, string] {
   return call("uuid7Bounds", { time: argument(time) });

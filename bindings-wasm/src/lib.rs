@@ -27,6 +27,11 @@ pub fn call(request: &[u16]) -> Vec<u16> {
 }
 
 #[wasm_bindgen]
+pub fn call_on_column(request: &[u16], column: &mut [u64]) -> Vec<u16> {
+    bridge::call_on_column(&String::from_utf16_lossy(request), column).encode_utf16().collect()
+}
+
+#[wasm_bindgen]
 pub fn open_log_queue(notify: Function) -> usize {
     NOTIFY.set(Some(notify));
     bridge::logs::open_queue(|| NOTIFY.with_borrow(|it| it.iter().for_each(Function::invoke)))
@@ -40,6 +45,21 @@ pub fn call_buffer() -> *const CallBuffer {
 #[wasm_bindgen]
 pub fn next() {
     CALL_BUFFER.with_borrow_mut(CallBuffer::next);
+}
+
+#[wasm_bindgen]
+pub fn next_in_shard() {
+    CALL_BUFFER.with_borrow_mut(CallBuffer::next_in_shard);
+}
+
+/// Leaves its result as the functions of `uuid.rs` do.
+#[wasm_bindgen]
+pub fn typeid_suffix() -> *const u8 {
+    uuid::leave(snowmint::binding::uuid7_bits().map(|bits| {
+        let (suffix, mut padded) = (bridge::typeid_suffix(bits), [0; 36]);
+        padded[..suffix.len()].copy_from_slice(&suffix);
+        padded
+    }))
 }
 
 #[wasm_bindgen]
@@ -58,6 +78,6 @@ pub fn packed_decimals(ids: &[u64]) -> Vec<u8> {
 }
 
 #[wasm_bindgen]
-pub fn fill(handle: u32, waiter: u32, out: &mut [u64]) -> u32 {
-    bridge::fill(handle, waiter, out)
+pub fn fill(handle: u32, waiter: u32, out: &mut [u64], shard: Option<f64>) -> u32 {
+    bridge::fill(handle, waiter, out, shard)
 }

@@ -49,7 +49,7 @@ pub fn uuid_failure(index: usize) -> u8 {
 }
 
 #[inline(always)]
-fn leave(outcome: Result<[u8; 36], UuidError>) -> *const u8 {
+pub fn leave(outcome: Result<[u8; 36], UuidError>) -> *const u8 {
     match outcome {
         Ok(bytes) => RESULT.with(|result| {
             result.set(bytes);

@@ -41,6 +41,14 @@ impl Argument {
         binding::snowflake_id(self.value())
     }
 
+    pub fn id_text(&self) -> Result<&str> {
+        binding::id_text(self.value())
+    }
+
+    pub fn prefix(&self) -> Result<&str> {
+        binding::prefix(self.value())
+    }
+
     /// A cipher's key or tweak.
     pub fn bytes(&self) -> Result<&[u8]> {
         match self {
@@ -74,4 +82,8 @@ impl TryFrom<String> for Digits {
 
 pub fn layout_or_default(layout: Option<Argument>) -> Result<Layout> {
     layout.map_or_else(|| Ok(Layout::default()), |layout| binding::layout(layout.value()))
+}
+
+pub fn shard(value: Value<'_>) -> Result<u64> {
+    binding::whole("shard", value)
 }

@@ -13,17 +13,27 @@ pub struct CallBuffer {
     waiter: u32,
     /// JavaScript clears it before each call, so that it never takes an old ID for a new one.
     is_done: u32,
-    /// Time, worker, sequence, datacenter and machine, with -1 for none.
-    fields: [f64; 5],
+    /// Time, worker, sequence, datacenter, machine and shard, with -1 for none.
+    fields: [f64; 6],
+    /// The shard to mint in.
+    shard: f64,
 }
 
 impl CallBuffer {
-    pub const EMPTY: Self = Self { id: 0, handle: 0, waiter: 0, is_done: 0, fields: [0.0; 5] };
+    pub const EMPTY: Self =
+        Self { id: 0, handle: 0, waiter: 0, is_done: 0, fields: [0.0; 6], shard: 0.0 };
 
     /// Polls for one ID.
     #[inline(always)]
     pub fn next(&mut self) {
         if let Some(id) = polling::next(self.handle, self.waiter) {
+            (self.id, self.is_done) = (id, 1);
+        }
+    }
+
+    /// Polls for one ID in a shard.
+    pub fn next_in_shard(&mut self) {
+        if let Some(id) = polling::next_in_shard(self.handle, self.waiter, self.shard) {
             (self.id, self.is_done) = (id, 1);
         }
     }
@@ -39,6 +49,7 @@ impl CallBuffer {
                 Some(it.sequence),
                 it.datacenter,
                 it.machine,
+                it.shard,
             ];
             self.fields = fields.map(|field| field.map_or(-1.0, |field| field as f64));
             self.is_done = 1;

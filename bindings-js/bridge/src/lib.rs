@@ -15,10 +15,12 @@ mod packed;
 mod polling;
 mod request;
 mod snowflake;
+mod text_forms;
 
 pub use call_buffer::CallBuffer;
 pub use failure::test_hook;
 pub use objects::drop_all;
 pub use packed::{packed_decimals, packed_uuid7s};
 pub use polling::fill;
-pub use request::call;
+pub use request::{call, call_on_column};
+pub use text_forms::typeid_suffix;

@@ -5,7 +5,7 @@ use std::mem::{self, ManuallyDrop};
 
 use slab::Slab;
 use snowmint::binding::Generator;
-use snowmint::{Cipher, Error, Layout, Pause, Result, Uuid7Generator, Waiter};
+use snowmint::{Cipher, Codec, Error, Layout, Pause, Result, Uuid7Generator, Waiter};
 
 use crate::clock::LastReading;
 use crate::failure;
@@ -16,6 +16,7 @@ pub enum Object {
     #[cfg(not(target_family = "wasm"))]
     Blocks(snowmint::Blocks),
     Cipher(Box<Cipher>),
+    Codec(Box<Codec>),
     Uuid7Generator(Uuid7Generator, LastReading),
 }
 

@@ -3,12 +3,12 @@
 
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
-use snowmint::binding::{self, Run};
+use snowmint::binding::{self, Run, Value};
 use snowmint::{Poll, Result, Waiter};
 
 use crate::clock::in_ms;
-use crate::failure;
 use crate::objects::{self, Object, Objects, unknown_handle};
+use crate::{argument, failure};
 
 // How JavaScript names a waiter, as in `protocol.ts`.
 const NEW_WAITER: u32 = 0;
@@ -40,16 +40,22 @@ pub fn next(handle: u32, waiter: u32) -> Option<u64> {
 
 #[inline(never)]
 fn next_slowly(handle: u32, waiter: u32) -> Option<u64> {
-    poll(handle, waiter, |object, waiter| poll_run(object, 1, waiter)).map(|run| run.first())
+    poll(handle, waiter, |object, waiter| poll_run(object, None, 1, waiter)).map(|run| run.first())
+}
+
+/// Polls for one ID in `shard`.
+pub fn next_in_shard(handle: u32, waiter: u32, shard: f64) -> Option<u64> {
+    let run = poll(handle, waiter, |object, waiter| poll_run(object, Some(shard), 1, waiter));
+    run.map(|run| run.first())
 }
 
 /// Fills as much of `out` as needs no waiting, and returns how many IDs that was.
-pub fn fill(handle: u32, waiter: u32, out: &mut [u64]) -> u32 {
+pub fn fill(handle: u32, waiter: u32, out: &mut [u64], shard: Option<f64>) -> u32 {
     let mut filled = 0;
     poll(handle, waiter, |object, waiter| {
         failure::test_hook();
         while filled < out.len() {
-            match poll_run(object, out.len() - filled, waiter)? {
+            match poll_run(object, shard, out.len() - filled, waiter)? {
                 Poll::Ready(run) => filled = out.len() - run.write(&mut out[filled..]).len(),
                 Poll::Wait(pause) => return Ok(Poll::Wait(pause)),
             }
@@ -86,8 +92,18 @@ pub fn wait(objects: &mut Objects, handle: u32, how: Wait) -> Result<Json> {
 }
 
 #[inline]
-fn poll_run(object: &Object, want: usize, waiter: &mut Waiter) -> Result<Poll<Run>> {
-    let polled = object.generator()?.poll(want, waiter)?;
+fn poll_run(
+    object: &Object,
+    shard: Option<f64>,
+    want: usize,
+    waiter: &mut Waiter,
+) -> Result<Poll<Run>> {
+    let polled = match (object, shard) {
+        (Object::Snowflake(it), Some(shard)) => {
+            binding::poll(&it.ids, Some(argument::shard(Value::Number(shard))?), want, waiter)?
+        }
+        _ => object.generator()?.poll(want, waiter)?,
+    };
     if let (Object::Snowflake(it), Poll::Ready(run)) = (object, &polled) {
         it.checkpoint.record_id(run.first());
     }

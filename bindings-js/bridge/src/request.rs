@@ -6,25 +6,28 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use snowmint::binding::instances::uuid7_order;
 use snowmint::{
-    Cipher, Decoded, Layout, Result, SnowflakeId, Stats, Uuid, Uuid7Generator, binding,
+    Cipher, Codec, Decoded, Layout, Result, SnowflakeId, Stats, Uuid, Uuid7Generator, binding,
 };
 
-use crate::argument::{Argument, Digits, Options, layout_or_default};
+use crate::argument::{self, Argument, Digits, Options, layout_or_default};
 use crate::clock::{LastReading, Reading, in_ms};
 use crate::leaser::Reply;
 use crate::objects::{self, Object, unknown_handle};
 use crate::polling::{self, Wait};
 use crate::snowflake::{self, SnowflakeState};
-use crate::{failure, logs};
+use crate::{failure, logs, text_forms};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 enum Request {
     Count { count: Argument },
+    Shard { shard: Argument },
     Layout { layout: Option<Argument> },
+    LayoutOf { handle: u32 },
     KeepLayout { layout: Option<Argument> },
     Decode { id: Argument, layout: Option<Argument> },
-    Compose { time: Argument, worker: Argument, sequence: Argument, layout: Option<Argument> },
+    TimestampsMs { is_signed: bool, layout: Option<Argument> },
+    Compose(Box<Fields>),
     Bounds { time: Argument, layout: Option<Argument> },
     Uuid7 {},
     Uuid7Bytes {},
@@ -32,6 +35,15 @@ enum Request {
     Uuid7At { time: Argument },
     Uuid7Bounds { time: Argument },
     Uuid7TimestampMs { uuid: Argument },
+    UuidTimestampMs { uuid: Argument },
+    ParseUuid { uuid: Argument },
+    Typeid { prefix: Argument, uuid: Option<Argument> },
+    ParseTypeid { text: Argument, prefix: Option<Argument> },
+    ToBase32 { id: Argument },
+    FromBase32 { text: Argument },
+    NewCodec { prefix: Argument, key: Option<Argument> },
+    CodecEncode { handle: u32, id: Argument },
+    CodecDecode { handle: u32, text: Argument },
     NewUuid7Generator { order: Option<Digits> },
     NextUuid7 { handle: u32, reading: Reading },
     NewCipher { key: Argument, tweak: Argument },
@@ -54,20 +66,36 @@ enum Request {
     TakeLogs { queue: usize, wants_more: bool },
 }
 
+#[derive(Deserialize)]
+struct Fields {
+    time: Argument,
+    worker: Argument,
+    sequence: Argument,
+    shard: Option<Argument>,
+    layout: Option<Argument>,
+}
+
 /// Answers a request with `{"ok": …}` or `{"error": …}`. Never panics.
 pub fn call(request: &str) -> String {
+    call_on_column(request, &mut [])
+}
+
+/// As [`call`], for a request that reads and rewrites more IDs than JSON could carry.
+pub fn call_on_column(request: &str, column: &mut [u64]) -> String {
     // The parser's message could quote a token or a key.
     let unreadable = |_| failure::bug("the engine could not read a request");
-    match binding::guard(|| answer(serde_json::from_str(request).map_err(unreadable)?)) {
+    match binding::guard(|| answer(serde_json::from_str(request).map_err(unreadable)?, column)) {
         Ok(answer) => format!(r#"{{"ok":{answer}}}"#),
         Err(error) => format!(r#"{{"error":{}}}"#, failure::describe(&error)),
     }
 }
 
-fn answer(request: Request) -> Result<Json> {
+fn answer(request: Request, column: &mut [u64]) -> Result<Json> {
     match request {
         Request::Count { count } => Ok(json!(binding::count(count.value())?)),
+        Request::Shard { shard } => Ok(json!(argument::shard(shard.value())?)),
         Request::Layout { layout } => Ok(describe_layout(&layout_or_default(layout)?)),
+        Request::LayoutOf { handle } => on_snowflake(handle, |it| Ok(it.ids.layout().to_string())),
         Request::KeepLayout { layout } => {
             let layout = layout_or_default(layout)?;
             Ok(json!(objects::with(|objects| objects.keep_layout(layout))))
@@ -75,10 +103,19 @@ fn answer(request: Request) -> Result<Json> {
         Request::Decode { id, layout } => {
             Ok(describe_decoded(&binding::decode(id.value(), &layout_or_default(layout)?)?))
         }
-        Request::Compose { time, worker, sequence, layout } => {
+        Request::TimestampsMs { is_signed, layout } => {
+            binding::timestamps_ms(&layout_or_default(layout)?, column, is_signed)?;
+            // JavaScript reads the column as a `Float64Array`, in which every time is exact.
+            column.iter_mut().for_each(|ms| *ms = (ms.cast_signed() as f64).to_bits());
+            Ok(Json::Null)
+        }
+        Request::Compose(fields) => {
+            let Fields { time, worker, sequence, shard, layout } = *fields;
             let worker = binding::whole("worker", worker.value())?;
             let sequence = binding::whole("sequence", sequence.value())?;
-            let id = layout_or_default(layout)?.compose(time.timestamp()?, worker, sequence)?;
+            let shard = shard.map(|shard| argument::shard(shard.value())).transpose()?;
+            let layout = layout_or_default(layout)?;
+            let id = binding::compose(&layout, time.timestamp()?, worker, sequence, shard)?;
             Ok(json!(id.to_string()))
         }
         Request::Bounds { time, layout } => {
@@ -96,6 +133,22 @@ fn answer(request: Request) -> Result<Json> {
         }
         Request::Uuid7TimestampMs { uuid } => {
             Ok(json!(snowmint::uuid7_timestamp_ms(binding::uuid(uuid.value())?)?))
+        }
+        Request::UuidTimestampMs { uuid } => Ok(json!(binding::uuid_timestamp_ms(uuid.value())?)),
+        Request::ParseUuid { uuid } => Ok(json!(binding::uuid(uuid.value())?.to_string())),
+        Request::Typeid { prefix, uuid } => Ok(json!(text_forms::typeid(&prefix, uuid.as_ref())?)),
+        Request::ParseTypeid { text, prefix } => {
+            Ok(json!(text_forms::parse_typeid(&text, prefix.as_ref())?))
+        }
+        Request::ToBase32 { id } => Ok(json!(snowmint::to_base32(binding::id(id.value())?))),
+        Request::FromBase32 { text } => text_forms::from_base32(&text),
+        Request::NewCodec { prefix, key } => {
+            let codec = text_forms::codec(&prefix, key.as_ref())?;
+            Ok(keep(Object::Codec(Box::new(codec)), json!({})))
+        }
+        Request::CodecEncode { handle, id } => on_codec(handle, |codec| codec.encode(id.id()?)),
+        Request::CodecDecode { handle, text } => {
+            on_codec(handle, |codec| Ok(codec.decode(text.id_text()?)?.to_string()))
         }
         Request::NewUuid7Generator { order } => {
             // Every `NextUuid7` brings its own reading, so this one is never used.
@@ -204,6 +257,13 @@ fn on_cipher(handle: u32, map: impl FnOnce(&Cipher) -> Result<SnowflakeId>) -> R
     })
 }
 
+fn on_codec(handle: u32, convert: impl FnOnce(&Codec) -> Result<String>) -> Result<Json> {
+    on_object(handle, |object| match object {
+        Object::Codec(codec) => convert(codec),
+        _ => Err(unknown_handle()),
+    })
+}
+
 fn describe_pair<T: ToString>((least, greatest): (T, T)) -> Json {
     json!([least.to_string(), greatest.to_string()])
 }
@@ -217,10 +277,12 @@ fn describe_layout(layout: &Layout) -> Json {
         "workerBits": layout.worker_bits(),
         "sequenceBits": layout.sequence_bits(),
         "datacenterBits": layout.datacenter_bits(),
+        "shardBits": layout.shard_bits(),
         "order": layout.order().to_string(),
         "endMs": layout.end_ms(),
         "maxWorker": layout.max_worker(),
         "maxSequence": layout.max_sequence(),
+        "maxShard": layout.max_shard(),
     })
 }
 
@@ -231,6 +293,7 @@ fn describe_decoded(decoded: &Decoded) -> Json {
         "sequence": decoded.sequence,
         "datacenter": decoded.datacenter,
         "machine": decoded.machine,
+        "shard": decoded.shard,
     })
 }
 

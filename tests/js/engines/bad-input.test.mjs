@@ -10,6 +10,15 @@ const ABSENT = [undefined, null];
 const BAD_COUNTS = [...WRONG_TYPES, ...ABSENT, -1, 1.5, Number.NaN, Infinity, 10_000_001, 2 ** 32];
 const BAD_TIMES = [...WRONG_TYPES, ...ABSENT, -1, Number.NaN, Infinity, "soon", new Date("?")];
 const BAD_LAYOUTS = [...WRONG_TYPES, 7, "nonsense", "\ud800"];
+const BAD_PREFIXES = [
+  ...WRONG_TYPES,
+  7,
+  "User",
+  "\u0175ser",
+  "\ud800",
+  "a\0",
+  "a".repeat(1_000_000),
+];
 const BAD_FIELDS = [...WRONG_TYPES, ...ABSENT, -1, 0.5, 2 ** 32, 2n ** 64n];
 
 function assertRefuses(call, values, ...mentions) {
@@ -27,6 +36,24 @@ const ARGUMENTS = [
   ["the worker of compose", (worker) => snowmint.compose(T, worker, 0), BAD_FIELDS],
   ["the sequence of compose", (sequence) => snowmint.compose(T, 0, sequence), BAD_FIELDS],
   ["the layout of decode", (layout) => snowmint.decode(1n, layout), BAD_LAYOUTS],
+  [
+    "the layout of timestampsMs",
+    (layout) => snowmint.timestampsMs(new BigInt64Array(1), layout),
+    BAD_LAYOUTS,
+  ],
+  [
+    "the IDs of timestampsMs",
+    snowmint.timestampsMs,
+    [...WRONG_TYPES, ...ABSENT, [1n], new Float64Array(1)],
+  ],
+  ["the prefix of typeid", snowmint.typeid, [...BAD_PREFIXES, ...ABSENT]],
+  ["the prefix of parseTypeid", (prefix) => snowmint.parseTypeid("", prefix), BAD_PREFIXES],
+  ["the prefix of Codec", (prefix) => new snowmint.Codec(prefix), [...BAD_PREFIXES, ...ABSENT]],
+  [
+    "the options of Codec",
+    (bad) => new snowmint.Codec("ord", bad),
+    [new Uint8Array(32), { key: "" }, { kye: new Uint8Array(32) }],
+  ],
   ["the spec of Layout", (spec) => new snowmint.Layout(spec), BAD_LAYOUTS],
   ["the options of Uuid7Generator", (bad) => new snowmint.Uuid7Generator(bad), [7, { clock: 7 }]],
   ["the options of openSync", (options) => Snowflake.openSync("fixed:7", options), [7, "twitter"]],
@@ -38,9 +65,13 @@ for (const [argument, call, values] of ARGUMENTS) {
 }
 
 test("a value that is no ID is invalid_id", () => {
+  const codec = new snowmint.Codec("ord");
+  const readers = [
+    ...[snowmint.decode, snowmint.uuid7TimestampMs, snowmint.uuidTimestampMs, snowmint.parseUuid],
+    ...[snowmint.parseTypeid, snowmint.toBase32, snowmint.fromBase32, codec.encode, codec.decode],
+  ];
   for (const value of [...WRONG_TYPES, ...ABSENT, "\ud800", "1\0", "9".repeat(1_000_000)]) {
-    assert.throws(() => snowmint.decode(value), coded("invalid_id"));
-    assert.throws(() => snowmint.uuid7TimestampMs(value), coded("invalid_id"));
+    for (const read of readers) assert.throws(() => read(value), coded("invalid_id"));
   }
 });
 
@@ -50,6 +81,19 @@ test("a bad count takes no ID", async (t) => {
   assertRefuses(ids.batchStrings, BAD_COUNTS);
   for (const count of BAD_COUNTS) {
     await assert.rejects(ids.batchAsync(count), coded("invalid_argument"));
+  }
+  assert.equal(ids.stats().ids, 0);
+});
+
+test("a bad shard takes no ID", async (t) => {
+  const ids = await open(t, "fixed:7", { layout: "worker=8,sequence=8,shard=6" });
+  const shards = [...BAD_FIELDS, 64, 64n, -1n, 2n ** 64n + 5n, Number.NaN, "5"];
+  assertRefuses(ids.nextInShard, shards, "shard");
+  assertRefuses(ids.tryNextInShard, shards, "shard");
+  assertRefuses((shard) => ids.batchInShard(shard, 2), shards, "shard");
+  assertRefuses((shard) => ids.fillInShard(shard, new BigInt64Array(2)), shards, "shard");
+  for (const shard of shards) {
+    await assert.rejects(ids.nextInShardAsync(shard), coded("invalid_argument", "shard"));
   }
   assert.equal(ids.stats().ids, 0);
 });

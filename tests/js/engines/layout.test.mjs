@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { bounds, compose, decode, Layout } from "snowmint";
+import { bounds, compose, decode, Layout, timestampsMs } from "snowmint";
 import { coded, manualClock, open, T } from "../support/common.mjs";
 
 test("a layout shows its fields", () => {
@@ -16,6 +16,8 @@ test("a layout shows its fields", () => {
     endMs: 1409529600000 + 2 ** 39 * 10 - 1,
     maxWorker: 65535,
     maxSequence: 255,
+    shardBits: 0,
+    maxShard: 0,
   };
   for (const [name, value] of Object.entries(fields)) assert.equal(layout[name], value, name);
 });
@@ -69,4 +71,31 @@ test("a bigint outside 64 bits is refused, not wrapped", () => {
   for (const id of [-1n, 2n ** 64n, 2n ** 128n + 5n, -(2n ** 128n) + 5n]) {
     assert.throws(() => decode(id, "discord"), coded("invalid_id"));
   }
+});
+
+test("a generator decodes with its own layout", async (t) => {
+  const ids = await open(t, "fixed:7", { layout: "sonyflake", clock: manualClock() });
+  const { layout, decode: ownDecode } = ids;
+  assert.ok(layout instanceof Layout);
+  assert.equal(`${layout}`, `${new Layout("sonyflake")}`);
+  assert.equal(ownDecode(ids.next()).timestampMs, T);
+  assert.equal(ownDecode(ids.nextString()).worker, 7);
+});
+
+for (const Column of [BigInt64Array, BigUint64Array]) {
+  test(`the times of part of a ${Column.name} are those of decode, and it is left alone`, () => {
+    const whole = Column.from({ length: 100_000 }, (_, at) => BigInt(at) * 92_233_720_368_547n);
+    const ids = whole.subarray(3);
+    const before = ids.slice();
+    const expected = Float64Array.from(ids, (id) => decode(id, "twitter").timestampMs);
+    assert.deepEqual(timestampsMs(ids, new Layout("twitter")), expected);
+    assert.deepEqual(ids, before);
+  });
+}
+
+test("the top bit is a sign in a signed column, and time in an unsigned one", () => {
+  const signed = new BigInt64Array(5000).fill(-1n, 4321);
+  assert.throws(() => timestampsMs(signed, "discord"), coded("invalid_id", "4321", "negative"));
+  const times = timestampsMs(new BigUint64Array(signed.buffer), "discord");
+  assert.equal(times[4321], 1420070400000 + 2 ** 42 - 1);
 });

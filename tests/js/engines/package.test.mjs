@@ -16,6 +16,8 @@ const NAMES = [
   ...["Uuid7Generator", "uuid7At", "uuid7Batch", "uuid7Bounds", "uuid7TimestampMs"],
   ...["Layout", "Snowflake", "bounds", "compose", "decode", "engine"],
   ...["Blocks", "Cipher", "scatter", "setLogger"],
+  ...["Codec", "fromBase32", "parseTypeid", "parseUuid", "toBase32", "typeid"],
+  ...["timestampsMs", "uuidTimestampMs"],
 ];
 
 test("the runtime gets the engine meant for it", () => {

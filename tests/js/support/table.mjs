@@ -34,7 +34,8 @@ async function mint(snowmint, row) {
   try {
     for (const step of row.steps) {
       nowMs = step.clock_ms;
-      const mintAll = () => Array.from({ length: step.count }, () => ids.next());
+      const next = () => ("shard" in step ? ids.nextInShard(step.shard) : ids.next());
+      const mintAll = () => Array.from({ length: step.count }, next);
       if (step.error) await expectError(snowmint, mintAll, step.error);
       else expectEqual(mintAll().at(-1), BigInt(step.last));
     }
@@ -43,8 +44,16 @@ async function mint(snowmint, row) {
   }
 }
 
-function cipher({ Cipher }, row) {
-  return new Cipher(Uint8Array.from(row.key_hex.match(/../g), (hex) => Number.parseInt(hex, 16)));
+const bytesOf = (hex) =>
+  Uint8Array.from(hex.match(/../g) ?? [], (pair) => Number.parseInt(pair, 16));
+const cipher = ({ Cipher }, row) => new Cipher(bytesOf(row.key_hex));
+const codec = ({ Codec }, row) =>
+  new Codec(row.prefix, "key_hex" in row ? { key: bytesOf(row.key_hex) } : {});
+
+function expectFields(decoded, fields) {
+  for (const [name, value] of Object.entries({ shard: null, ...fields })) {
+    expectEqual({ [name]: decoded[camelCase(name)] }, { [name]: value });
+  }
 }
 
 const expectId = (id, text) => expectEqual(id, BigInt(text));
@@ -53,14 +62,18 @@ const expectId = (id, text) => expectEqual(id, BigInt(text));
 const CALLS = {
   decode: {
     run: ({ decode }, row) => decode(row.id, row.layout),
-    check(decoded, fields) {
-      for (const [name, value] of Object.entries(fields)) {
-        expectEqual({ [name]: decoded[camelCase(name)] }, { [name]: value });
-      }
-    },
+    check: expectFields,
+  },
+  decode_bytes: {
+    run: ({ decode }, row) => decode(bytesOf(row.hex), row.layout),
+    check: expectFields,
+  },
+  timestamps_ms: {
+    run: ({ timestampsMs }, row) => [...timestampsMs(BigInt64Array.from(row.ids), row.layout)],
+    check: expectEqual,
   },
   compose: {
-    run: ({ compose }, row) => compose(row.time, row.worker, row.sequence, row.layout),
+    run: ({ compose }, row) => compose(row.time, row.worker, row.sequence, row.layout, row.shard),
     check: expectId,
   },
   bounds: {
@@ -77,6 +90,23 @@ const CALLS = {
     run: ({ uuid7TimestampMs }, row) => uuid7TimestampMs(row.uuid),
     check: expectEqual,
   },
+  uuid_timestamp_ms: {
+    run: ({ uuidTimestampMs }, row) => uuidTimestampMs(row.uuid),
+    check: expectEqual,
+  },
+  parse_uuid: { run: ({ parseUuid }, row) => parseUuid(row.text), check: expectEqual },
+  typeid: { run: ({ typeid }, row) => typeid(row.prefix, row.uuid), check: expectEqual },
+  parse_typeid: {
+    run: ({ parseTypeid }, row) => parseTypeid(row.text, row.prefix),
+    check: expectEqual,
+  },
+  to_base32: { run: ({ toBase32 }, row) => toBase32(row.id), check: expectEqual },
+  from_base32: {
+    run: ({ fromBase32 }, row) => fromBase32(row.text),
+    check: (id, text) => expectEqual(id, text.includes("-") ? text : BigInt(text)),
+  },
+  codec_encode: { run: (snowmint, row) => codec(snowmint, row).encode(row.id), check: expectEqual },
+  codec_decode: { run: (snowmint, row) => codec(snowmint, row).decode(row.text), check: expectId },
   encrypt: { run: (snowmint, row) => cipher(snowmint, row).encrypt(row.id), check: expectId },
   decrypt: { run: (snowmint, row) => cipher(snowmint, row).decrypt(row.id), check: expectId },
   scatter: { run: ({ scatter }, row) => scatter(row.id), check: expectId },

@@ -132,6 +132,20 @@ test("ciphers, layouts and UUID generators go on as before", () => {
   assertIncreasing([uuid, next()]);
 });
 
+test("codecs, TypeIDs and shards go on as before", async (t) => {
+  const codec = new snowmint.Codec("ord", { key: new Uint8Array(32) });
+  const ids = await open(t, "fixed:11", { layout: "worker=8,sequence=8,shard=6" });
+  const [text, typeid, id] = [codec.encode(7n), snowmint.typeid("user"), ids.nextInShard(63)];
+  trap(() => snowmint.typeid("user"));
+  trap(() => ids.nextInShard(1));
+  stepBack(t, 300);
+  assert.equal(codec.decode(text), 7n);
+  assertIncreasing([typeid, snowmint.typeid("user")]);
+  const next = ids.nextInShard(0);
+  assertIncreasing([id, next]);
+  assert.equal(ids.decode(next).shard, 0);
+});
+
 test("the logger hears from the new instance", async (t) => {
   const lines = [];
   setLogger((_, message) => lines.push(message));
