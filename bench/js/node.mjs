@@ -5,8 +5,10 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import FlakeId from "flake-idgen";
 import nodejsSnowflake from "nodejs-snowflake";
-import { engine, Snowflake, uuid7 } from "snowmint";
-import { Races, texts, values } from "./race.mjs";
+import { engine, Snowflake, typeid, uuid7 } from "snowmint";
+import { typeidUnboxed } from "typeid-js";
+import { typeid as uniku } from "uniku/typeid";
+import { BURST, Races, texts, values } from "./race.mjs";
 import {
   openWide,
   raceBatches,
@@ -98,6 +100,11 @@ growth("Snowflake", values(ids.next));
 growth("UUIDv7 text", texts(uuid7));
 await ageing(ids);
 raceUuids(races);
+races.race("TypeID", [
+  ["ours", "typeid", texts(() => typeid("user"))],
+  ["peer", "typeid-js", texts(() => typeidUnboxed("user")), BURST / 10],
+  ["peer", "uniku", texts(() => uniku("user"))],
+]);
 const [flake, nodejs] = [new FlakeId(), new nodejsSnowflake.Snowflake()];
 raceSnowflakes(races, ids, [
   ["peer", "flake-idgen", values(() => flake.next())],

@@ -27,6 +27,7 @@ const GAPS: &[(&str, &str)] = &[
     ("uniku", ONE_THREAD),
     ("uuidv7", ONE_THREAD),
     ("uuid", ONE_THREAD),
+    ("typeid-js", ONE_THREAD),
     ("crypto.randomUUIDv7", "order within a millisecond"),
     ("@sapphire/snowflake", "a lease, or uniqueness in a full tick"),
     ("snowyflake", "a lease: a restart can repeat IDs"),

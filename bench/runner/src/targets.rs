@@ -106,6 +106,7 @@ fn node() -> Vec<Target> {
     vec![
         target("Node UUIDv7 text", "uuid7", TimesBest(0.125)),
         target("Node 26 UUIDv7 text", "uuid7", Times(1.0, "crypto.randomUUIDv7")),
+        target("Node TypeID", "typeid", TimesBest(0.25)),
         target("Node Snowflake", "next", TimesBest(0.5)),
         target("Node Snowflake list", "batch", HALF_OF_SINGLE),
         target("Node Snowflake text list", "batchStrings", HALF_OF_SINGLE),
