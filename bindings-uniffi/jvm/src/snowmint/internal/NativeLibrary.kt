@@ -40,6 +40,10 @@ internal object NativeLibrary {
 
     external fun snowmint_fill_in_tick(ids: Long, out: Pointer, count: Int): Int
 
+    external fun snowmint_next_in_tick_and_shard(ids: Long, shard: Long): Long
+
+    external fun snowmint_replace_by_timestamps(layout: String, ids: LongArray, count: Int): Int
+
     private external fun snowmint_uuid7_halves(halves: LongArray): Int
 
     private external fun snowmint_uuid4_halves(halves: LongArray): Int
