@@ -3,7 +3,7 @@
 use snowmint::binding;
 
 use crate::error::{SnowmintError, boundary};
-use crate::values::{Id, Time, integer, signed};
+use crate::values::{self, Id, Time, integer, signed};
 
 /// How a Snowflake ID's bits are divided.
 #[derive(uniffi::Record)]
@@ -20,6 +20,8 @@ pub struct Layout {
     max_worker: i64,
     max_sequence: i64,
     end_ms: i64,
+    shard_bits: i32,
+    max_shard: i64,
 }
 
 impl From<snowmint::Layout> for Layout {
@@ -36,6 +38,8 @@ impl From<snowmint::Layout> for Layout {
             max_worker: signed(layout.max_worker()),
             max_sequence: signed(layout.max_sequence()),
             end_ms: signed(layout.end_ms()),
+            shard_bits: layout.shard_bits().cast_signed(),
+            max_shard: signed(layout.max_shard()),
         }
     }
 }
@@ -49,6 +53,21 @@ pub struct Decoded {
     sequence: Option<i64>,
     datacenter: Option<i64>,
     machine: Option<i64>,
+    shard: Option<i64>,
+}
+
+impl From<snowmint::Decoded> for Decoded {
+    fn from(decoded: snowmint::Decoded) -> Self {
+        Self {
+            id: decoded.id.to_string(),
+            timestamp_ms: signed(decoded.timestamp_ms),
+            worker: decoded.worker.map(signed),
+            sequence: decoded.sequence.map(signed),
+            datacenter: decoded.datacenter.map(signed),
+            machine: decoded.machine.map(signed),
+            shard: decoded.shard.map(signed),
+        }
+    }
 }
 
 /// The least and the greatest ID of an instant.
@@ -64,29 +83,36 @@ fn parse_layout(spec: &str) -> Result<Layout, SnowmintError> {
     boundary(|| Ok(parse(spec)?.into()))
 }
 
-/// Takes a Snowflake ID or a UUIDv7 apart.
+/// Takes apart a Snowflake ID, a TSID, a UUID of version 1, 6 or 7, a TypeID or a ULID.
 #[uniffi::export(default(layout = "default"))]
 fn decode(id: Id, layout: &str) -> Result<Decoded, SnowmintError> {
+    boundary(|| binding::decode(id.value(), &parse(layout)?).map(Decoded::from))
+}
+
+/// The Unix milliseconds of each Snowflake ID. An error names the index of the ID at fault.
+#[uniffi::export(default(layout = "default"))]
+fn timestamps_ms(ids: Vec<i64>, layout: &str) -> Result<Vec<i64>, SnowmintError> {
     boundary(|| {
-        let decoded = binding::decode(id.value(), &parse(layout)?)?;
-        Ok(Decoded {
-            id: decoded.id.to_string(),
-            timestamp_ms: signed(decoded.timestamp_ms),
-            worker: decoded.worker.map(signed),
-            sequence: decoded.sequence.map(signed),
-            datacenter: decoded.datacenter.map(signed),
-            machine: decoded.machine.map(signed),
-        })
+        let mut column: Vec<_> = ids.into_iter().map(i64::cast_unsigned).collect();
+        binding::timestamps_ms(&parse(layout)?, &mut column, true)?;
+        Ok(column.into_iter().map(signed).collect())
     })
 }
 
 /// The Snowflake ID with these fields. Nothing makes it unique.
-#[uniffi::export(default(layout = "default"))]
-fn compose(time: Time, worker: i64, sequence: i64, layout: &str) -> Result<i64, SnowmintError> {
+#[uniffi::export(default(layout = "default", shard = None))]
+fn compose(
+    time: Time,
+    worker: i64,
+    sequence: i64,
+    layout: &str,
+    shard: Option<i64>,
+) -> Result<i64, SnowmintError> {
     boundary(|| {
         let worker = binding::whole("worker", integer(worker))?;
         let sequence = binding::whole("sequence", integer(sequence))?;
-        parse(layout)?.compose(time.timestamp()?, worker, sequence)?.try_into()
+        let shard = shard.map(values::shard).transpose()?;
+        binding::compose(&parse(layout)?, time.timestamp()?, worker, sequence, shard)?.try_into()
     })
 }
 

@@ -12,6 +12,7 @@ mod layout;
 mod logging;
 mod public_id;
 mod snowflake;
+mod text_forms;
 mod uuid;
 mod values;
 

@@ -8,8 +8,8 @@ use snowmint::{Builder, IntoLeaser, Result};
 use crate::callbacks::{Clock, HostClock, HostLeaser, Leaser};
 use crate::error::{SnowmintError, boundary, panic_if_hooked};
 use crate::exit;
-use crate::layout::Layout;
-use crate::values::{Id, batch, integer, signed};
+use crate::layout::{Decoded, Layout};
+use crate::values::{self, Id, batch, integer, signed};
 
 /// The options of a generator. What is left out has its default.
 #[derive(uniffi::Record)]
@@ -116,6 +116,26 @@ impl Snowflake {
     /// Mints `count` IDs, at most 10,000,000.
     fn batch(&self, count: i32) -> Result<Vec<i64>, SnowmintError> {
         boundary(|| batch(count, |ids| self.0.fill(ids)))
+    }
+
+    /// As `next`, with `shard` in the ID's lowest bits. The layout must have a shard.
+    fn next_in_shard(&self, shard: i64) -> Result<i64, SnowmintError> {
+        boundary(|| self.0.next_in_shard(values::shard(shard)?).map(signed))
+    }
+
+    /// As `tryNext`, in `shard`.
+    fn try_next_in_shard(&self, shard: i64) -> Result<Option<i64>, SnowmintError> {
+        boundary(|| Ok(self.0.try_next_in_shard(values::shard(shard)?)?.map(signed)))
+    }
+
+    /// As `batch`, with every ID in `shard`.
+    fn batch_in_shard(&self, shard: i64, count: i32) -> Result<Vec<i64>, SnowmintError> {
+        boundary(|| batch(count, |ids| self.0.fill_in_shard(values::shard(shard)?, ids)))
+    }
+
+    /// Takes an ID apart with this generator's layout.
+    fn decode(&self, id: Id) -> Result<Decoded, SnowmintError> {
+        boundary(|| binding::decode(id.value(), &self.0.layout()).map(Decoded::from))
     }
 
     /// For the JVM's direct calls, and for nothing else. It holds while this object lives.

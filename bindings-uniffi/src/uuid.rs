@@ -7,7 +7,7 @@ use snowmint::binding::{self, Value};
 
 use crate::callbacks::{Clock, HostClock};
 use crate::error::{SnowmintError, boundary, panic_if_hooked};
-use crate::values::{Time, integer, signed};
+use crate::values::{Id, Time, integer, signed};
 
 // `uniffi.toml` makes each language's own type of the text.
 uniffi::custom_type!(Uuid, String, {
@@ -60,6 +60,18 @@ fn uuid7_at(time: Time) -> Result<Uuid, SnowmintError> {
 #[uniffi::export]
 fn uuid7_timestamp_ms(uuid: Uuid) -> Result<i64, SnowmintError> {
     boundary(|| snowmint::uuid7_timestamp_ms(uuid).map(signed))
+}
+
+/// The Unix milliseconds of a UUID of version 1, 6 or 7, a TypeID or a ULID.
+#[uniffi::export]
+fn uuid_timestamp_ms(id: Id) -> Result<i64, SnowmintError> {
+    boundary(|| binding::uuid_timestamp_ms(id.value()).map(signed))
+}
+
+/// Reads a UUID in either case, with or without hyphens, in braces or as a URN.
+#[uniffi::export]
+fn parse_uuid(text: &str) -> Result<Uuid, SnowmintError> {
+    boundary(|| snowmint::parse_uuid(text))
 }
 
 /// The UUID with these 16 big-endian bytes.

@@ -72,3 +72,7 @@ pub fn batch(count: i32, fill: impl FnOnce(&mut [u64]) -> Result<()>) -> Result<
     fill(&mut ids)?;
     Ok(ids.into_iter().map(signed).collect())
 }
+
+pub fn shard(number: i64) -> Result<u64> {
+    binding::whole("shard", integer(number))
+}

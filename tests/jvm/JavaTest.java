@@ -17,6 +17,7 @@ import org.junit.Test;
 import snowmint.Blocks;
 import snowmint.Bounds;
 import snowmint.Cipher;
+import snowmint.Codec;
 import snowmint.Layout;
 import snowmint.Lease;
 import snowmint.LeaseRequest;
@@ -85,6 +86,20 @@ public class JavaTest extends Suite {
         UUID old = new Uuid7Generator(CLOCK::millis).next();
         assertEquals(NOW.toEpochMilli(), Snowmint.uuid7TimestampMs(old));
         assertTrue(old.compareTo(Snowmint.uuid7()) < 0);
+    }
+
+    @Test
+    public void shardsTextFormsAndColumnsWork() {
+        Layout layout = new Layout("worker=8,sequence=8,shard=6");
+        try (Snowflake ids = Snowflake.builder().layout(layout).clock(CLOCK::millis).open("fixed:7")) {
+            long id = ids.nextInShard(5);
+            assertEquals(Snowmint.composeInShard(NOW, 7, 0, 5, layout), id);
+            assertEquals(Long.valueOf(5), ids.decode(id).getShard());
+            assertArrayEquals(new long[] {NOW.toEpochMilli()}, Snowmint.timestampsMs(new long[] {id}));
+            assertEquals(id, Snowmint.fromBase32(Snowmint.toBase32(id)));
+            assertEquals(id, new Codec("ord").decode(new Codec("ord").encode(id)));
+        }
+        assertEquals(7, Snowmint.parseTypeid(Snowmint.typeid("user")).version());
     }
 
     @Test

@@ -5,6 +5,7 @@ import org.junit.Assert.assertTrue
 import org.junit.Test
 import snowmint.Snowflake
 import java.io.File
+import java.lang.invoke.MethodType
 import java.lang.module.ModuleFinder
 import java.lang.reflect.Modifier
 import java.util.jar.JarFile
@@ -20,9 +21,9 @@ class PackageTest : Suite() {
     @Test
     fun `the public classes are these, and the module exports no others`() {
         val expected = """
-            Blocks Blocks.Builder Blocks.Companion Bounds Cipher Decoded Layout Lease LeaseRequest
-            Leaser Snowflake Snowflake.Builder Snowflake.Companion Snowmint SnowmintException Stats
-            Uuid7Generator WorkerRange
+            Blocks Blocks.Builder Blocks.Companion Bounds Cipher Codec Decoded Layout Lease
+            LeaseRequest Leaser Snowflake Snowflake.Builder Snowflake.Companion Snowmint
+            SnowmintException Stats Uuid7Generator WorkerRange
         """.trim().split(Regex("\\s+"))
         val names = publicClasses.map { it.name.removePrefix("snowmint.").replace('$', '.') }
         assertEquals(expected, names.sorted())
@@ -40,6 +41,23 @@ class PackageTest : Suite() {
         assertTrue(members.size > 100)
         assertEquals(listOf<String>(), members.filter { "internal" in it || "jna" in it })
     }
+
+    @Test
+    fun `a program that was compiled against the last release still links`() {
+        val present = publicClasses.flatMap { type ->
+            val methods = type.methods.map {
+                it.name + descriptor(it.returnType, it.parameterTypes)
+            }
+            val constructors = type.constructors.map { descriptor(Void.TYPE, it.parameterTypes) }
+            (methods + constructors.map { "<init>$it" }).map { "${type.name}.$it" }
+        }
+        val released = File(setting("vectors")).resolveSibling("jvm/released.txt").readLines()
+        assertTrue(released.size > 100)
+        assertEquals(setOf<String>(), released.toSet() - present.toSet())
+    }
+
+    private fun descriptor(result: Class<*>, parameters: Array<Class<*>>) =
+        MethodType.methodType(result, parameters).toMethodDescriptorString()
 
     @Test
     fun `every store is built in`() {

@@ -11,15 +11,26 @@ import org.junit.runner.RunWith
 import org.junit.runners.Parameterized
 import snowmint.Bounds
 import snowmint.Cipher
+import snowmint.Codec
+import snowmint.Decoded
 import snowmint.Layout
 import snowmint.Snowflake
 import snowmint.bounds
 import snowmint.compose
+import snowmint.composeInShard
 import snowmint.decode
+import snowmint.fromBase32
+import snowmint.parseTypeid
+import snowmint.parseUuid
 import snowmint.scatter
+import snowmint.timestampsMs
+import snowmint.toBase32
+import snowmint.typeid
 import snowmint.uuid7At
 import snowmint.uuid7Bounds
 import snowmint.uuid7TimestampMs
+import snowmint.uuidFromBase32
+import snowmint.uuidTimestampMs
 import java.io.File
 import java.util.UUID
 import java.util.concurrent.atomic.AtomicLong
@@ -29,7 +40,8 @@ import java.util.concurrent.atomic.AtomicLong
 class VectorsTest(private val name: String, private val case: JsonObject) {
     @Test
     fun holds() {
-        if (text("call") == "compose" && case["expect"]?.asBigInteger?.bitLength() == 64) {
+        val givesLong = text("call") in listOf("compose", "from_base32", "codec_decode")
+        if (givesLong && case["expect"]?.asString?.toBigIntegerOrNull()?.bitLength() == 64) {
             // A `Long` could hold it only as a negative number.
             fails("invalid_id", "sign bit") { call() }
         } else {
@@ -49,13 +61,23 @@ class VectorsTest(private val name: String, private val case: JsonObject) {
     }
 
     private fun call(): Any? = when (val call = text("call")) {
-        "decode" -> decoded()
+        "decode" -> fields(decoded())
+        "decode_bytes" -> fields(decode(bytes("hex"), layout))
+        "timestamps_ms" -> timestampsMs(column(), layout)
         "compose" -> "${composed()}"
         "bounds" -> ends(atTime({ bounds(it, layout) }, { bounds(it, layout) }))
         "layout" -> "$layout"
         "uuid7_at" -> "${atTime(::uuid7At, ::uuid7At)}".take(text("expect").length)
         "uuid7_bounds" -> ends(atTime(::uuid7Bounds, ::uuid7Bounds))
         "uuid7_timestamp_ms" -> uuid7TimestampMs(UUID.fromString(text("uuid")))
+        "uuid_timestamp_ms" -> uuidTimestampMs(text("uuid"))
+        "parse_uuid" -> "${parseUuid(text("text"))}"
+        "typeid" -> typeid(text("prefix"), UUID.fromString(text("uuid")))
+        "parse_typeid" -> "${parseTypeid(text("text"), case["prefix"]?.asString)}"
+        "to_base32" -> toBase32(text("id"))
+        "from_base32" -> "${fromEitherBase32(text("text"))}"
+        "codec_encode" -> codec.encode(text("id"))
+        "codec_decode" -> "${codec.decode(text("text"))}"
         "encrypt" -> "${cipher.encrypt(text("id"))}"
         "decrypt" -> "${cipher.decrypt(text("id"))}"
         "scatter" -> "${scatter(text("id"))}"
@@ -67,26 +89,42 @@ class VectorsTest(private val name: String, private val case: JsonObject) {
 
     private val layout get() = Layout(text("layout"))
 
-    private val cipher
-        get() = Cipher(text("key_hex").chunked(2).map { it.toInt(16).toByte() }.toByteArray())
+    private fun bytes(key: String) = text(key).chunked(2).map {
+        it.toInt(16).toByte()
+    }.toByteArray()
+
+    private fun column() = case.getAsJsonArray("ids").map { it.asLong }.toLongArray()
+
+    private val cipher get() = Cipher(bytes("key_hex"))
+
+    private val codec get() = Codec(text("prefix"), case["key_hex"]?.let { bytes("key_hex") })
+
+    private fun fromEitherBase32(text: String): Any =
+        if (text.length == 26) uuidFromBase32(text) else fromBase32(text)
 
     private fun <R> atTime(ofNumber: (Long) -> R, ofText: (String) -> R): R =
         text("time").toLongOrNull()?.let(ofNumber) ?: ofText(text("time"))
 
     private fun ends(bounds: Bounds<*>) = listOf("${bounds.least}", "${bounds.greatest}")
 
-    private fun composed(): Long =
-        compose(case["time"].asLong, case["worker"].asLong, case["sequence"].asLong, layout)
+    private fun composed(): Long {
+        val (time, worker, sequence) = listOf("time", "worker", "sequence").map { case[it].asLong }
+        val shard = case["shard"]?.asLong ?: return compose(time, worker, sequence, layout)
+        return composeInShard(time, worker, sequence, shard, layout)
+    }
 
-    private fun decoded(): Map<String, Long?> = with(decode(text("id"), layout)) {
+    private fun decoded(): Decoded = decode(text("id"), layout).apply {
         id.toLongOrNull()?.let { assertEquals(this, decode(it, layout)) }
+    }
+
+    private fun fields(decoded: Decoded): Map<String, Long?> = with(decoded) {
         mapOf(
             "timestamp_ms" to timestampMs,
             "worker" to worker,
             "sequence" to sequence,
             "datacenter" to datacenter,
             "machine" to machine,
-        )
+        ) + listOfNotNull(shard?.let { "shard" to it })
     }
 
     private fun mint() {
@@ -96,7 +134,9 @@ class VectorsTest(private val name: String, private val case: JsonObject) {
         builder.open(text("leaser")).use { ids ->
             for (step in case.getAsJsonArray("steps")?.map { it.asJsonObject }.orEmpty()) {
                 now.set(step["clock_ms"].asLong)
-                check(step, step["last"]) { List(step["count"].asInt) { ids.nextString() }.last() }
+                val shard = step["shard"]?.asLong
+                val next = { if (shard == null) ids.nextString() else "${ids.nextInShard(shard)}" }
+                check(step, step["last"]) { List(step["count"].asInt) { next() }.last() }
             }
         }
     }

@@ -7,6 +7,7 @@ import snowmint.internal.Id
 import snowmint.internal.Time
 import snowmint.internal.boundary
 import snowmint.internal.time
+import snowmint.internal.timestampsDirectly
 import snowmint.internal.toPublic
 import java.time.Instant
 import java.util.UUID
@@ -30,6 +31,9 @@ public interface Decoded {
 
     /** The worker's other bits, where the layout splits it. */
     public val machine: Long?
+
+    /** The ID's lowest bits, where the layout has a shard. */
+    public val shard: Long?
 }
 
 /** The least and the greatest ID of an instant, for range scans. */
@@ -39,16 +43,21 @@ public data class Bounds<T>(val least: T, val greatest: T)
 @JvmOverloads
 public fun decode(id: Long, layout: Layout? = null): Decoded = decodeAny(Id.Number(id), layout)
 
-/** Takes apart a Snowflake ID of up to 64 bits, or a UUIDv7, as people paste them. */
+/** Takes apart a pasted Snowflake ID of up to 64 bits, TSID, UUID, TypeID or ULID. */
 @JvmOverloads
 public fun decode(id: String, layout: Layout? = null): Decoded = decodeAny(Id.Text(id), layout)
 
-/** Takes apart the 8 big-endian bytes of a Snowflake ID, or the 16 of a UUIDv7. */
+/** Takes apart the 8 big-endian bytes of a Snowflake ID, or the 16 of a UUID. */
 @JvmOverloads
 public fun decode(id: ByteArray, layout: Layout? = null): Decoded = decodeAny(Id.Bytes(id), layout)
 
-/** Takes a UUIDv7 apart. It has only its time. */
+/** Takes apart a UUID of version 1, 6 or 7. It has only its time. */
 public fun decode(id: UUID): Decoded = decode(id.toString())
+
+/** The Unix milliseconds of each Snowflake ID. An error names the index of the ID at fault. */
+@JvmOverloads
+public fun timestampsMs(ids: LongArray, layout: Layout? = null): LongArray =
+    boundary { timestampsDirectly(ids, spec(layout)) }
 
 /** The Snowflake ID with these fields. Nothing makes it unique. */
 @JvmOverloads
@@ -64,6 +73,33 @@ public fun compose(time: Instant, worker: Long, sequence: Long, layout: Layout? 
 @JvmOverloads
 public fun compose(time: String, worker: Long, sequence: Long, layout: Layout? = null): Long =
     composeAt(time(time), worker, sequence, layout)
+
+/** As [compose], for a layout that has a shard. */
+public fun composeInShard(
+    unixMs: Long,
+    worker: Long,
+    sequence: Long,
+    shard: Long,
+    layout: Layout,
+): Long = composeAt(time(unixMs), worker, sequence, layout, shard)
+
+/** As [compose], for a layout that has a shard. */
+public fun composeInShard(
+    time: Instant,
+    worker: Long,
+    sequence: Long,
+    shard: Long,
+    layout: Layout,
+): Long = composeAt(time(time), worker, sequence, layout, shard)
+
+/** As [compose], for a layout that has a shard. */
+public fun composeInShard(
+    time: String,
+    worker: Long,
+    sequence: Long,
+    shard: Long,
+    layout: Layout,
+): Long = composeAt(time(time), worker, sequence, layout, shard)
 
 /** The least and the greatest Snowflake ID of an instant. */
 @JvmOverloads
@@ -84,8 +120,13 @@ private fun spec(layout: Layout?) = layout?.toString() ?: "default"
 private fun decodeAny(id: Id, layout: Layout?) =
     boundary { snowmint.internal.decode(id, spec(layout)) }.toPublic()
 
-private fun composeAt(time: Time, worker: Long, sequence: Long, layout: Layout?) =
-    boundary { snowmint.internal.compose(time, worker, sequence, spec(layout)) }
+private fun composeAt(
+    time: Time,
+    worker: Long,
+    sequence: Long,
+    layout: Layout?,
+    shard: Long? = null,
+) = boundary { snowmint.internal.compose(time, worker, sequence, spec(layout), shard) }
 
 private fun boundsAt(time: Time, layout: Layout?) =
     boundary { snowmint.internal.bounds(time, spec(layout)) }.run { Bounds(least, greatest) }

@@ -28,6 +28,9 @@ public class Layout(spec: String) {
     /** How many of the worker's top bits name a datacenter; 0 without that split. */
     public val datacenterBits: Int get() = native.datacenterBits
 
+    /** How many of an ID's lowest bits name its shard; 0 if there is none. */
+    public val shardBits: Int get() = native.shardBits
+
     /** `worker-sequence` or `sequence-worker`, from high bits to low. */
     public val order: String get() = native.order
 
@@ -36,6 +39,9 @@ public class Layout(spec: String) {
 
     /** The greatest sequence number. */
     public val maxSequence: Long get() = native.maxSequence
+
+    /** The greatest shard. */
+    public val maxShard: Long get() = native.maxShard
 
     /** The last Unix millisecond in which an ID can be minted. */
     public val endMs: Long get() = native.endMs

@@ -39,6 +39,33 @@ public class Snowflake private constructor(
     public fun fill(ids: LongArray): Unit =
         if (direct == null) fillInParts(ids) { native.batch(it) } else boundary { direct.fill(ids) }
 
+    /**
+     * As [next], with [shard] in the ID's lowest bits. A layout that has a shard, such as
+     * `worker=8,sequence=8,shard=6`, mints only through the calls that end in `InShard`.
+     */
+    public fun nextInShard(shard: Long): Long =
+        boundary { if (direct == null) native.nextInShard(shard) else direct.nextInShard(shard) }
+
+    /** As [tryNext], in [shard]. */
+    public fun tryNextInShard(shard: Long): Long? = boundary { native.tryNextInShard(shard) }
+
+    /** As [batch], with every ID in [shard]. */
+    public fun batchInShard(shard: Long, count: Int): LongArray =
+        newBatch(count).also { fillInShard(shard, it) }
+
+    /** As [fill], with every ID in [shard]. */
+    public fun fillInShard(shard: Long, ids: LongArray): Unit =
+        fillInParts(ids) { native.batchInShard(shard, it) }
+
+    /** Takes an ID apart with this generator's [layout]. */
+    public fun decode(id: Long): Decoded = boundary { native.decode(Id.Number(id)) }.toPublic()
+
+    /** Takes an ID in text apart with this generator's [layout]. */
+    public fun decode(id: String): Decoded = boundary { native.decode(Id.Text(id)) }.toPublic()
+
+    /** Takes an ID in big-endian bytes apart with this generator's [layout]. */
+    public fun decode(id: ByteArray): Decoded = boundary { native.decode(Id.Bytes(id)) }.toPublic()
+
     /** The generator's health and counters. */
     public fun stats(): Stats = boundary { native.stats() }.toPublic()
 

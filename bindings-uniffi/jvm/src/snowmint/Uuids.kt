@@ -3,6 +3,7 @@
 
 package snowmint
 
+import snowmint.internal.Id
 import snowmint.internal.NativeLibrary
 import snowmint.internal.Time
 import snowmint.internal.UserClock
@@ -34,8 +35,22 @@ public fun uuid7At(time: String): UUID = stampedAt(time(time))
 public fun uuid7TimestampMs(id: UUID): Long = boundary { snowmint.internal.uuid7TimestampMs(id) }
 
 /** The Unix milliseconds in the 16 big-endian bytes of a UUIDv7. */
-public fun uuid7TimestampMs(id: ByteArray): Long =
-    uuid7TimestampMs(boundary { snowmint.internal.uuidFromBytes(id) })
+public fun uuid7TimestampMs(id: ByteArray): Long = uuid7TimestampMs(parseUuid(id))
+
+/** The Unix milliseconds that a UUID of version 1, 6 or 7 carries. */
+public fun uuidTimestampMs(id: UUID): Long = uuidTimestampMs(id.toString())
+
+/** The Unix milliseconds in the text of a UUID of version 1, 6 or 7, a TypeID or a ULID. */
+public fun uuidTimestampMs(id: String): Long = timestampOf(Id.Text(id))
+
+/** The Unix milliseconds in the 16 big-endian bytes of a UUID of version 1, 6 or 7. */
+public fun uuidTimestampMs(id: ByteArray): Long = timestampOf(Id.Bytes(id))
+
+/** Reads a UUID in either case, with or without hyphens, in braces or as a URN. */
+public fun parseUuid(text: String): UUID = boundary { snowmint.internal.parseUuid(text) }
+
+/** The UUID with these 16 big-endian bytes. */
+public fun parseUuid(bytes: ByteArray): UUID = boundary { snowmint.internal.uuidFromBytes(bytes) }
 
 /** The least and the greatest UUIDv7 of an instant, in the order of their bytes. */
 public fun uuid7Bounds(unixMs: Long): Bounds<UUID> = uuidBoundsAt(time(unixMs))
@@ -53,6 +68,8 @@ public class Uuid7Generator @JvmOverloads constructor(clock: LongSupplier? = nul
     /** The next UUIDv7 of this sequence. */
     public fun next(): UUID = boundary { native.next() }
 }
+
+private fun timestampOf(id: Id) = boundary { snowmint.internal.uuidTimestampMs(id) }
 
 private fun stampedAt(time: Time) = boundary { snowmint.internal.uuid7At(time) }
 

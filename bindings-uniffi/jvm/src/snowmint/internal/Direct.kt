@@ -19,6 +19,12 @@ internal class Direct(private val native: Snowflake) {
         return if (id >= 0) id else native.next()
     }
 
+    fun nextInShard(shard: Long): Long {
+        val id = NativeLibrary.snowmint_next_in_tick_and_shard(address, shard)
+        Reference.reachabilityFence(native)
+        return if (id >= 0) id else native.nextInShard(shard)
+    }
+
     fun fill(ids: LongArray) {
         val part = spare.getAndSet(null) ?: Memory(PART.toLong() * Long.SIZE_BYTES)
         var filled = 0
@@ -32,4 +38,12 @@ internal class Direct(private val native: Snowflake) {
         Reference.reachabilityFence(native)
         spare.set(part)
     }
+}
+
+/** Goes through UniFFI only for an error, or for no IDs, whose array has no address. */
+internal fun timestampsDirectly(ids: LongArray, layout: String): LongArray {
+    val column = ids.copyOf()
+    val isDone = column.isNotEmpty() &&
+        NativeLibrary.snowmint_replace_by_timestamps(layout, column, column.size) != 0
+    return if (isDone) column else timestampsMs(ids.asList(), layout).toLongArray()
 }

@@ -31,7 +31,7 @@ private data class StatsRecord(
 ) : snowmint.Stats
 
 internal fun Decoded.toPublic(): snowmint.Decoded =
-    DecodedRecord(id, timestampMs, worker, sequence, datacenter, machine)
+    DecodedRecord(id, timestampMs, worker, sequence, datacenter, machine, shard)
 
 private data class DecodedRecord(
     override val id: String,
@@ -40,6 +40,7 @@ private data class DecodedRecord(
     override val sequence: Long?,
     override val datacenter: Long?,
     override val machine: Long?,
+    override val shard: Long?,
 ) : snowmint.Decoded
 
 internal fun LeaseRequest.toPublic(): snowmint.LeaseRequest = LeaseRequestRecord(
