@@ -1,9 +1,9 @@
 // Draws the ID in the input, anew at each change. What was pasted is only ever set as text.
 
-import { decode, SnowmintError, uuid7 } from "snowmint";
-import { dissect, uuidDigits } from "./fields.mjs";
-
-const PRESETS = ["default", "twitter", "discord", "instagram", "sonyflake", "tsid", "mastodon"];
+import { SnowmintError, toBase32, uuid7 } from "snowmint";
+import { dissect } from "./fields.mjs";
+import { read } from "./forms.mjs";
+import { judge, PRESETS } from "./presets.mjs";
 
 /** The example in Discord's documentation. */
 const SAMPLE = { id: "175928847299117063", layout: "discord" };
@@ -53,32 +53,24 @@ function drawAnatomy({ kind, timestampMs, fields }) {
   part("fields").replaceChildren(...cards);
 }
 
-/** @type {(text: string, preset: string) => string | null} */
-function dateIn(text, preset) {
-  try {
-    return formatTime(decode(text, preset).timestampMs).split(" ")[0];
-  } catch (error) {
-    if (error instanceof SnowmintError) return null;
-    throw error;
-  }
-}
-
 const presetButtons = PRESETS.map((preset) => {
-  const date = element("small", "");
-  const button = element("button", "", preset, date);
+  const [date, verdict] = [element("small", "date"), element("small", "verdict")];
+  const button = element("button", "", preset, date, verdict);
   button.addEventListener("click", () => show({ layout: preset }));
   part("presets").append(button);
-  return { preset, button, date };
+  return { preset, button, date, verdict };
 });
 
-/** @param {string} text */
-function drawLayouts(text) {
-  const dates = PRESETS.map((preset) => (uuidDigits(text) ? null : dateIn(text, preset)));
-  part("layouts").hidden = dates.every((date) => date === null);
-  for (const [index, { preset, button, date }] of presetButtons.entries()) {
-    date.textContent = dates[index] ?? "too wide";
+/** @param {bigint} id */
+function drawLayouts(id) {
+  for (const { preset, button, date, verdict } of presetButtons) {
+    const { timestampMs, verdict: text } = judge(id, preset);
+    date.textContent = timestampMs === null ? "no date" : formatTime(timestampMs).split(" ")[0];
+    verdict.textContent = text;
+    button.classList.toggle("plausible", text === "plausible");
     button.setAttribute("aria-pressed", String(preset === layoutInput.value));
   }
+  part("layouts").hidden = false;
 }
 
 /** @param {{ id?: string, layout?: string }} change */
@@ -87,12 +79,16 @@ function show({ id, layout }) {
   if (layout) layoutInput.value = layout;
   // An ID that was copied from JSON comes with its quotes.
   const text = idInput.value.trim().replace(/^"(.*)",?$/, "$1");
-  part("result").hidden = true;
-  part("problem").hidden = true;
-  drawLayouts(text);
+  for (const name of ["result", "problem", "layouts"]) part(name).hidden = true;
   if (text === "") return;
   try {
-    drawAnatomy(dissect(text, layoutInput.value));
+    const pasted = read(text);
+    // First, so that another layout can be chosen if this one is refused.
+    if (typeof pasted.id === "bigint") drawLayouts(pasted.id);
+    drawAnatomy(dissect(pasted, layoutInput.value));
+    part("usual").textContent = String(pasted.id);
+    part("base32").textContent = toBase32(pasted.id);
+    part("encrypted").hidden = pasted.form !== "Codec text";
     part("result").hidden = false;
   } catch (error) {
     if (!(error instanceof SnowmintError)) throw error;

@@ -91,10 +91,75 @@ test("any UUID is drawn, however it is spelt", async () => {
   }
 });
 
+test("each other form is named, and drawn as the ID that it holds", async () => {
+  const [uuid, time] = ["017f22e2-79b0-7cc3-98c4-dc0c0c07398f", "2022-02-22 19:22:22.000 UTC"];
+  const [id, idTime] = ["175928847299117063", "2016-04-30 11:18:25.796 UTC"];
+  const [v1, v6] = ["c232ab00-9414-11ec-b3c8-9f6bdeced846", "1ec9414c-232a-6b00-b3c8-9f6bdeced846"];
+  await page.click("#sample");
+  for (const [pasted, ...expected] of [
+    ["order_01fwhe4ydgfk1shh6w1g60eecf", "TypeID of a UUIDv7", time, uuid],
+    ["01FWHE4YDG27PB7J4ZDFFCXP26", "ULID", time, "017f22e2-79b0-11ec-b3c8-9f6bdeced846"],
+    ["\\x017f22e279b07cc398c4dc0c0c07398f", "Bytes of a UUIDv7", time, uuid],
+    ["0x0271065AC1020007", "Bytes of a Snowflake ID", idTime, id],
+    ["04W86BB0G4007", "TSID of a Snowflake ID", idTime, id],
+    ["ord_04w86bb0g4007", "Codec text of a Snowflake ID", idTime, id],
+    [v6, "UUIDv6", time, v6],
+    [v1, "UUIDv1", time, v1],
+  ]) {
+    await page.fill("#id", pasted);
+    assert.deepEqual(await texts("#kind:visible, #time, #usual"), expected);
+    assert.equal(await page.isVisible("#encrypted"), pasted.startsWith("ord_"));
+  }
+  const [low, , , high, , ...rest] = await drawnFields();
+  assert.deepEqual(
+    [low, high],
+    [`time low ${0xc232ab00} in 32 bits`, `time high ${0x1ec} in 12 bits`],
+  );
+  assert.deepEqual(rest, [`clock sequence ${0x33c8} in 14 bits`, "node 0x9f6bdeced846 in 48 bits"]);
+  await screenshot("id-inspector-uuid1");
+});
+
+test("a shard is drawn in the lowest bits", async () => {
+  await page.fill("#id", "59069222092914885");
+  await page.fill("#layout", "worker=8,sequence=8,shard=6");
+  const [unused, , ...rest] = await drawnFields();
+  assert.equal(unused, "unused 0 in 1 bit");
+  assert.deepEqual(rest, ["worker 7 in 8 bits", "sequence 3 in 8 bits", "shard 5 in 6 bits"]);
+  await screenshot("id-inspector-shard");
+});
+
+test("the presets that give a plausible date are marked", async () => {
+  await page.clock.setFixedTime("2025-07-01");
+  const marked = () =>
+    page.locator(".plausible").evaluateAll((all) => all.map((it) => it.firstChild.data));
+  for (const [id, presets] of [
+    // A tweet of May 2024.
+    ["1790000000000000000", ["twitter", "instagram"]],
+    [
+      "112600000000000000",
+      ["default", "twitter", "discord", "instagram", "sonyflake", "tsid", "mastodon"],
+    ],
+    [
+      "24008867192701384",
+      ["default", "twitter", "discord", "instagram", "sonyflake", "sonyflake2", "tsid"],
+    ],
+    ["42", []],
+    ["18446744073709551615", []],
+  ]) {
+    await page.fill("#id", id);
+    assert.deepEqual(await marked(), presets, id);
+  }
+  assert.deepEqual((await texts(".verdict")).slice(1, 3), ["too wide", "in the future"]);
+  await page.click("#sample");
+  await page.getByRole("button", { name: "default" }).click();
+});
+
 test("what is no ID, or no layout, is explained as text in place of a drawing", async () => {
   for (const [input, text, reason] of [
     ["#id", "1.75929E+17", /spreadsheet/],
     ["#id", "<b>bold</b>", /<b>bold/],
+    ["#id", "0x1234", /has 2/],
+    ["#id", "user_81fwhe4ydgfk1shh6w1g60eecf", /128 bits/],
     ["#id", "18446744073709551615", /bits/],
     ["#layout", "discrod", /discord/],
   ]) {
