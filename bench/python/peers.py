@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from array import array
 from collections.abc import Callable, Iterable
@@ -15,8 +16,10 @@ from typing import NamedTuple
 import c_uuid_v7
 import fastuuid7
 import fastuuidv7
+import numpy as np
 import snowflake
 import sonyflake_turbo
+import typeid
 import uuid_utils
 import uuid_utils.compat
 
@@ -63,14 +66,14 @@ def report(work: str, unit: str, role: str, name: str, samples: Iterable[float])
     print(f"Python {work}", unit, role, name, text, sep="\t")
 
 
-def ns_each(rival: Rival) -> float:
+def ns_each(rival: Rival, count: int) -> float:
     """The time includes that of freeing the IDs."""
     start = time.perf_counter_ns()
-    rival.loop(BURST)
-    return (time.perf_counter_ns() - start) / BURST
+    rival.loop(count)
+    return (time.perf_counter_ns() - start) / count
 
 
-def race(work: str, *rivals: Rival, rounds: int = ROUNDS) -> None:
+def race(work: str, *rivals: Rival, rounds: int = ROUNDS, count: int = BURST) -> None:
     samples: dict[Rival, list[float]] = {rival: [] for rival in rivals}
     for number in range(rounds):
         # Spin, because a core that has slept is slow for whoever comes first.
@@ -79,7 +82,7 @@ def race(work: str, *rivals: Rival, rounds: int = ROUNDS) -> None:
             pass
         first = number % len(rivals)
         for rival in rivals[first:] + rivals[:first]:
-            samples[rival].append(ns_each(rival))
+            samples[rival].append(ns_each(rival, count))
     for rival, times in samples.items():
         report(work, "ns", rival.role, rival.name, times)
 
@@ -108,6 +111,36 @@ def race_uuids() -> None:
         "UUIDv7 text list",
         Rival("ours", "uuid7_str_batch", snowmint.uuid7_str_batch),
         Rival("ours", "single calls", listed(snowmint.uuid7_str)),
+    )
+
+
+def race_typeids() -> None:
+    race(
+        "TypeID",
+        Rival("ours", "typeid", calls("mint('user')", mint=snowmint.typeid)),
+        Rival("peer", "typeid-python", calls("str(mint('user'))", mint=typeid.TypeID)),
+        rounds=101,
+    )
+
+
+def race_columns(ids: snowmint.Snowflake) -> None:
+    column, layout = np.empty(5 * MILLION, np.int64), ids.layout
+    ids.fill(column.data)
+    shift = layout.worker_bits + layout.sequence_bits
+
+    def ours(_: int) -> object:
+        return snowmint.timestamps_ms(column.data, layout)
+
+    def numpy(_: int) -> object:
+        return (column >> shift) + layout.epoch_ms
+
+    assert np.array_equal(np.asarray(ours(0)), np.asarray(numpy(0)))
+    race(
+        "column of 5 million",
+        Rival("ours", "timestamps_ms", ours),
+        Rival("peer", "NumPy's shift and add", numpy),
+        rounds=31,
+        count=len(column),
     )
 
 
@@ -205,6 +238,30 @@ def full_ticks() -> None:
     report("full ticks, processor", "% of a core", "ours", "fill", shares)
 
 
+def backfill() -> None:
+    """Ten million times from one year, unsorted: nearly all distinct, and then only its dates."""
+    day_ms, start_ms = 86_400_000, snowmint.Layout().epoch_ms
+    instants = start_ms + np.random.default_rng(1).integers(365 * day_ms, size=10 * MILLION)
+    ids = np.empty_like(instants)
+
+    def ns_each_of(work: Callable[..., object], *arguments: object) -> float:
+        start = time.perf_counter_ns()
+        work(*arguments)
+        return (time.perf_counter_ns() - start) / len(ids)
+
+    for work, times in {
+        "backfill": instants,
+        "backfill, dates": instants // day_ms * day_ms,
+    }.items():
+        ours, numpys = [], []
+        for _ in range(5):
+            with tempfile.TemporaryDirectory() as pool, snowmint.Backfill(f"file://{pool}") as past:
+                ours.append(ns_each_of(past.fill, times, ids.data))
+            numpys.append(ns_each_of(times.argsort))
+        report(work, "ns", "ours", "fill", ours)
+        report(work, "ns", "other", "NumPy argsort", numpys)
+
+
 def start_up() -> None:
     """Each in a new interpreter. The first run compiles the bytecode, as an install does."""
 
@@ -224,13 +281,16 @@ def start_up() -> None:
 
 def main() -> None:
     race_uuids()
+    race_typeids()
     with snowmint.Snowflake("fixed:1", layout=WIDE_LAYOUT) as ids:
         race_snowflakes(ids)
+        race_columns(ids)
         growth("Snowflake", calls("ids.next()", ids=ids))
     growth("uuid.UUID", calls("mint()", mint=snowmint.uuid7))
     ageing()
     one_batch()
     full_ticks()
+    backfill()
     start_up()
 
 

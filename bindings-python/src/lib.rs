@@ -2,12 +2,14 @@
 //! The classes that hold only data are written in Python, in `python/snowmint`.
 
 mod arguments;
+mod backfill;
 #[cfg(not(feature = "abi3"))]
 mod bare;
 mod blocks;
 mod buffer;
 mod callback;
 mod cipher;
+mod column;
 mod error;
 mod imports;
 mod layout;
@@ -18,6 +20,8 @@ mod minting;
 mod objects;
 mod reentry;
 mod snowflake;
+mod text_form;
+mod times;
 mod uuid;
 
 use pyo3::prelude::*;
@@ -28,13 +32,16 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        backfill::Backfill,
         blocks::Blocks,
         cipher::{Cipher, scatter},
+        column::timestamps_ms,
         layout::{Layout, bounds, compose, decode},
         snowflake::Snowflake,
+        text_form::{Codec, from_base32, parse_typeid, to_base32, typeid},
         uuid::{
-            Uuid7Generator, uuid4, uuid7, uuid7_at, uuid7_batch, uuid7_bounds, uuid7_bytes,
-            uuid7_str, uuid7_str_batch, uuid7_timestamp_ms,
+            Uuid7Generator, parse_uuid, uuid_timestamp_ms, uuid4, uuid7, uuid7_at, uuid7_batch,
+            uuid7_bounds, uuid7_bytes, uuid7_str, uuid7_str_batch, uuid7_timestamp_ms,
         },
     };
 

@@ -1,10 +1,12 @@
 """Snowflake IDs and UUIDv7 that stay unique across forks, restarts and clock steps."""
 
 # The native module imports these too, but tools such as PyInstaller cannot see that.
-from snowmint import _errors, _log, _records, _support  # noqa: F401
+from snowmint import _errors, _log, _records, _support, _times  # noqa: F401
 from snowmint._native import (
+    Backfill,
     Blocks,
     Cipher,
+    Codec,
     Decoded,
     Layout,
     Lease,
@@ -17,7 +19,13 @@ from snowmint._native import (
     bounds,
     compose,
     decode,
+    from_base32,
+    parse_typeid,
+    parse_uuid,
     scatter,
+    timestamps_ms,
+    to_base32,
+    typeid,
     uuid4,
     uuid7,
     uuid7_at,
@@ -27,11 +35,14 @@ from snowmint._native import (
     uuid7_str,
     uuid7_str_batch,
     uuid7_timestamp_ms,
+    uuid_timestamp_ms,
 )
 
 __all__ = [
+    "Backfill",
     "Blocks",
     "Cipher",
+    "Codec",
     "Decoded",
     "Layout",
     "Lease",
@@ -44,7 +55,13 @@ __all__ = [
     "bounds",
     "compose",
     "decode",
+    "from_base32",
+    "parse_typeid",
+    "parse_uuid",
     "scatter",
+    "timestamps_ms",
+    "to_base32",
+    "typeid",
     "uuid4",
     "uuid7",
     "uuid7_at",
@@ -54,4 +71,5 @@ __all__ = [
     "uuid7_str",
     "uuid7_str_batch",
     "uuid7_timestamp_ms",
+    "uuid_timestamp_ms",
 ]
