@@ -60,6 +60,12 @@ impl Toolchain {
         self.build(sh, &["--package", package, "--lib"], &[])
     }
 
+    /// As [`Self::build_library`], with the symbol table. Zig's linker drops that too when cargo
+    /// asks it to drop only the debugging information.
+    pub fn build_library_with_symbols(&self, sh: &Shell, package: &str) -> Result<()> {
+        self.build(sh, &["--package", package, "--lib"], &["-Cstrip=none"])
+    }
+
     /// Builds the program `name` of `package` in [`Self::folder`]. For musl it is static.
     pub fn build_program(&self, sh: &Shell, package: &str, name: &str) -> Result<()> {
         let is_static = self.target.system == System::Musl;

@@ -27,7 +27,11 @@ pub fn library_for(sh: &Shell, target: Target) -> Result<PathBuf> {
     let toolchain = Toolchain::find(sh, target)?;
     setup::once(&format!("uniffi-library-{target}"), || {
         progress(&format!("building the UniFFI library for {target}"));
-        toolchain.build_library(sh, "snowmint-uniffi")
+        match target {
+            // UniFFI's generator reads the interface from this library's symbols.
+            Target::HOST => toolchain.build_library_with_symbols(sh, "snowmint-uniffi"),
+            _ => toolchain.build_library(sh, "snowmint-uniffi"),
+        }
     })?;
     Ok(toolchain.folder().join(target.shared_library(LIBRARY)))
 }
