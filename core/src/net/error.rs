@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 
 use rustls::AlertDescription as Alert;
 
+use super::socket::has_hung_up;
 use crate::error::{BoxError, Code};
 use crate::quote::quoted_reply;
 
@@ -131,7 +132,7 @@ impl From<io::Error> for ServerError {
                 Self::unavailable("timed out: it did not answer in time")
             }
             ErrorKind::ConnectionRefused => Self::unavailable("refused the connection"),
-            ErrorKind::UnexpectedEof | ErrorKind::ConnectionReset | ErrorKind::BrokenPipe => Self {
+            kind if kind == ErrorKind::UnexpectedEof || has_hung_up(kind) => Self {
                 cause: "closed the connection".to_owned(),
                 remedy: "check the server's log, and whether it needs TLS or a client certificate",
                 ..Self::garbled()

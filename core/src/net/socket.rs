@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{IpAddr, Shutdown, SocketAddr, TcpStream, ToSocketAddrs};
 use std::rc::Rc;
-use std::sync::mpsc;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use crate::endpoint::Address;
@@ -48,7 +48,7 @@ pub(crate) fn connect(address: &Address, deadline: &Deadline) -> io::Result<Box<
         }
     }
     let socket = outcome?;
-    socket.set_nodelay(true)?;
+    unless_closed(socket.set_nodelay(true))?;
     Ok(Box::new(Timed { socket, deadline: deadline.clone() }))
 }
 
@@ -65,9 +65,27 @@ fn within<T: Send + 'static>(
     deadline: &Deadline,
     call: impl FnOnce() -> io::Result<T> + Send + 'static,
 ) -> io::Result<T> {
-    let (sender, receiver) = mpsc::channel();
-    system::spawn_without_signals(move || drop(sender.send(call())))?;
-    receiver.recv_timeout(deadline.remaining()?).map_err(|_| ErrorKind::TimedOut)?
+    // Not a channel: on macOS that waits through libdispatch, which crashes a forked child.
+    let shared = Arc::new((Mutex::new(None), Condvar::new()));
+    let for_thread = Arc::clone(&shared);
+    system::spawn_without_signals(move || {
+        let (result, (outcome, is_set)) = (call(), &*for_thread);
+        *outcome.lock().unwrap_or_else(PoisonError::into_inner) = Some(result);
+        is_set.notify_one();
+    })?;
+    let (outcome, is_set) = &*shared;
+    let outcome = outcome.lock().unwrap_or_else(PoisonError::into_inner);
+    let waited = is_set.wait_timeout_while(outcome, deadline.remaining()?, |it| it.is_none());
+    waited.unwrap_or_else(PoisonError::into_inner).0.take().ok_or(ErrorKind::TimedOut)?
+}
+
+/// macOS refuses every option of a socket whose peer has closed it. The peer's last words can
+/// still be read, and no call on such a socket blocks.
+fn unless_closed(option_set: io::Result<()>) -> io::Result<()> {
+    match option_set {
+        Err(error) if error.kind() == ErrorKind::InvalidInput => Ok(()),
+        outcome => outcome,
+    }
 }
 
 trait Socket: Read + Write {
@@ -107,7 +125,7 @@ struct Timed<S: Socket> {
 impl<S: Socket> Read for Timed<S> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            self.socket.limit_read(self.deadline.remaining()?)?;
+            unless_closed(self.socket.limit_read(self.deadline.remaining()?))?;
             match self.socket.read(buffer) {
                 // A process that is stopped and continued sees this even with signals blocked.
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
@@ -119,7 +137,7 @@ impl<S: Socket> Read for Timed<S> {
 
 impl<S: Socket> Write for Timed<S> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.socket.limit_write(self.deadline.remaining()?)?;
+        unless_closed(self.socket.limit_write(self.deadline.remaining()?))?;
         self.socket.write(bytes)
     }
 
@@ -133,6 +151,12 @@ impl<S: Socket> Drop for Timed<S> {
         // Closing is not enough: a child that was forked meanwhile shares the descriptor.
         self.socket.end();
     }
+}
+
+/// Whether the peer has closed the connection. Windows reports that to a writer as an abort.
+pub(crate) fn has_hung_up(kind: ErrorKind) -> bool {
+    use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset};
+    matches!(kind, BrokenPipe | ConnectionAborted | ConnectionReset)
 }
 
 /// Sends all of `bytes`.
@@ -159,5 +183,45 @@ pub(crate) fn receive_line(stream: &mut impl io::BufRead) -> io::Result<Vec<u8>>
         [.., b'\r', b'\n'] => Ok(line),
         [] => Err(ErrorKind::UnexpectedEof.into()),
         _ => Err(ErrorKind::InvalidData.into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Cursor;
+
+    use super::*;
+
+    /// As macOS has a socket whose peer has written and closed.
+    impl Socket for Cursor<Vec<u8>> {
+        fn limit_read(&self, _: Duration) -> io::Result<()> {
+            Err(ErrorKind::InvalidInput.into())
+        }
+
+        fn limit_write(&self, timeout: Duration) -> io::Result<()> {
+            self.limit_read(timeout)
+        }
+
+        fn end(&self) {}
+    }
+
+    fn deadline_in(timeout: Duration) -> Deadline {
+        let deadline = Deadline::default();
+        deadline.set(timeout);
+        deadline
+    }
+
+    #[test]
+    fn a_reply_is_read_from_a_socket_that_takes_no_more_options() {
+        let (socket, deadline) = (Cursor::new(b"denied".to_vec()), deadline_in(Duration::MAX / 2));
+        assert_eq!(receive(&mut Timed { socket, deadline }, 6).unwrap(), b"denied");
+    }
+
+    #[test]
+    fn a_call_without_a_time_out_gives_its_result_or_is_left_at_the_deadline() {
+        assert_eq!(within(&deadline_in(Duration::from_secs(60)), || Ok(7)).unwrap(), 7);
+        let (_open, never) = std::sync::mpsc::channel::<()>();
+        let late = within(&deadline_in(Duration::from_millis(10)), move || Ok(never.recv()));
+        assert_eq!(late.unwrap_err().kind(), ErrorKind::TimedOut);
     }
 }

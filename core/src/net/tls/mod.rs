@@ -5,7 +5,7 @@
 mod binding;
 mod verifier;
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ use rustls::{ClientConfig, ClientConnection, ConfigBuilder, RootCertStore, Strea
 
 use self::verifier::{AnyIssuer, OwnRoots};
 use super::error::{ServerError, ServerResult};
-use super::socket::Stream;
+use super::socket::{Stream, has_hung_up};
 use crate::endpoint::{Address, Url};
 use crate::error::{Code, Result, bail, error};
 
@@ -156,7 +156,7 @@ impl Tls {
                 checks_key: self.check == Check::Key,
             }),
             (_, None) => {
-                store.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+                store.add_parsable_certificates(system_roots()?);
                 return Ok(builder.with_root_certificates(store));
             }
             (check, Some(path)) => {
@@ -186,9 +186,7 @@ impl Secured {
     /// A server that refuses our certificate says so and hangs up, maybe while we still write.
     fn explain(&mut self, error: io::Error) -> io::Error {
         let StreamOwned { conn, sock } = &mut self.0;
-        let has_hung_up =
-            matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset);
-        while has_hung_up && conn.read_tls(sock).is_ok_and(|count| count > 0) {
+        while has_hung_up(error.kind()) && conn.read_tls(sock).is_ok_and(|count| count > 0) {
             if let Err(alert) = conn.process_new_packets() {
                 return io::Error::other(alert);
             }
@@ -220,6 +218,19 @@ fn file(path: &str) -> Result<PathBuf> {
     }
     std::path::absolute(path)
         .map_err(|_| error!(InvalidArgument, "a TLS option is empty; name a PEM file"))
+}
+
+#[cfg(not(target_os = "macos"))]
+fn system_roots() -> ServerResult<Vec<CertificateDer<'static>>> {
+    Ok(rustls_native_certs::load_native_certs().certs)
+}
+
+/// The bundle that Apple ships for its own curl. Asking the keychain would crash a forked child,
+/// and a library cannot tell that it was loaded into one.
+#[cfg(target_os = "macos")]
+fn system_roots() -> ServerResult<Vec<CertificateDer<'static>>> {
+    let named = std::env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty());
+    certificates(Path::new(&named.unwrap_or_else(|| "/etc/ssl/cert.pem".into())))
 }
 
 fn certificates(path: &Path) -> ServerResult<Vec<CertificateDer<'static>>> {
