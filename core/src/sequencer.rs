@@ -4,6 +4,9 @@
 //! while it is set, only a caller with a [`Permit`] may mint. A sealed word opens only by
 //! becoming a greater ID, so a thread that read it before the seal can never swap it after.
 
+#[cfg(all(test, loom))]
+mod interleavings;
+
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 
 use crate::Layout;
