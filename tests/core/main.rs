@@ -23,3 +23,5 @@ mod support;
 mod true_time;
 mod uuids;
 mod vectors;
+#[cfg(windows)]
+mod windows;

@@ -1,6 +1,7 @@
 //! A store in a folder. It keeps no descriptor or lock between calls, so a daemon may close them
 //! all. Its names and its locking are part of the stored format.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::ops::RangeInclusive;
@@ -12,10 +13,13 @@ use crate::error::{BoxError, Error, Result, bail, error};
 use crate::store::{Entry, Key, Session, Store};
 use crate::system::fork_gate::ForkGate;
 use crate::system::lock::Lock;
-use crate::system::{self, host};
+use crate::system::{self, disk, host};
 
 /// Enough of a file to tell that it is too long for a record.
 const MAX_READ_BYTES: u64 = crate::text::MAX_PARSED_BYTES as u64 + 1;
+
+/// The extension of a record's lock file.
+const LOCK: &str = "lock";
 
 const ESCAPED_IN_URL: &AsciiSet = &CONTROLS.add(b' ').add(b'%').add(b'?');
 
@@ -40,8 +44,9 @@ impl FileStore {
         if !root.is_absolute() || !is_plain {
             bail!(
                 InvalidArgument,
-                "a file leaser needs an absolute folder and takes no options; write \
-                 file:///var/lib/ids, with three slashes, and %3F for a question mark"
+                "a file leaser needs an absolute folder and takes no options; write {}, with three \
+                 slashes, and %3F for a question mark",
+                host::EXAMPLE_URL
             );
         }
         Ok(Self { root, setting: "the leaser" })
@@ -58,6 +63,9 @@ impl FileStore {
     fn failure(&self, action: &str, path: &Path, cause: io::Error) -> Error {
         let remedy = match cause.kind() {
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "free some space for the folder",
+            _ if cfg!(windows) => {
+                "make the folder readable and writable, and close what holds its files open"
+            }
             _ => "make the folder readable and writable",
         };
         let advice = host::advice_on_folders(self.setting);
@@ -84,7 +92,7 @@ impl Store for FileStore {
 impl Session for &FileStore {
     fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>, BoxError> {
         let path = self.path(key);
-        Ok(read(&path).map_err(|cause| self.failure("read", &path, cause))?)
+        Ok(read_unlocked(&path).map_err(|cause| self.failure("read", &path, cause))?)
     }
 
     /// Only names, so that a file which cannot be read hides no other.
@@ -119,48 +127,58 @@ fn absent_as_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-/// Needs no lock, since a record is replaced in one step.
+/// A record is replaced in one step, so one that can be read is whole. Where a rename can hide it
+/// for a moment, only a second look under the lock shows that it is absent or denied.
+fn read_unlocked(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let (found, lock_file) = (read(path), path.with_extension(LOCK));
+    if disk::HAS_ATOMIC_RENAME || matches!(found, Ok(Some(_))) || !lock_file.exists() {
+        return found;
+    }
+    let _lock = Lock::take(&lock_file)?;
+    read(path)
+}
+
 fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    let Some(file) = absent_as_none(File::open(path))? else { return Ok(None) };
+    let opened = disk::open_when_free(|| File::open(path));
+    let Some(file) = absent_as_none(opened)? else { return Ok(None) };
     let mut bytes = Vec::new();
     file.take(MAX_READ_BYTES).read_to_end(&mut bytes)?;
     Ok(Some(bytes))
 }
 
 fn entries_in(folder: &Path) -> io::Result<Vec<Entry>> {
-    let mut entries = Vec::new();
+    let mut names = BTreeSet::new();
     for file in absent_as_none(fs::read_dir(folder))?.into_iter().flatten() {
-        entries.extend(file?.file_name().to_str().map(Entry::without_value));
+        let mut name = PathBuf::from(file?.file_name());
+        // A listing can miss a record that is being replaced, but never its lock file.
+        if name.extension() == Some(LOCK.as_ref()) {
+            name.set_extension("");
+        }
+        names.extend(name.to_str().map(str::to_owned));
     }
-    Ok(entries)
+    Ok(names.into_iter().map(Entry::without_value).collect())
 }
 
 /// A record is only as durable as the names of the folders above it.
 fn create_durably(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
-    folder.ancestors().skip(1).try_for_each(|parent| match host::sync_dir(parent) {
-        // We did not create a name in a folder that we cannot open, or that takes no writes.
-        Err(error) if is_not_ours(error.kind()) => Ok(()),
-        result => result,
-    })
-}
-
-fn is_not_ours(kind: ErrorKind) -> bool {
-    use ErrorKind::{InvalidInput, PermissionDenied, ReadOnlyFilesystem, Unsupported};
-    matches!(kind, InvalidInput | PermissionDenied | ReadOnlyFilesystem | Unsupported)
+    disk::sync_ancestors(folder)
 }
 
 fn swap(path: &Path, expected: Option<&[u8]>, value: &[u8]) -> io::Result<bool> {
     let _gate = ForkGate::shut();
-    let Some(_lock) = Lock::take(&path.with_extension("lock"))? else { return Ok(false) };
+    let Some(_lock) = Lock::take(&path.with_extension(LOCK))? else { return Ok(false) };
     if read(path)?.as_deref() != expected {
         return Ok(false);
     }
     let draft = path.with_extension("tmp");
-    write_new(&draft, value).and_then(|()| fs::rename(&draft, path)).inspect_err(|_| {
-        let _ = fs::remove_file(&draft);
-    })?;
-    host::sync_rename(path)?;
+    let written = disk::replace_when_free(|| write_new(&draft, value));
+    written.and_then(|()| disk::replace_when_free(|| fs::rename(&draft, path))).inspect_err(
+        |_| {
+            let _ = fs::remove_file(&draft);
+        },
+    )?;
+    disk::sync_rename(path)?;
     Ok(true)
 }
 

@@ -31,6 +31,6 @@ fn is_invariant() -> bool {
 /// Linux stops offering the counter as a clock when it sees cores disagree.
 fn kernel_agrees() -> bool {
     const SOURCES: &str = "/sys/devices/system/clocksource/clocksource0/available_clocksource";
-    std::fs::read_to_string(SOURCES)
-        .map_or(true, |sources| sources.split_whitespace().any(|source| source == "tsc"))
+    let has_counter = |sources: String| sources.split_whitespace().any(|source| source == "tsc");
+    !cfg!(target_os = "linux") || std::fs::read_to_string(SOURCES).map_or(true, has_counter)
 }

@@ -3,8 +3,9 @@
 //! Nothing here takes a lock: a child would inherit it locked.
 
 use std::marker::PhantomData;
-use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
+
+use super::sync::AtomicPtr;
 
 #[cfg(unix)]
 pub(crate) use unix::{generation, is_current};
@@ -73,6 +74,7 @@ mod unix {
         extern "C" fn in_child() {
             mark().store(0, Release);
         }
+        crate::system::library::keep_loaded();
         // SAFETY: the handler only stores to an atomic, which is safe in a forked child.
         let has_handler = unsafe { libc::pthread_atfork(None, None, Some(in_child)) } == 0;
         let page = page_wiped_on_fork();
@@ -126,6 +128,13 @@ impl<T: Send + Sync> PerProcess<T> {
         Self { current: AtomicPtr::new(Box::into_raw(slot)), owns: PhantomData }
     }
 
+    /// The value as a child finds it, whose generation is never `u64::MAX`.
+    #[cfg(all(test, loom))]
+    pub(super) fn inherited(value: T) -> Self {
+        let slot = Box::new(Slot { generation: u64::MAX, value });
+        Self { current: AtomicPtr::new(Box::into_raw(slot)), owns: PhantomData }
+    }
+
     /// This process's value, unless it is a child that has yet to make one.
     #[inline(always)]
     pub fn current(&self) -> Option<&T> {
@@ -161,7 +170,7 @@ impl<T: Send + Sync> PerProcess<T> {
 impl<T> Drop for PerProcess<T> {
     fn drop(&mut self) {
         // SAFETY: the slot came from a box, and `&mut self` shows that no borrow of it is left.
-        let slot = unsafe { Box::from_raw(*self.current.get_mut()) };
+        let slot = unsafe { Box::from_raw(self.current.load(Acquire)) };
         if slot.generation != generation() {
             std::mem::forget(slot);
         }

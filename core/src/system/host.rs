@@ -1,10 +1,14 @@
 //! What the machine calls itself, and where it keeps a user's state.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::error::{Result, error};
 
 pub(crate) const STATE_DIR_VARIABLE: &str = "SNOWMINT_STATE_DIR";
+
+/// A `file:` URL that this system takes, for messages.
+pub(crate) const EXAMPLE_URL: &str =
+    if cfg!(windows) { "file:///C:/ProgramData/ids" } else { "file:///var/lib/ids" };
 
 /// The folder of the `local` pool, as an absolute path. Never a temporary one: a cleaner would
 /// take the restart guard with it.
@@ -32,6 +36,8 @@ fn variable(name: &str) -> Option<PathBuf> {
 fn user_state_dir() -> Option<PathBuf> {
     let absolute = |dir: Option<PathBuf>| dir.filter(|dir| dir.is_absolute());
     if cfg!(windows) {
+        #[cfg(windows)]
+        warn_of_private_copy();
         return absolute(variable("LOCALAPPDATA"));
     }
     let in_home =
@@ -40,18 +46,20 @@ fn user_state_dir() -> Option<PathBuf> {
         .or_else(|| Some(absolute(std::env::home_dir())?.join(in_home)))
 }
 
-/// Makes the names in `dir` durable.
-pub(crate) fn sync_dir(dir: &Path) -> std::io::Result<()> {
-    // Windows cannot open a folder this way, and journals its names.
-    if cfg!(windows) { Ok(()) } else { std::fs::File::open(dir)?.sync_all() }
-}
+/// Windows sends what a packaged app creates under `AppData` to a private folder, in silence.
+#[cfg(windows)]
+fn warn_of_private_copy() {
+    use windows_sys::Win32::Foundation::ERROR_INSUFFICIENT_BUFFER;
+    use windows_sys::Win32::Storage::Packaging::Appx::GetCurrentPackageFullName;
 
-/// Makes it durable that a file was renamed to `path`.
-pub(crate) fn sync_rename(path: &Path) -> std::io::Result<()> {
-    match path.parent() {
-        Some(dir) if !cfg!(windows) => sync_dir(dir),
-        // Flushing the file writes out the journal, which holds the rename.
-        _ => std::fs::File::options().write(true).open(path)?.sync_all(),
+    // SAFETY: with a length of 0 the name is not written.
+    let status = unsafe { GetCurrentPackageFullName(&mut 0, std::ptr::null_mut()) };
+    if status == ERROR_INSUFFICIENT_BUFFER {
+        log::warn!(
+            "this program is a packaged app, as Python from the Microsoft Store is, so its `local` \
+             pool may be hidden from other programs, and two pools repeat IDs; set \
+             {STATE_DIR_VARIABLE} to one folder outside AppData for all your generators"
+        );
     }
 }
 

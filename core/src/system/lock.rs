@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::Duration;
 
-use crate::system;
+use crate::system::{self, disk};
 
 /// A process that was stopped while it wrote blocks one worker, and nobody for long.
 const LOCK_DEADLINE: Duration = Duration::from_millis(250);
@@ -17,7 +17,8 @@ pub(crate) struct Lock(File);
 impl Lock {
     /// `None` if another process keeps it past the deadline.
     pub(crate) fn take(path: &Path) -> io::Result<Option<Self>> {
-        let file = match File::options().write(true).create(true).truncate(false).open(path) {
+        let create = || File::options().write(true).create(true).truncate(false).open(path);
+        let file = match disk::open_when_free(create) {
             // Another user's lock file can be locked through a descriptor for reading.
             Err(denied) if denied.kind() == ErrorKind::PermissionDenied => {
                 File::open(path).map_err(|_| denied)?

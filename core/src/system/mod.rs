@@ -4,12 +4,18 @@
 pub(crate) mod clock;
 #[cfg(target_arch = "x86_64")]
 pub(crate) mod cycles;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) mod disk;
 pub(crate) mod entropy;
 pub(crate) mod fork;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod fork_gate;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod host;
+#[cfg(all(test, loom, unix))]
+mod interleavings;
+#[cfg(not(target_family = "wasm"))]
+mod library;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod lock;
 #[cfg(not(target_family = "wasm"))]

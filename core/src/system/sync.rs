@@ -1,12 +1,14 @@
 //! What a generator's threads share. With `--cfg loom` these are the model checker's.
 
 #[cfg(not(loom))]
-pub(crate) use std::sync::atomic::{AtomicBool, AtomicU64};
+pub(crate) use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
 #[cfg(not(loom))]
 pub(crate) use std::sync::{Condvar, Mutex, MutexGuard};
+#[cfg(all(unix, not(loom)))]
+pub(crate) use std::thread::sleep;
 
 #[cfg(loom)]
-pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU64};
+pub(crate) use loom::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
 #[cfg(loom)]
 pub(crate) use loom::sync::{Mutex, MutexGuard};
 
@@ -19,6 +21,12 @@ const BACK_OFF_SPINS: u32 = 64;
 pub(crate) fn swap_or_back_off(swapped: Result<u64, u64>) -> Option<u64> {
     let back_off = || (0..BACK_OFF_SPINS).for_each(|_| std::hint::spin_loop());
     swapped.inspect_err(|_| back_off()).ok()
+}
+
+/// A model has no time, so a sleep only lets the other threads run.
+#[cfg(loom)]
+pub(crate) fn sleep(_: std::time::Duration) {
+    loom::thread::yield_now();
 }
 
 /// A model has no time, so each wait times out at once.

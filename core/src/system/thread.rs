@@ -18,6 +18,7 @@ pub type Thread = std::thread::JoinHandle<()>;
 
 /// Starts a thread that never takes a signal meant for the rest of the program.
 pub fn spawn_without_signals(body: impl FnOnce() + Send + 'static) -> io::Result<Thread> {
+    super::library::keep_loaded();
     #[cfg(unix)]
     return unix::spawn(body);
     #[cfg(not(unix))]
@@ -77,6 +78,11 @@ mod unix {
         #[cfg(target_os = "linux")]
         unsafe {
             libc::pthread_setname_np(libc::pthread_self(), c"snowmint".as_ptr())
+        };
+        // SAFETY: the name ends in NUL.
+        #[cfg(target_vendor = "apple")]
+        unsafe {
+            libc::pthread_setname_np(c"snowmint".as_ptr())
         };
         // SAFETY: `spawn` made it from a box of this type, and gave that up.
         let body = unsafe { Box::from_raw(body.cast::<F>()) };

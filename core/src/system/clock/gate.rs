@@ -4,9 +4,9 @@
 //! in cycles, safely before its millisecond ends; until then the answer cannot have changed.
 //! Uniqueness never rests on this: a wrong time is still checked against the span.
 
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use crate::system::sync::AtomicU64;
 use crate::system::{self, cycles, fork};
 
 const NS_PER_MS: u64 = 1_000_000;
@@ -19,18 +19,22 @@ const CALIBRATION_MS: u64 = 4;
 /// From 100 MHz to 10 GHz. Any other rate is a jump of the counter.
 const PLAUSIBLE_CYCLES_PER_MS: std::ops::RangeInclusive<u64> = 100_000..=10_000_000;
 
+#[cfg(not(loom))]
 static GATE: Gate = Gate::new();
 
+#[cfg(not(loom))]
 #[inline]
 pub(super) fn now_ms() -> u64 {
     cached_ms().unwrap_or_else(|| GATE.refresh())
 }
 
+#[cfg(not(loom))]
 #[inline]
 pub(super) fn cached_ms() -> Option<u64> {
     GATE.cached_ms(cycles::now)
 }
 
+#[cfg_attr(loom, derive(Default))]
 #[repr(align(128))]
 struct Gate {
     deadline: AtomicU64,
@@ -43,6 +47,7 @@ struct Gate {
 }
 
 /// Touched only by the writer.
+#[cfg_attr(loom, derive(Default))]
 struct Calibration {
     unix_ms: AtomicU64,
     /// The wall clock and the monotonic one.
@@ -52,6 +57,7 @@ struct Calibration {
 }
 
 impl Gate {
+    #[cfg(not(loom))]
     const fn new() -> Self {
         Self {
             deadline: AtomicU64::new(0),
@@ -122,7 +128,27 @@ impl Gate {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, loom))]
+mod interleavings {
+    use super::*;
+
+    #[test]
+    fn a_new_deadline_never_comes_with_the_old_millisecond() {
+        loom::model(|| {
+            let gate = std::sync::Arc::new(Gate::default());
+            gate.cycles_per_ms.store(NS_PER_MS, Relaxed);
+            gate.publish(7 * NS_PER_MS, 7, 0);
+            let reader = loom::thread::spawn({
+                let gate = gate.clone();
+                move || gate.cached_ms(|| 8 * NS_PER_MS)
+            });
+            gate.publish(8 * NS_PER_MS, 8, 0);
+            assert_ne!(reader.join().unwrap(), Some(7));
+        });
+    }
+}
+
+#[cfg(all(test, not(loom)))]
 mod tests {
     use super::*;
 

@@ -1,6 +1,7 @@
 //! Where the time comes from: the system, or a clock that a test injects.
 
 #[cfg(target_arch = "x86_64")]
+#[cfg_attr(loom, expect(dead_code, reason = "a model cannot depend on the cycle counter"))]
 mod gate;
 
 use std::sync::Arc;
@@ -26,9 +27,9 @@ impl<F: Fn() -> u64 + Send + Sync + 'static> Clock for F {
 /// The system's time, at less than the cost of asking for it where the processor allows.
 #[inline]
 pub(crate) fn system_ms() -> u64 {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", not(loom)))]
     return gate::now_ms();
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(any(not(target_arch = "x86_64"), loom))]
     system::wall_ms()
 }
 
@@ -36,9 +37,9 @@ pub(crate) fn system_ms() -> u64 {
 /// its own then makes no call, and so saves no registers.
 #[inline]
 pub(crate) fn quick_ms() -> Option<u64> {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(all(target_arch = "x86_64", not(loom)))]
     return gate::cached_ms();
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(any(not(target_arch = "x86_64"), loom))]
     Some(system::wall_ms())
 }
 
