@@ -1,5 +1,6 @@
 //! Accepts connections until it is told to stop, and then lets their requests end.
 
+use std::io::ErrorKind::{ConnectionAborted, ConnectionReset};
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
@@ -68,8 +69,8 @@ async fn accept(listener: TcpListener, node: &Arc<Node>, draining: &watch::Sende
                     drop(permit);
                 });
             }
-            // The client has already gone.
-            Err(error) if error.kind() == ErrorKind::ConnectionAborted => {}
+            // The client has already gone, which Windows reports as a reset.
+            Err(error) if matches!(error.kind(), ConnectionAborted | ConnectionReset) => {}
             Err(error) => {
                 log::warn!("cannot accept a connection: {error}");
                 sleep(PAUSE_AFTER_FAILURE).await;

@@ -20,11 +20,21 @@ pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
+/// Ends at Ctrl+C, at the Ctrl+Break that supervisors send, when the console closes, or when the
+/// machine or the container stops.
 #[cfg(not(unix))]
 pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close, ctrl_shutdown};
+
+    let (mut interrupt, mut terminate) = (ctrl_c()?, ctrl_break()?);
+    let (mut close, mut shutdown) = (ctrl_close()?, ctrl_shutdown()?);
     Ok(async move {
-        interrupt.recv().await;
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+            _ = close.recv() => {}
+            _ = shutdown.recv() => {}
+        }
     })
 }
 
@@ -43,6 +53,9 @@ pub fn share_one_heap() {
 #[cfg(unix)]
 pub fn max_connections() -> usize {
     const RESERVED_FILES: usize = 256;
+    /// macOS may refuse more than its `OPEN_MAX` whatever the hard limit, and then leaves 256.
+    const WANTED_FILES: usize =
+        if cfg!(target_os = "macos") { 10_240 } else { MAX_CONNECTIONS + RESERVED_FILES };
 
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: both calls get a pointer to a live `rlimit`, and keep none.
@@ -50,7 +63,7 @@ pub fn max_connections() -> usize {
         if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) != 0 {
             return MAX_CONNECTIONS;
         }
-        let wanted = limit.rlim_max.min((MAX_CONNECTIONS + RESERVED_FILES) as libc::rlim_t);
+        let wanted = limit.rlim_max.min(WANTED_FILES as libc::rlim_t);
         let raised = libc::rlimit { rlim_cur: wanted.max(limit.rlim_cur), ..limit };
         if libc::setrlimit(libc::RLIMIT_NOFILE, &raised) == 0 { raised } else { limit }.rlim_cur
     };
