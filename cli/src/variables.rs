@@ -20,7 +20,9 @@ pub fn warn_of_misspellings(grammar: &Command) {
     let known: Vec<_> = of_flags.chain(["key", "state_dir"].map(name_for)).collect();
     for name in env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
         let capitals = name.to_uppercase();
-        if !capitals.starts_with(&name_for("")) || known.contains(&name) {
+        // Windows ignores the case of a variable's name.
+        let as_read = if cfg!(windows) { &capitals } else { &name };
+        if !capitals.starts_with(&name_for("")) || known.contains(as_read) {
             continue;
         }
         let typos = |known| (strsim::damerau_levenshtein(&capitals, known), known);
