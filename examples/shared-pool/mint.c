@@ -8,14 +8,36 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef _WIN32
+#include <fcntl.h>
+#endif
+
 enum { BATCH = 4096 };
 
+#ifdef _WIN32
+// Windows has no fork, and would change each byte of the output that looks like a line's end.
+static void prepare(void) { _setmode(_fileno(stdout), _O_BINARY); }
+static bool fork_if_asked(void) { return true; }
+#else
 static volatile sig_atomic_t wants_fork;
 
 static void ask_for_fork(int signal_number) {
     (void)signal_number;
     wants_fork = 1;
 }
+
+static void prepare(void) {
+    struct sigaction on_signal = {.sa_handler = ask_for_fork, .sa_flags = SA_RESTART};
+    sigaction(SIGUSR1, &on_signal, NULL);
+}
+
+// Returns false in a child that has no output.
+static bool fork_if_asked(void) {
+    if (!wants_fork) return true;
+    wants_fork = 0;
+    return fork() != 0 || dup2(3, 1) >= 0;
+}
+#endif
 
 static uint64_t monotonic_ms(void) {
     struct timespec now;
@@ -33,10 +55,7 @@ static int is_passing(snowmint_status status) {
 static const char *mint(const snowmint_snowflake *ids, uint64_t run_ms, size_t wanted) {
     uint64_t batch[BATCH];
     for (uint64_t end_ms = monotonic_ms() + run_ms; monotonic_ms() < end_ms;) {
-        if (wants_fork) {
-            wants_fork = 0;
-            if (fork() == 0 && dup2(3, 1) < 0) return "a child needs descriptor 3 for its output";
-        }
+        if (!fork_if_asked()) return "a child needs descriptor 3 for its output";
         size_t count = 0;
         snowmint_status status = SNOWMINT_OK;
         while (count < wanted && count < BATCH && status == SNOWMINT_OK) {
@@ -57,8 +76,7 @@ int main(int argc, char **argv) {
         return EXIT_FAILURE;
     }
     size_t wanted = argc > 5 ? strtoul(argv[5], NULL, 10) : BATCH;
-    struct sigaction on_signal = {.sa_handler = ask_for_fork, .sa_flags = SA_RESTART};
-    sigaction(SIGUSR1, &on_signal, NULL);
+    prepare();
 
     snowmint_options options = {
         .size = sizeof options,

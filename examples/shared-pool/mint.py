@@ -20,9 +20,18 @@ PAUSE_SECONDS = 0.001
 PASSING = {"lease_expired", "no_free_worker", "store_unavailable"}
 
 
+def pause() -> None:
+    if sys.platform == "win32":
+        time.sleep(PAUSE_SECONDS)
+    else:
+        # Under libfaketime 0.9.10, `time.sleep` fails.
+        select.select([], [], [], PAUSE_SECONDS)
+
+
 def mint(ids: snowmint.Snowflake, seconds: float, wanted: int) -> None:
     fork_wishes: list[int] = []
-    signal.signal(signal.SIGUSR1, lambda number, _: fork_wishes.append(number))
+    if sys.platform != "win32":
+        signal.signal(signal.SIGUSR1, lambda number, _: fork_wishes.append(number))
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         if fork_wishes and fork_wishes.pop() and os.fork() == 0:
@@ -37,8 +46,7 @@ def mint(ids: snowmint.Snowflake, seconds: float, wanted: int) -> None:
         sys.stdout.buffer.write(batch)
         sys.stdout.buffer.flush()
         if len(batch) < BATCH:
-            # Under libfaketime 0.9.10, `time.sleep` fails.
-            select.select([], [], [], PAUSE_SECONDS)
+            pause()
 
 
 def main() -> None:

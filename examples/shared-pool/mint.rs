@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 use std::process::ExitCode;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
+#[cfg(unix)]
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -15,8 +15,10 @@ const PAUSE: Duration = Duration::from_millis(1);
 /// The generator leases again by itself. The last two are of a forked child's first lease.
 const PASSING: [Code; 3] = [Code::LeaseExpired, Code::NoFreeWorker, Code::StoreUnavailable];
 
+#[cfg(unix)]
 static WANTS_FORK: AtomicBool = AtomicBool::new(false);
 
+#[cfg(unix)]
 extern "C" fn ask_for_fork(_signal: i32) {
     WANTS_FORK.store(true, Relaxed);
 }
@@ -39,7 +41,10 @@ fn run() -> Result<(), BoxError> {
     let run_time = Duration::from_millis(run_ms.parse()?);
     let wanted = pace.first().map_or(Ok(BATCH), |ids| ids.parse())?;
     // SAFETY: the handler only stores to an atomic.
-    unsafe { libc::signal(libc::SIGUSR1, ask_for_fork as *const () as libc::sighandler_t) };
+    #[cfg(unix)]
+    unsafe {
+        libc::signal(libc::SIGUSR1, ask_for_fork as *const () as libc::sighandler_t)
+    };
 
     // Dropping the generator releases its lease, on an error too.
     let ids = Snowflake::builder()
@@ -50,6 +55,7 @@ fn run() -> Result<(), BoxError> {
     let (opened, mut out) = (Instant::now(), io::stdout().lock());
     while opened.elapsed() < run_time {
         // SAFETY: the only other thread is snowmint's, which a child does without.
+        #[cfg(unix)]
         if WANTS_FORK.swap(false, Relaxed) && unsafe { libc::fork() == 0 && libc::dup2(3, 1) < 0 } {
             return Err("a child needs descriptor 3 for its output".into());
         }

@@ -4,10 +4,12 @@ mod decode;
 mod layout;
 mod leases;
 mod lines;
+#[cfg(unix)]
 mod manual;
 mod new;
 mod pool;
 mod public;
+#[cfg(unix)]
 mod recovery;
 mod sequential;
 mod serve;

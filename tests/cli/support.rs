@@ -21,6 +21,8 @@ impl User {
     pub fn program(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.env_clear().env("SNOWMINT_STATE_DIR", self.state.path()).stdin(Stdio::null());
+        // Windows opens no socket without it.
+        command.envs(std::env::var_os("SystemRoot").map(|folder| ("SystemRoot", folder)));
         command
     }
 

@@ -77,6 +77,7 @@ impl Node {
         line.unwrap_or_else(|| panic!("no {name} in {page}")).parse().unwrap()
     }
 
+    #[cfg(unix)]
     pub fn signal(&self, signal: i32) {
         // SAFETY: `kill` takes no pointer, and the child is not reaped before `self` ends.
         assert_eq!(unsafe { libc::kill(self.child.id() as i32, signal) }, 0);
