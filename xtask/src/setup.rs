@@ -4,8 +4,8 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::time::{Duration, Instant, SystemTime};
-use std::{env, mem, process};
+use std::time::{Instant, SystemTime};
+use std::{env, process};
 
 use anyhow::{Result, bail};
 use xshell::{Shell, cmd};
@@ -73,22 +73,37 @@ pub unsafe fn start() -> Result<Shell> {
     Ok(sh)
 }
 
-/// Prints `step`, with the time so far and the CPU time of this process and its ended children.
+/// Prints `step`, with the time so far.
 pub fn progress(step: &str) {
+    let seconds = START.elapsed().as_secs();
+    let cpu = cpu_seconds().map(|cpu| format!(", CPU {cpu} s")).unwrap_or_default();
+    eprintln!("==> [{}:{:02}{cpu}] {step}", seconds / 60, seconds % 60);
+}
+
+/// Windows does not count the time of a process's children.
+#[cfg(not(unix))]
+fn cpu_seconds() -> Option<u64> {
+    None
+}
+
+/// The CPU time of this process and its ended children.
+#[cfg(unix)]
+fn cpu_seconds() -> Option<u64> {
     let cpu_of = |who| {
         // SAFETY: the record holds only integers, and the call gets a valid pointer to it.
         unsafe {
-            let mut usage = mem::zeroed();
+            let mut usage = std::mem::zeroed();
             libc::getrusage(who, &mut usage);
             cpu_time(&usage)
         }
     };
-    let cpu = (cpu_of(libc::RUSAGE_SELF) + cpu_of(libc::RUSAGE_CHILDREN)).as_secs();
-    let seconds = START.elapsed().as_secs();
-    eprintln!("==> [{}:{:02}, CPU {cpu} s] {step}", seconds / 60, seconds % 60);
+    Some((cpu_of(libc::RUSAGE_SELF) + cpu_of(libc::RUSAGE_CHILDREN)).as_secs())
 }
 
-pub fn cpu_time(usage: &libc::rusage) -> Duration {
+#[cfg(unix)]
+pub fn cpu_time(usage: &libc::rusage) -> std::time::Duration {
+    use std::time::Duration;
+
     let duration = |time: libc::timeval| {
         Duration::from_secs(time.tv_sec as u64) + Duration::from_micros(time.tv_usec as u64)
     };
@@ -118,7 +133,11 @@ pub fn once(name: &str, work: impl FnOnce() -> Result<()>) -> Result<()> {
 
 pub fn find_program(name: &str) -> Option<PathBuf> {
     let path = env::var_os("PATH")?;
-    env::split_paths(&path).map(|dir| dir.join(name)).find(|file| file.is_file())
+    let mut name = PathBuf::from(name);
+    if cfg!(windows) && name.extension().is_none() {
+        name.set_extension("exe");
+    }
+    env::split_paths(&path).map(|dir| dir.join(&name)).find(|file| file.is_file())
 }
 
 /// Finds `program`, or installs its Debian package when run as root.
@@ -127,6 +146,9 @@ pub fn system_program(sh: &Shell, program: &str, package: &str) -> Result<PathBu
     try_install(sh, find_program(program).is_none().then_some(package).as_slice())?;
     match find_program(program) {
         Some(path) => Ok(path),
+        None if cfg!(windows) => {
+            bail!("`{program}` is missing; install it, and put it on the PATH")
+        }
         None => bail!("`{program}` is missing; install it with: sudo apt-get install {package}"),
     }
 }
