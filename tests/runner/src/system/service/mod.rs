@@ -1,6 +1,7 @@
 //! `snowmint serve` among the programs that it is deployed with. Its own tests are the command's.
 
 mod alerts;
+mod container;
 mod deployment;
 pub mod nginx;
 pub mod node;
@@ -24,6 +25,7 @@ pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
     if tally.or_skip("nodes behind nginx", install(sh, &programs)).is_some() {
         tally.check("leases over TLS", tls::test(cli, &minter::programs(sh)?));
         tally.check("example deployment", deployment::test(cli));
+        tally.check("example container", container::test(sh, cli));
     }
     Ok(())
 }

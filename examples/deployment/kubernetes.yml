@@ -1,0 +1,75 @@
+# Three nodes behind one address, for Kubernetes 1.30 or later. They lease their workers from the
+# store that the secret `snowmint` names, so the pods need no stable names and no volume.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: snowmint
+spec:
+  replicas: 3
+  selector:
+    matchLabels: { app.kubernetes.io/name: snowmint }
+  template:
+    metadata:
+      labels: { app.kubernetes.io/name: snowmint }
+    spec:
+      automountServiceAccountToken: false
+      # The variables for the service below would begin with SNOWMINT_, as the node's options do.
+      enableServiceLinks: false
+      # For the pause below, 10 seconds of open requests, and 5 to release the lease.
+      terminationGracePeriodSeconds: 30
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: { app.kubernetes.io/name: snowmint }
+      containers:
+        - name: snowmint
+          # Replace this with the name under which you pushed the image.
+          image: registry.example/snowmint:1
+          # A node that starts while the store is down then waits for it, and does not exit.
+          args: [serve, --lazy]
+          env:
+            - name: SNOWMINT_LEASER
+              valueFrom:
+                secretKeyRef: { name: snowmint, key: leaser }
+          ports:
+            - { name: http, containerPort: 8080 }
+          # A node without a lease gets no requests.
+          readinessProbe:
+            httpGet: { path: /readyz, port: http }
+            periodSeconds: 2
+          # It is not restarted for that, since a restart cannot bring the store back.
+          livenessProbe:
+            httpGet: { path: /healthz, port: http }
+          lifecycle:
+            # The node goes on serving until every proxy has learnt that it is leaving.
+            preStop:
+              sleep: { seconds: 5 }
+          resources:
+            requests: { cpu: 100m, memory: 32Mi }
+            limits: { memory: 512Mi }
+          securityContext:
+            runAsNonRoot: true
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: { drop: [ALL] }
+            seccompProfile: { type: RuntimeDefault }
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: snowmint
+spec:
+  selector: { app.kubernetes.io/name: snowmint }
+  ports:
+    - { name: http, port: 80, targetPort: http }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: snowmint
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: { app.kubernetes.io/name: snowmint }

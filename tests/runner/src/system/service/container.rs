@@ -1,0 +1,126 @@
+//! No container is built here. This starts the command as the example's container file and
+//! Kubernetes manifest would, and asks it what the manifest's probes ask.
+
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value;
+use snowmint_store_tests::{Kind, Port, Process, Server};
+use xshell::{Shell, cmd};
+use xtask::python::Venv;
+
+use super::example;
+use crate::system::minter::wait_until;
+
+const LISTEN: &str = "SNOWMINT_LISTEN";
+
+/// The oldest release that the manifest claims, and a recent one.
+const KUBERNETES_VERSIONS: [&str; 2] = ["1.32", "1.36"];
+
+pub fn test(sh: &Shell, cli: &Path) -> Result<()> {
+    let image = Image::read(sh)?;
+    let container = &manifest(sh)?["spec"]["template"]["spec"]["containers"][0];
+    let listen: SocketAddr = image.variables.get(LISTEN).context("no address")?.parse()?;
+    ensure!(listen.ip().is_unspecified(), "no probe could reach {listen}");
+    let [liveness, readiness] =
+        ["livenessProbe", "readinessProbe"].map(|it| probed_path(container, it, listen.port()));
+    let (liveness, readiness) = (liveness?, readiness?);
+
+    let (mut etcd, port, logs) =
+        (Server::start(Kind::Etcd)?, Port::reserve()?, sh.create_temp_dir()?);
+    let leaser = etcd.url().to_string();
+    let start = |arguments: &[String]| {
+        let mut node = Command::new(cli);
+        node.args(&image.entry_point[1..]).args(arguments).env_clear().envs(&image.variables);
+        node.env(LISTEN, port.address().to_string());
+        for variable in container["env"].as_array().context("the container has no variables")? {
+            let name = variable["name"].as_str().context("a variable has no name")?;
+            let is_leaser = variable["valueFrom"]["secretKeyRef"]["key"] == "leaser";
+            node.env(name, variable["value"].as_str().filter(|_| !is_leaser).unwrap_or(&leaser));
+        }
+        let mut node = Process::start(node, &logs.path().join("log"), libc::SIGTERM)?;
+        node.wait_for("listening on").map(|()| node)
+    };
+    let status = |target: &str| status_of(port.address(), target);
+
+    etcd.kill()?;
+    let node = start(&serde_json::from_value::<Vec<String>>(container["args"].clone())?)?;
+    ensure!(status(&liveness)? == 200, "an outage of the store would restart the node");
+    ensure!(status(&readiness)? == 503, "a node without a lease would get requests");
+    etcd.bring_back()?;
+    wait_until("the node to be ready", || Ok(status(&readiness)? == 200))?;
+    ensure!(status("POST /v1/ids")? == 201, "a ready node mints nothing");
+    // With SIGTERM, as Kubernetes ends it.
+    drop(node);
+    let leases = cmd!(sh, "{cli} leases list --json --leaser {leaser}").read()?;
+    let lease: Value = serde_json::from_str(&leases).context("the store has not one lease")?;
+    ensure!(lease["state"] == "released", "the node left this behind: {lease}");
+
+    let _without_kubernetes = start(&image.arguments)?;
+    ensure!(status("POST /v1/ids")? == 201, "the image's own arguments start no node");
+    Ok(())
+}
+
+/// What the container file says of the process.
+#[derive(Default)]
+struct Image {
+    entry_point: Vec<String>,
+    arguments: Vec<String>,
+    variables: BTreeMap<String, String>,
+}
+
+impl Image {
+    fn read(sh: &Shell) -> Result<Self> {
+        let (mut image, mut program) = (Self::default(), None);
+        let text = sh.read_file(example("Containerfile"))?;
+        for line in text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+            match line.split_once(' ') {
+                Some(("COPY", paths)) => program = paths.split(' ').next_back(),
+                Some(("ENTRYPOINT", list)) => image.entry_point = serde_json::from_str(list)?,
+                Some(("CMD", list)) => image.arguments = serde_json::from_str(list)?,
+                Some(("ENV", setting)) => {
+                    let (name, value) = setting.split_once('=').context("ENV needs a value")?;
+                    image.variables.insert(name.to_owned(), value.to_owned());
+                }
+                Some(("ARG" | "EXPOSE" | "FROM" | "USER", _)) => {}
+                _ => bail!("this test does not know what `{line}` does"),
+            }
+        }
+        let started = image.entry_point.first().map(String::as_str);
+        ensure!(started.is_some() && started == program, "the image does not hold its entry point");
+        Ok(image)
+    }
+}
+
+/// Holds every object of the manifest against the schemas of Kubernetes, and gives the first.
+fn manifest(sh: &Shell) -> Result<Value> {
+    let (tools, file) = (Venv::tools(sh)?, example("kubernetes.yml"));
+    tools.install_groups(sh, &["kubernetes"])?;
+    let (python, validate) = (&tools.python, tools.python.with_file_name("kubernetes-validate"));
+    for version in KUBERNETES_VERSIONS {
+        cmd!(sh, "{validate} --strict --kubernetes-version {version} {file}").run()?;
+    }
+    let to_json = "import json, sys, yaml; print(json.dumps(next(yaml.safe_load_all(sys.stdin))))";
+    let json = cmd!(sh, "{python} -c {to_json}").stdin(sh.read_file(file)?).read()?;
+    Ok(serde_json::from_str(&json)?)
+}
+
+/// The method and the path of a probe, which must ask at `port`.
+fn probed_path(container: &Value, probe: &str, port: u16) -> Result<String> {
+    let request = &container[probe]["httpGet"];
+    let mut ports = container["ports"].as_array().into_iter().flatten();
+    let is_probed = |it: &Value| it["name"] == request["port"] && it["containerPort"] == port;
+    ensure!(ports.any(is_probed), "the {probe} does not ask at port {port}");
+    Ok(format!("GET {}", request["path"].as_str().context("a probe has no path")?))
+}
+
+fn status_of(address: SocketAddr, target: &str) -> Result<u16> {
+    let (mut stream, mut line) = (TcpStream::connect(address)?, String::new());
+    stream.write_all(format!("{target} HTTP/1.0\r\n\r\n").as_bytes())?;
+    BufReader::new(stream).read_line(&mut line)?;
+    Ok(line.split(' ').nth(1).context("the answer has no status")?.parse()?)
+}
