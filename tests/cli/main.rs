@@ -1,11 +1,13 @@
 //! Runs the real binary, each test on a state folder of its own.
 
+mod backfill;
 mod decode;
 mod layout;
 mod leases;
 mod lines;
 #[cfg(unix)]
 mod manual;
+mod migrating;
 mod new;
 mod pool;
 mod public;
@@ -14,4 +16,5 @@ mod recovery;
 mod sequential;
 mod serve;
 mod support;
+mod tables;
 mod usage;
