@@ -16,8 +16,12 @@ enum { BATCH = 4096 };
 
 #ifdef _WIN32
 // Windows has no fork, and would change each byte of the output that looks like a line's end.
-static void prepare(void) { _setmode(_fileno(stdout), _O_BINARY); }
-static bool fork_if_asked(void) { return true; }
+static void prepare(void) {
+    _setmode(_fileno(stdout), _O_BINARY);
+}
+static bool fork_if_asked(void) {
+    return true;
+}
 #else
 static volatile sig_atomic_t wants_fork;
 

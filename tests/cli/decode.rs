@@ -159,6 +159,7 @@ fn empty_input_is_no_error() {
 }
 
 #[test]
+#[cfg(unix)]
 fn input_that_cannot_be_read_is_an_error() {
     let user = User::new();
     let folder = std::fs::File::open(user.state.path()).unwrap();

@@ -7,6 +7,7 @@ mod leases;
 mod lines;
 #[cfg(unix)]
 mod manual;
+#[cfg(unix)]
 mod migrating;
 mod new;
 mod pool;

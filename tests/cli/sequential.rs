@@ -58,7 +58,9 @@ fn killed_at_random(user: &User, block_size: u64) -> Vec<u64> {
         thread::sleep(Duration::from_micros(fastrand::u64(..30_000)));
         child.kill().unwrap();
     });
-    assert_eq!(child.wait().unwrap().code(), None, "it ended by itself");
+    // Windows has no signals, and gives a killed process the status of a failure.
+    let (ended, status_of_kill) = (child.wait_with_output().unwrap(), cfg!(windows).then_some(1));
+    assert!(ended.status.code() == status_of_kill && ended.stderr.is_empty(), "{ended:?}");
     // The last line may be cut.
     text[..text.rfind('\n').unwrap()].lines().map(|line| line.parse().unwrap()).collect()
 }

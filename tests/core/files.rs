@@ -172,7 +172,8 @@ fn a_folder_that_is_relative_or_a_file_is_refused() {
     }
     let file = tempfile::NamedTempFile::new().unwrap();
     let path = file.path().to_str().unwrap();
-    assert_fails(Snowflake::open(format!("file://{path}")), Code::StoreUnavailable, &[path]);
+    let quoted = path.escape_debug().to_string();
+    assert_fails(Snowflake::open(format!("file://{path}")), Code::StoreUnavailable, &[&quoted]);
 }
 
 #[test]

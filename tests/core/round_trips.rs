@@ -3,7 +3,6 @@
 //! The cases are the same in each run. `PROPTEST_RNG_SEED` and `PROPTEST_CASES` choose others.
 
 use std::ops::RangeInclusive;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -28,8 +27,15 @@ pub fn within(range: RangeInclusive<u64>) -> impl Strategy<Value = u64> {
 }
 
 /// As a date, which is never taken for seconds.
-fn instant(ms: u64) -> SystemTime {
-    UNIX_EPOCH + Duration::from_millis(ms)
+#[cfg(not(windows))]
+fn instant(ms: u64) -> std::time::SystemTime {
+    std::time::UNIX_EPOCH + std::time::Duration::from_millis(ms)
+}
+
+/// The dates of Windows end in the year 30828, and a number that large is not taken for seconds.
+#[cfg(windows)]
+fn instant(ms: u64) -> String {
+    binding::instant(ms.into()).map_or(ms.to_string(), |instant| instant.to_string())
 }
 
 /// A layout as the manual describes it, so that the tests need not ask the code under test.

@@ -69,7 +69,7 @@ fn a_record_that_a_rename_hides_for_a_moment_is_still_listed() {
     fs::rename(&record, &draft).unwrap();
     let end_write = move || {
         fs::rename(draft, record).unwrap();
-        lock.unlock().unwrap();
+        drop(lock);
     };
     let pool = Pool::open(&folder.url(), "default").unwrap();
     let listed = with_brief_obstacle(end_write, || pool.list().unwrap());

@@ -182,6 +182,7 @@ mod tests {
     fn hosts_get_their_ports_and_the_description_has_no_credentials() {
         assert_eq!(describe("//u:p@a,[::1]:8,b.c:9/d/").unwrap(), "x://a:7,[::1]:8,b.c:9/d");
         assert_eq!(describe("///d?host=a,b&port=1&password=p").unwrap(), "x://a:1,b:1/d");
+        #[cfg(unix)]
         assert_eq!(describe("//localhost/d?host=/run/a:b").unwrap(), "x:///run/a:b:7/d");
         assert_eq!(describe("//:8/d?host=a").unwrap(), "x://a:8/d");
         assert_eq!(describe("//[::1]/d?host=a").unwrap(), "x://a:7/d");

@@ -202,6 +202,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(unix)]
     fn the_buffer_of_another_generation_is_not_used() {
         for draw in DRAWS {
             let inherited = Stream { generation: (fork::generation() + 1).into(), ..snapshot() };
