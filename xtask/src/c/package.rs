@@ -61,7 +61,7 @@ impl Libraries {
                 linked: "lib/libsnowmint.dylib",
                 soname: "@rpath/libsnowmint.0.dylib",
                 archive: "lib/libsnowmint.a",
-                system: &["-framework Security", "-framework CoreFoundation", "-liconv"],
+                system: &["-liconv"],
             },
             System::Mingw => windows("lib/libsnowmint.dll.a", "lib/libsnowmint.a"),
             System::Msvc => windows("lib/snowmint.lib", "lib/snowmint_static.lib"),
