@@ -55,7 +55,7 @@ fn lint_c_sources(sh: &Shell) -> Result<()> {
         sources.extend(files_in(sh, Path::new(folder), &["c", "cpp", "h"])?);
     }
     let clang_format = setup::system_program(sh, "clang-format", "clang-format")?;
-    let files = &sources;
+    let files = [sources.clone(), files_in(sh, Path::new("tests/c/windows"), &["c"])?].concat();
     cmd!(sh, "{clang_format} --dry-run --Werror {files...}").quiet().run()?;
 
     sources.retain(|file| file.extension().is_some_and(|kind| kind == "c"));

@@ -7,3 +7,5 @@ mod linux;
 mod machine;
 pub mod musl;
 mod symbols;
+pub mod windows;
+mod wine;

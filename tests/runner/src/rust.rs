@@ -7,11 +7,9 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
-use snowmint_store_tests::Kind;
 use xshell::{Cmd, Shell, cmd};
 use xtask::setup;
 
-use crate::system;
 use crate::tally::Tally;
 
 pub const PRODUCT: &[&str] = &["-psnowmint", "-psnowmint-cli", "-psnowmint-manual-tests"];
@@ -66,7 +64,8 @@ pub fn test_quickly(sh: &Shell, tally: &mut Tally) -> Result<()> {
 /// A test that still misses one of these programs says that it was skipped.
 fn install(sh: &Shell) {
     let _ = setup::system_program(sh, "faketime", "faketime");
-    let _ = system::install(sh, Kind::Postgres.programs());
+    #[cfg(unix)]
+    let _ = crate::system::install(sh, snowmint_store_tests::Kind::Postgres.programs());
 }
 
 pub fn test_matrix(sh: &Shell, tally: &mut Tally) -> Result<()> {

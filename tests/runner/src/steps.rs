@@ -15,7 +15,7 @@ use xtask::target::Target;
 
 use crate::lanes::Lane::{Debug, Release, Tests, Tools, Wasm};
 use crate::lanes::{Lane, Step};
-use crate::platforms::{compiling, glibc, musl};
+use crate::platforms::{compiling, glibc, musl, windows};
 use crate::system::{self, demo, faults, locality, service, stores};
 use crate::tally::Tally;
 use crate::{c, jvm, node, python, rust};
@@ -111,6 +111,7 @@ static PLATFORMS: &[Step] = &[
     step("aarch64-unknown-linux-gnu", Release, &[], glibc::test_arm64),
     step("x86_64-unknown-linux-musl", Release, &[], musl::test_x64),
     step("aarch64-unknown-linux-musl", Release, &[], musl::test_arm64),
+    step("x86_64-pc-windows-gnu", Release, &[], windows::test),
     step("x86_64-pc-windows-msvc", Release, &[], |sh, tally| {
         compiling::check_all(sh, tally, Target::WINDOWS_MSVC)
     }),

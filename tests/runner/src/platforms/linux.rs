@@ -78,13 +78,13 @@ impl Packages {
     pub fn shared_libraries(&self, sh: &Shell) -> Result<Vec<PathBuf>> {
         let scratch = self.scratch.path();
         let mut folders = vec![
-            self.c.prefix().join("lib"),
+            self.c.prefix().join(if self.target.is_windows() { "bin" } else { "lib" }),
             scratch.join("node_modules").join(self.addon_package()),
             scratch.join("jar").join(self.target.jna_folder()),
         ];
         folders.extend(Abi::ALL.map(|abi| self.python(abi).join("snowmint")));
         let library_in = |folder: PathBuf| {
-            let library = xtask::c::files_in(sh, &folder, &["so", "node"])?.pop();
+            let library = xtask::c::files_in(sh, &folder, &["so", "dll", "pyd", "node"])?.pop();
             library.with_context(|| format!("{} holds no library", folder.display()))
         };
         folders.into_iter().map(library_in).collect()

@@ -38,7 +38,8 @@ impl Machine {
         Self::with_launcher(sh, name, target, "")
     }
 
-    fn with_launcher(sh: &Shell, name: &str, target: Target, start: &str) -> Result<Self> {
+    /// Runs programs behind the shell's words `start`.
+    pub fn with_launcher(sh: &Shell, name: &str, target: Target, start: &str) -> Result<Self> {
         let launcher = folder().join(name.replace(' ', "-"));
         // Cargo sets the variable, to this machine's own libraries.
         sh.write_file(

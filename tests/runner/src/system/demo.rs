@@ -46,14 +46,14 @@ pub fn run(sh: &Shell) -> Result<()> {
 
 /// Says what is missing now, and not after minutes of building.
 pub fn check_prerequisites() -> Result<()> {
-    let needed = ["cc", "node", "npm", "python3"].into_iter();
-    let missing: Vec<_> = needed.filter(|program| find_program(program).is_none()).collect();
-    ensure!(
-        missing.is_empty(),
-        "the demo needs `{}` on the PATH; on Debian: sudo apt-get install build-essential nodejs \
-         npm python3-venv",
-        missing.join("`, `")
-    );
+    let (mut missing, remedy) = if cfg!(windows) {
+        (vec!["node", "npm.cmd", "python"], "install Node and Python")
+    } else {
+        let remedy = "on Debian: sudo apt-get install build-essential nodejs npm python3-venv";
+        (vec!["cc", "node", "npm", "python3"], remedy)
+    };
+    missing.retain(|program| find_program(program).is_none());
+    ensure!(missing.is_empty(), "the demo needs `{}` on the PATH; {remedy}", missing.join("`, `"));
     Ok(())
 }
 
@@ -67,7 +67,7 @@ fn mint(programs: &[(String, Command)], wasm: &Command, pool: &Pool) -> Result<V
     minters.iter_mut().try_for_each(Minter::wait_until_minting)?;
     thread::sleep(Duration::from_millis(KILL_AFTER_MS));
 
-    progress(&format!("killing {VICTIM} with SIGKILL, and starting it again"));
+    progress(&format!("killing {VICTIM}, and starting it again"));
     let at = programs.iter().position(|(name, _)| name == VICTIM).context("no victim")?;
     let mut victim = minters.remove(at);
     ensure!(!victim.has_ended()?, "{VICTIM} ended before it could be killed");

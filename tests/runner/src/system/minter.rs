@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
@@ -22,7 +22,12 @@ const EPOCH_MS: i64 = 1_704_067_200_000;
 
 /// Each language's name, and the command of its program.
 pub fn programs(sh: &Shell) -> Result<Vec<(&'static str, Command)>> {
-    MINTING.iter().map(|language| Ok((language.name(), language.minter(sh)?))).collect()
+    let mut languages = MINTING.to_vec();
+    if cfg!(windows) {
+        eprintln!("==> SKIPPED the C program: on Windows the chores drive no C compiler");
+        languages.retain(|language| language.name() != "c");
+    }
+    languages.iter().map(|language| Ok((language.name(), language.minter(sh)?))).collect()
 }
 
 /// The Unix milliseconds in an ID of the default layout.
@@ -129,22 +134,21 @@ impl Minter {
     /// Waits for a clean exit.
     pub fn finish(mut self) -> Result<Harvest> {
         self.wait_until("end", Self::has_ended)?;
-        self.harvest(None)
+        self.harvest(false)
     }
 
     /// Ends it with SIGKILL. It may have ended cleanly just before, but in no other way.
     pub fn kill(mut self) -> Result<Harvest> {
         self.process.0.kill()?;
-        self.harvest(Some(libc::SIGKILL))
+        self.harvest(true)
     }
 
-    fn harvest(mut self, sent_signal: Option<i32>) -> Result<Harvest> {
-        use std::os::unix::process::ExitStatusExt;
+    fn harvest(mut self, was_sent_kill: bool) -> Result<Harvest> {
         let status = self.process.0.wait()?;
         let harvest = self.reader.join().map_err(|_| anyhow!("the reader panicked"))?;
         // First, because a reader that gives up breaks the minter's pipe.
         let harvest = harvest.with_context(|| format!("in the output of {}", self.name))?;
-        let killed = sent_signal.is_some() && status.signal() == sent_signal;
+        let killed = was_sent_kill && is_from_kill(status);
         ensure!(status.success() || killed, "{} failed with {status}", self.name);
         Ok(harvest)
     }
@@ -152,6 +156,17 @@ impl Minter {
     fn wait_until(&mut self, act: &str, done: impl Fn(&mut Self) -> Result<bool>) -> Result<()> {
         wait_until(&format!("{} to {act}", self.name), || done(self))
     }
+}
+
+#[cfg(unix)]
+fn is_from_kill(status: ExitStatus) -> bool {
+    std::os::unix::process::ExitStatusExt::signal(&status) == Some(libc::SIGKILL)
+}
+
+/// Windows has no signals, and `Child::kill` gives the process this status.
+#[cfg(not(unix))]
+fn is_from_kill(status: ExitStatus) -> bool {
+    status.code() == Some(1)
 }
 
 /// A child that does not outlive a chore that fails.

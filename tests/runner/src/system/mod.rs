@@ -1,19 +1,22 @@
 //! The tests that belong to no one language: real programs, side by side, on real servers.
 
 pub mod demo;
+#[cfg(unix)]
 pub mod faults;
 pub mod ledger;
+#[cfg(unix)]
 pub mod locality;
 pub mod minter;
+#[cfg(unix)]
 pub mod service;
+#[cfg(unix)]
 pub mod stores;
 
-use anyhow::Result;
-use snowmint_store_tests::Program;
-use xshell::Shell;
-use xtask::setup;
+#[cfg(unix)]
+use {anyhow::Result, snowmint_store_tests::Program, xshell::Shell, xtask::setup};
 
 /// Installs what is missing, where it can. The error gives the install line of the rest.
+#[cfg(unix)]
 pub fn install(sh: &Shell, programs: &[Program]) -> Result<()> {
     let missing = programs.iter().filter(|program| program.find().is_err());
     let mut packages: Vec<_> = missing.map(|program| program.package).collect();

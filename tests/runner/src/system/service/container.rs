@@ -19,7 +19,7 @@ use crate::system::minter::wait_until;
 const LISTEN: &str = "SNOWMINT_LISTEN";
 
 /// The oldest release that the manifest claims, and a recent one.
-const KUBERNETES_VERSIONS: [&str; 2] = ["1.32", "1.36"];
+const KUBERNETES_VERSIONS: [&str; 2] = ["1.30", "1.37"];
 
 pub fn test(sh: &Shell, cli: &Path) -> Result<()> {
     let image = Image::read(sh)?;
@@ -100,7 +100,7 @@ impl Image {
 fn manifest(sh: &Shell) -> Result<Value> {
     let (tools, file) = (Venv::tools(sh)?, example("kubernetes.yml"));
     tools.install_groups(sh, &["kubernetes"])?;
-    let (python, validate) = (&tools.python, tools.python.with_file_name("kubernetes-validate"));
+    let (python, validate) = (&tools.python, tools.program("kubernetes-validate"));
     for version in KUBERNETES_VERSIONS {
         cmd!(sh, "{validate} --strict --kubernetes-version {version} {file}").run()?;
     }
