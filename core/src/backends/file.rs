@@ -172,12 +172,10 @@ fn swap(path: &Path, expected: Option<&[u8]>, value: &[u8]) -> io::Result<bool> 
         return Ok(false);
     }
     let draft = path.with_extension("tmp");
-    let written = disk::replace_when_free(|| write_new(&draft, value));
-    written.and_then(|()| disk::replace_when_free(|| fs::rename(&draft, path))).inspect_err(
-        |_| {
-            let _ = fs::remove_file(&draft);
-        },
-    )?;
+    let rename = |()| disk::replace_when_free(|| fs::rename(&draft, path));
+    disk::replace_when_free(|| write_new(&draft, value)).and_then(rename).inspect_err(|_| {
+        let _ = fs::remove_file(&draft);
+    })?;
     disk::sync_rename(path)?;
     Ok(true)
 }
