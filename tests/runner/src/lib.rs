@@ -3,6 +3,8 @@
 #[cfg(unix)]
 pub mod c;
 #[cfg(unix)]
+mod frameworks;
+#[cfg(unix)]
 mod jvm;
 #[cfg(unix)]
 pub mod lanes;
