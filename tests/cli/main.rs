@@ -5,11 +5,14 @@ mod decode;
 mod layout;
 mod leases;
 mod lines;
+#[cfg(unix)]
 mod manual;
+#[cfg(unix)]
 mod migrating;
 mod new;
 mod pool;
 mod public;
+#[cfg(unix)]
 mod recovery;
 mod sequential;
 mod serve;

@@ -26,3 +26,5 @@ mod text_forms;
 mod true_time;
 mod uuids;
 mod vectors;
+#[cfg(windows)]
+mod windows;

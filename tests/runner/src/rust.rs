@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
+#[cfg(unix)]
 use snowmint_store_tests::{Kind, Program};
 use xshell::{Cmd, Shell, cmd};
 use xtask::setup;
 
-use crate::system;
 use crate::tally::Tally;
 
 pub const PRODUCT: &[&str] = &["-psnowmint", "-psnowmint-cli", "-psnowmint-manual-tests"];
@@ -67,7 +67,9 @@ pub fn test_quickly(sh: &Shell, tally: &mut Tally) -> Result<()> {
 /// A test that still misses one of these programs says that it was skipped.
 fn install(sh: &Shell) {
     let _ = setup::system_program(sh, "faketime", "faketime");
-    let _ = system::install(sh, &[Kind::Postgres.programs(), &[Program::PGBOUNCER]].concat());
+    #[cfg(unix)]
+    let _ =
+        crate::system::install(sh, &[Kind::Postgres.programs(), &[Program::PGBOUNCER]].concat());
 }
 
 pub fn test_matrix(sh: &Shell, tally: &mut Tally) -> Result<()> {
