@@ -1,4 +1,4 @@
-# Builds the prebuilt packages of every platform. A tag gathers them in a draft release.
+# Builds and tests the packages of every platform. A tag gathers them in a draft release.
 name: release
 
 on:
@@ -14,128 +14,150 @@ defaults:
     shell: bash
 
 jobs:
-  native:
-    name: ${{ matrix.node }}
-    runs-on: ${{ matrix.runner }}
-    timeout-minutes: 45
+  test:
+    runs-on: ubuntu-24.04
+    container: rust:1-bookworm
+    timeout-minutes: 90
+    steps:
+      - &checkout
+        uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - &python
+        uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - &node
+        uses: actions/setup-node@v6
+        with:
+          node-version: 22
+      - &micromamba
+        uses: mamba-org/setup-micromamba@v3
+      - run: .ci/run
+
+  linux:
+    runs-on: ubuntu-24.04
+    container: rust:1-bookworm
+    timeout-minutes: 90
     strategy:
       fail-fast: false
       matrix:
-        # `node` and `jna` are what each calls the platform. An older Linux asks for an older glibc.
-        include:
-          - { runner: ubuntu-22.04, node: linux-x64, jna: linux-x86-64, prefix: lib, suffix: so }
-          - { runner: ubuntu-22.04-arm, node: linux-arm64, jna: linux-aarch64, prefix: lib, suffix: so }
-          - { runner: macos-15-intel, node: darwin-x64, jna: darwin-x86-64, prefix: lib, suffix: dylib }
-          - { runner: macos-15, node: darwin-arm64, jna: darwin-aarch64, prefix: lib, suffix: dylib }
-          - { runner: windows-2022, node: win32-x64, jna: win32-x86-64, prefix: "", suffix: dll, exe: .exe }
-    env:
-      NODE_PLATFORM: ${{ matrix.node }}
-      JNA_PLATFORM: ${{ matrix.jna }}
-      DLL_PREFIX: ${{ matrix.prefix }}
-      DLL_SUFFIX: ${{ matrix.suffix }}
-      COMMAND: snowmint${{ matrix.exe }}
+        target:
+          - x86_64-unknown-linux-gnu
+          - aarch64-unknown-linux-gnu
+          - x86_64-unknown-linux-musl
+          - aarch64-unknown-linux-musl
     steps:
-      - uses: actions/checkout@v4
+      - *checkout
+      - *python
+      - *node
+      - *micromamba
+      - run: cargo xtask platforms ${{ matrix.target }}
+      - &upload
+        uses: actions/upload-artifact@v7
         with:
-          persist-credentials: false
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.11"
-      - run: rustup update stable --no-self-update && mkdir -p out/{packages,addons,"jar/$JNA_PLATFORM"}
-
-      - name: The command
-        run: |
-          cargo build --locked --release -p snowmint-cli
-          "target/release/$COMMAND" new -n 3 | "target/release/$COMMAND" decode
-          tar -czf "out/packages/snowmint-cli-$NODE_PLATFORM.tar.gz" LICENSE-* -C target/release "$COMMAND"
-
-      - name: The wheel
-        run: |
-          python -m pip install --upgrade pip
-          python -m pip install --group build
-          maturin build --locked --release --features abi3 --out out/packages
-          python -m pip install out/packages/*.whl
-          python -c 'import snowmint; print(snowmint.Snowflake("local").next())'
-
-      - name: The Node addon
-        run: |
-          cargo build --locked --release -p snowmint-node
-          cp "target/release/${DLL_PREFIX}snowmint_node.$DLL_SUFFIX" "out/addons/snowmint.$NODE_PLATFORM.node"
-
-      - name: The jar's library
-        run: |
-          cargo build --locked --release -p snowmint-uniffi
-          cp "target/release/${DLL_PREFIX}snowmint_uniffi.$DLL_SUFFIX" "out/jar/$JNA_PLATFORM"
-
-      - name: The C archive
-        if: runner.os == 'Linux'
-        run: cargo xtask dist c && cp dist/libsnowmint-*.tar.gz out/packages
-
-      - uses: actions/upload-artifact@v4
-        with:
-          name: native-${{ matrix.node }}
-          path: out
+          name: target-${{ matrix.target }}
+          path: |
+            dist/*${{ matrix.target }}*
+            dist/*.whl
+            dist/addons
           if-no-files-found: error
 
-  gather:
-    needs: native
-    runs-on: ubuntu-22.04
-    timeout-minutes: 45
+  macos-and-windows:
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { runner: macos-15, target: aarch64-apple-darwin }
+          - { runner: macos-15-intel, target: x86_64-apple-darwin }
+          - { runner: windows-2025, target: x86_64-pc-windows-msvc }
     steps:
-      - uses: actions/checkout@v4
+      - *checkout
+      - &both-pythons
+        uses: actions/setup-python@v6
         with:
-          persist-credentials: false
-      - uses: actions/setup-node@v4
-        with:
-          node-version: 20
-      - uses: actions/setup-java@v4
+          python-version: |
+            3.14t
+            3.11
+      - *node
+      - &java
+        uses: actions/setup-java@v5
         with:
           distribution: temurin
-          java-version: 17
-      - uses: mamba-org/setup-micromamba@v2
-      - run: sudo apt-get update -qq && sudo apt-get install -y -qq libjna-java
-      - run: rustup update stable --no-self-update
+          java-version: 21
+      - run: cargo test --locked -p snowmint --all-features
+      - run: cargo xtask dist --target ${{ matrix.target }}
+      - *upload
 
-      - name: The crate
-        run: cargo package --locked -p snowmint
-
-      - uses: actions/download-artifact@v4
+  # The packages that take in every target's library, and those that are source code.
+  gather:
+    needs: [linux, macos-and-windows]
+    runs-on: ubuntu-24.04
+    container: rust:1-bookworm
+    timeout-minutes: 60
+    steps:
+      - *checkout
+      - *python
+      - *node
+      - *micromamba
+      - uses: actions/download-artifact@v8
         with:
-          pattern: native-*
+          pattern: target-*
           merge-multiple: true
-          path: out
-
-      - name: One npm tarball, with every addon
-        run: SNOWMINT_PREBUILT_ADDONS="$PWD/out/addons" cargo xtask dist node
-
-      - name: One jar, with every library, and the Swift sources
-        run: |
-          cargo xtask dist jvm
-          jar --update --file dist/snowmint-*.jar -C out/jar .
-          tar -czf out/packages/snowmint-swift.tar.gz LICENSE-* -C dist swift
-
-      - name: Checksums
-        run: |
-          cp dist/snowmint-*.{tgz,jar} target/package/snowmint-*.crate out/packages
-          cd out/packages && sha256sum -- *snowmint* > SHA256SUMS
-
-      - uses: actions/upload-artifact@v4
+          path: dist
+      - run: cargo xtask dist node
+        env:
+          SNOWMINT_PREBUILT_ADDONS: dist/addons
+      - run: cargo xtask dist jvm
+      - run: cargo xtask dist python
+      - run: cargo package --locked -p snowmint && cp target/package/*.crate dist
+      - run: tar -czf dist/snowmint-swift.tar.gz LICENSE-* -C dist swift
+      - uses: actions/upload-artifact@v7
         with:
           name: packages
-          path: out/packages
+          path: |
+            dist/*snowmint*
+            dist/registry
           if-no-files-found: error
+
+  smoke:
+    needs: gather
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
+    steps:
+      - *checkout
+      - *both-pythons
+      - *node
+      - *java
+      - &download
+        uses: actions/download-artifact@v8
+        with:
+          name: packages
+          path: dist
+      - run: mvn --batch-mode --file dist/*.pom dependency:copy-dependencies -DoutputDirectory=jars
+      - run: cargo xtask smoke
+        env:
+          CLASSPATH: ${{ github.workspace }}/dist/jars/*
 
   draft:
     if: github.ref_type == 'tag'
-    needs: gather
-    runs-on: ubuntu-22.04
+    needs: [test, smoke]
+    runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
-        with:
-          name: packages
-      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --verify-tag --generate-notes ./*
+      - *download
+      - working-directory: dist
+        run: |
+          mv registry/*.tgz "snowmint_registry-${GITHUB_REF_NAME#v}.tgz" && rmdir registry
+          sha256sum -- *snowmint* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --verify-tag --generate-notes ./*
         env:
           GH_TOKEN: ${{ github.token }}
