@@ -27,7 +27,8 @@ class PackageTest : Suite() {
         val names = publicClasses.map { it.name.removePrefix("snowmint.").replace('$', '.') }
         assertEquals(expected, names.sorted())
         val module = ModuleFinder.of(jar.toPath()).findAll().single().descriptor()
-        assertEquals(listOf("snowmint"), module.exports().map { it.source() })
+        val exported = module.exports().map { it.source() }
+        assertEquals(listOf("snowmint", "snowmint.hibernate"), exported.sorted())
     }
 
     @Test

@@ -1,6 +1,7 @@
 //! The UniFFI binding: a jar for Kotlin and Java, and the generated Swift.
 
 pub mod generate;
+pub mod hibernate;
 pub mod jar;
 pub mod natives;
 pub mod tests;

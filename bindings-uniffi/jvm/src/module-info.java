@@ -2,9 +2,14 @@
 @SuppressWarnings({"requires-automatic", "requires-transitive-automatic"})
 module snowmint {
     requires com.sun.jna;
+    // Only for `snowmint.hibernate`.
+    requires static jakarta.persistence;
+    requires static java.naming;
+    requires static org.hibernate.orm.core;
     requires transitive kotlin.stdlib;
 
     exports snowmint;
+    exports snowmint.hibernate;
 
     opens snowmint.internal to com.sun.jna;
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 use xtask::jvm::tests::{Compiled, compile};
 use xtask::jvm::tools::{QUICK_START, Tools};
 use xtask::jvm::{generate, jar};
@@ -55,11 +55,15 @@ fn run_junit(sh: &Shell, tools: &Tools, jar: &Path, tally: &mut Tally) -> Result
         .arg("org.junit.runner.JUnitCore")
         .args(tests)
         .env("SNOWMINT_STATE_DIR", scratch.path().join("state"));
+    record_junit(junit, "JVM", tally)
+}
+
+pub fn record_junit(junit: Cmd<'_>, suite: &str, tally: &mut Tally) -> Result<()> {
     let ran = junit.ignore_status().output()?;
     let report = String::from_utf8_lossy(&ran.stdout);
     eprintln!("{report}{}", String::from_utf8_lossy(&ran.stderr));
     let (passed, failed) = counts(&report).context("JUnit ended without a summary")?;
-    tally.record("JVM", passed, failed.max((!ran.status.success()).into()));
+    tally.record(suite, passed, failed.max((!ran.status.success()).into()));
     Ok(())
 }
 

@@ -72,6 +72,7 @@ static SUITES: &[Step] = &[
     step("node-hosts", Tests, &["build-cli", "build-node"], node::test_hosts),
     step("node-frameworks", Tests, &["build-cli", "build-node"], frameworks::test_node),
     step("jvm", Tests, &["build-cli", "build-jar", "build-uniffi-hooks"], jvm::test),
+    step("jvm-hibernate", Tests, &["build-jar"], frameworks::test_hibernate),
     step("locality", Tests, &["build-locality"], locality::test),
     step(
         "glibc",

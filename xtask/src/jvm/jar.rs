@@ -6,7 +6,7 @@ use anyhow::Result;
 use xshell::{Shell, cmd};
 
 use super::tools::Tools;
-use super::{JAR_DATE, files_below, folder, generate, natives, sources};
+use super::{JAR_DATE, files_below, folder, generate, hibernate, natives, sources};
 use crate::setup::{self, VERSION};
 use crate::target::Target;
 
@@ -31,9 +31,9 @@ fn write(sh: &Shell, tools: &Tools, jar: &Path) -> Result<()> {
     tools
         .javac(sh, &[], &extras)
         .arg("--module-path")
-        .arg(tools.search_path(&[]))
+        .arg(tools.search_path(&hibernate::jars(sh)?))
         .args(["--patch-module", &format!("snowmint={}", classes.display())])
-        .arg(sources().join("src/module-info.java"))
+        .args(files_below(sh, &sources().join("src"), "java")?)
         .run()?;
     natives::unpack_all(sh, &extras)?;
     natives::place(sh, Target::HOST, &generated.library, &extras)?;
