@@ -23,5 +23,10 @@ fn main() -> io::Result<()> {
         }
     }
     assert!(!modules.is_empty(), "no page of the manual has a Rust sample");
+
+    // It needs a database, so `tests/sqlx.rs` calls it.
+    let frameworks = fs::read_to_string(root.join("docs/frameworks.md"))?;
+    let sample = frameworks.split("```").find_map(|block| block.strip_prefix("rust\n"));
+    fs::write(variable("OUT_DIR").join("sqlx.rs"), sample.expect("the page has a Rust sample"))?;
     fs::write(variable("OUT_DIR").join("pages.rs"), modules)
 }

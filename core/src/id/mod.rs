@@ -5,6 +5,8 @@ mod decode;
 pub(crate) mod layout;
 mod public_id;
 mod snowflake_id;
+#[cfg(feature = "sqlx")]
+mod sqlx;
 mod text_form;
 pub(crate) mod timestamp;
 mod uuid;
