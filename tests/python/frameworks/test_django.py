@@ -12,11 +12,25 @@ import pytest
 
 import snowmint
 from programs import ask, gunicorn, python
-from support import PATIENCE_SECONDS, run
+from support import PATIENCE_SECONDS, increasing, run
 
 pytestmark = pytest.mark.shipped
 
 DEPOT = Path(__file__).with_name("depot")
+
+DATA_MIGRATION = """
+from django.db import migrations
+from snowmint.django import generator
+
+def fill(apps, _):
+    for order in apps.get_model("shop.Order").objects.order_by("id"):
+        order.receipt = generator().next()
+        order.save()
+
+class Migration(migrations.Migration):
+    dependencies = [("shop", "0002_receipt")]
+    operations = [migrations.RunPython(fill)]
+"""
 
 
 def manage(*arguments):
@@ -77,7 +91,7 @@ def test_gunicorns_workers_lease_their_own_numbers_after_a_master_that_minted(da
 
 
 @pytest.mark.usefixtures("project")
-def test_a_serial_becomes_a_snowflake_id_and_its_rows_keep_theirs(database):
+def test_a_table_with_rows_keeps_its_old_keys_and_can_gain_a_field(database):
     models = Path("shop/models.py")
     wanted = models.read_text()
     models.write_text(wanted.replace("    id = SnowflakeField(primary_key=True)\n", ""))
@@ -85,17 +99,19 @@ def test_a_serial_becomes_a_snowflake_id_and_its_rows_keep_theirs(database):
     manage("makemigrations", "shop")
     manage("migrate", "shop")
     raw_insert = "INSERT INTO shop_order (payment_key) VALUES (gen_random_uuid())"
-    database.execute(raw_insert)
+    database.execute(f"{raw_insert}, (gen_random_uuid())")
 
-    added = "    receipt = SnowflakeField(null=True)\n    payment_key ="
-    models.write_text(wanted.replace("    payment_key =", added))
-    manage("makemigrations", "shop", "--noinput")
+    for options in ("null=True", ""):
+        added = f"    receipt = SnowflakeField({options})\n    payment_key ="
+        models.write_text(wanted.replace("    payment_key =", added))
+        manage("makemigrations", "shop", "--noinput", "--name=receipt")
+        Path("shop/migrations/0003_fill.py").write_text(DATA_MIGRATION)
     manage("migrate", "shop")
     manage("shell", "-c", "from shop.models import Order; Order.objects.create()")
-    old, new = database.execute("SELECT id, receipt FROM shop_order ORDER BY id")
-    assert old == (1, None)
-    assert 2**53 < new[0] < new[1]
-    with pytest.raises(psycopg.errors.NotNullViolation):
+    first, second, new = database.execute("SELECT id, receipt FROM shop_order ORDER BY id")
+    assert (first[0], second[0]) == (1, 2)
+    assert increasing([2**53, first[1], second[1], *new])
+    with pytest.raises(psycopg.errors.NotNullViolation, match='column "id"'):
         database.execute(raw_insert)
 
 

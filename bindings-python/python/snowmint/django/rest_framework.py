@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from rest_framework import serializers
 
@@ -14,11 +15,15 @@ __all__ = ["SnowflakeIdField"]
 class SnowflakeIdField(serializers.CharField):
     """An `int` in Python and a string in JSON. It takes an `int` or digits, and never a float."""
 
-    def __init__(self, **options: Any) -> None:
-        # A model serializer passes the range of the column, which is wider than that of an ID.
-        options.pop("min_value", None)
-        options.pop("max_value", None)
+    # A model serializer passes the limits of any integer column.
+    def __init__(
+        self, *, min_value: int | None = None, max_value: int | None = None, **options: Any
+    ) -> None:
         super().__init__(**options)
+        if min_value is not None:
+            self.validators.append(MinValueValidator(min_value))
+        if max_value is not None:
+            self.validators.append(MaxValueValidator(max_value))
 
     def to_internal_value(self, data: Any) -> Any:
         try:

@@ -1,5 +1,6 @@
 """Every way in which a model can hold or refer to a Snowflake ID."""
 
+from django.core.validators import MinValueValidator
 from django.db import models
 
 from snowmint.django import SnowflakeField, Uuid7Field
@@ -32,5 +33,7 @@ class Scan(models.Model):
 
 
 class Van(models.Model):
-    id = SnowflakeField(primary_key=True, editable=True, blank=False)
+    id = SnowflakeField(
+        primary_key=True, editable=True, blank=False, validators=[MinValueValidator(100)]
+    )
     parcels = models.ManyToManyField(Parcel, blank=True)

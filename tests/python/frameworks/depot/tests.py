@@ -19,6 +19,7 @@ import snowmint
 from depot.models import FragileParcel, Label, Parcel, Scan, Shelf, Van
 from shop.models import Line, Order
 from snowmint.django import generator
+from snowmint.django.rest_framework import SnowflakeIdField
 
 ID = 175928847299117063
 # A float that is exactly an ID, so that only a refusal keeps it from finding its row.
@@ -45,9 +46,9 @@ class Models(TestCase):
         assert order.payment_key.version == Scan.objects.create().id.version == 7
 
     def test_a_new_row_with_a_taken_id_fails_and_overwrites_nothing(self):
-        Parcel.objects.create(id=ID)
-        with pytest.raises(IntegrityError):
-            Parcel(id=ID).save()
+        Order.objects.create(id=ID)
+        with pytest.raises(IntegrityError, match="shop_order_pkey"):
+            Order(id=ID, payment_key=snowmint.uuid7()).save()
 
     def test_bulk_create_mints_in_order_and_keeps_given_ids(self):
         orders = Order.objects.bulk_create([Order(id=7), *(Order() for _ in range(5000))])
@@ -176,6 +177,12 @@ class RestFramework(TestCase):
 
         load = serializers.PrimaryKeyRelatedField(source="parcels", many=True, read_only=True)
         assert serializer_of(Van, ["load"], load=load)(van).data == {"load": [id]}
+        inside = SnowflakeIdField(source="parcel.inside_id")
+        assert serializer_of(Label, ["inside"], inside=inside)(label).data == {"inside": id}
+
+    def test_a_models_own_limit_holds(self):
+        for id, is_valid in [("99", False), ("100", True)]:
+            assert serializer_of(Van, ["id"])(data={"id": id}).is_valid() == is_valid
 
     def test_no_kind_of_field_takes_a_float(self):
         Label.objects.create(parcel=Parcel.objects.create(id=ROUND_ID, barcode=ROUND_ID))
