@@ -73,6 +73,7 @@ static SUITES: &[Step] = &[
     step("node-frameworks", Tests, &["build-cli", "build-node"], frameworks::test_node),
     step("node-packaging", Tests, &["build-cli", "build-node"], node::test_packaging),
     step("jvm", Tests, &["build-cli", "build-jar", "build-uniffi-hooks"], jvm::test),
+    step("jvm-hibernate", Tests, &["build-jar"], frameworks::test_hibernate),
     step("locality", Tests, &["build-locality"], locality::test),
     step(
         "glibc",
