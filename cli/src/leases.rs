@@ -27,6 +27,9 @@ pub enum Leases {
         /// Release an unexpired or corrupt lease. IDs can repeat if its holder still runs
         #[arg(long)]
         force: bool,
+        /// The time in the holder's last ID, if that can be ahead of the clock, as a database's can
+        #[arg(long, value_name = "TIME", requires = "force")]
+        after: Option<String>,
         #[command(flatten)]
         pool: PoolOptions,
     },
@@ -36,7 +39,9 @@ impl Leases {
     pub fn run(&self, out: &mut impl Write) -> Outcome {
         match self {
             Self::List { json, pool } => list(pool, *json, out),
-            Self::Release { worker, force, pool } => release(pool, *worker, *force, out),
+            Self::Release { worker, force, after, pool } => {
+                release(pool, *worker, *force, after.as_deref(), out)
+            }
         }
     }
 }
@@ -81,8 +86,18 @@ fn write_row(out: &mut impl Write, [worker, state, until, holder, detail]: [Stri
     Ok(writeln!(out, "{worker:<6}  {state:<10}  {until:<24}  {holder:<32}  {detail}")?)
 }
 
-fn release(options: &PoolOptions, worker: u64, force: bool, out: &mut impl Write) -> Outcome {
-    let released = options.open()?.release(worker, force)?;
+fn release(
+    options: &PoolOptions,
+    worker: u64,
+    force: bool,
+    after: Option<&str>,
+    out: &mut impl Write,
+) -> Outcome {
+    let pool = options.open()?;
+    let released = match after {
+        Some(time) => pool.release_after(worker, time.parse()?)?,
+        None => pool.release(worker, force)?,
+    };
     if released.forced {
         log::warn!(
             "worker {worker} was released by force; IDs can repeat if its holder still runs, \

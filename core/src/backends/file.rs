@@ -134,7 +134,7 @@ fn read_unlocked(path: &Path) -> io::Result<Option<Vec<u8>>> {
     if disk::HAS_ATOMIC_RENAME || matches!(found, Ok(Some(_))) || !lock_file.exists() {
         return found;
     }
-    let _lock = Lock::take(&lock_file)?;
+    let _lock = Lock::take(&lock_file)?.ok_or(ErrorKind::TimedOut)?;
     read(path)
 }
 

@@ -35,6 +35,7 @@ impl Database {
         let mut transaction = Transaction { database: self, session };
         // Whatever the role's default, each statement must see what was committed before our lock.
         transaction.run("BEGIN ISOLATION LEVEL READ COMMITTED", &[])?;
+        transaction.run("SET LOCAL search_path = pg_catalog, pg_temp", &[])?;
         transaction.run(DURABLY.0, &[])?;
         transaction
             .run(&format!("SELECT pg_catalog.pg_advisory_xact_lock({LOCK_CLASS}, 0)"), &[])?;

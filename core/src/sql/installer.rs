@@ -19,6 +19,7 @@ use super::state::{Contents, Phase, State, StoredLease, installed_layout};
 use crate::error::{Code, Result, bail};
 use crate::lease::Terms;
 use crate::quote::quoted;
+use crate::store::record::SCHEMA_LABEL;
 use crate::{Builder, Lease, Timestamp, system};
 
 const PAUSE: Duration = Duration::from_millis(100);
@@ -65,7 +66,7 @@ pub fn install(target: &Target<'_>, options: Builder) -> Result<Installed> {
         state: State::new(&database, &schema, terms.layout)?,
         pool: WorkerPool::open(target.leaser, &terms.namespace, terms.layout)?,
     };
-    installer.install(&format!("the schema {schema} of {}", database.describe()), terms)
+    installer.install(&format!("{SCHEMA_LABEL}{schema} of {}", database.describe()), terms)
 }
 
 /// Releases the worker, and drops the functions. It refuses while anything depends on them.

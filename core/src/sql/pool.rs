@@ -57,9 +57,12 @@ impl WorkerPool {
     /// since two pools would repeat each other's IDs.
     pub(super) fn holds(&self, lease: &StoredLease) -> Result<bool> {
         let entry = self.records.list()?.into_iter().find(|entry| entry.worker == lease.worker);
-        let is_held = entry
-            .and_then(|entry| entry.holder)
-            .is_some_and(|holder| holder == lease.next_holder || lease.token.starts_with(&holder));
+        // The token's holder has only the first, short lease, which cannot cover a schema that mints.
+        let is_ours = |holder: String| {
+            holder == lease.next_holder
+                || (lease.phase != Phase::Active && lease.token.starts_with(&holder))
+        };
+        let is_held = entry.and_then(|entry| entry.holder).is_some_and(is_ours);
         let name = self.records.describe();
         if !is_held && (&lease.pool, &lease.namespace) != (&name, &self.namespace) {
             bail!(

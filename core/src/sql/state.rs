@@ -2,7 +2,7 @@
 
 use super::database::{Database, Transaction};
 use super::schema::Schema;
-use super::template::{LAYOUT_FUNCTION, Template};
+use super::template::{LAYOUT_FUNCTION, Template, check_owner};
 use crate::Layout;
 use crate::error::{Error, Result, error};
 use crate::text::digits;
@@ -60,6 +60,7 @@ fn layout_in(transaction: &mut Transaction<'_>, schema: &Schema) -> Result<Optio
     if transaction.value(&find, &[])?.is_empty() {
         return Ok(None);
     }
+    transaction.run(&check_owner(schema), &[])?;
     let call = format!("SELECT {}.{LAYOUT_FUNCTION}", schema.identifier());
     transaction.value(&call, &[])?.parse().map(Some)
 }

@@ -30,8 +30,11 @@ const FUNCTIONS: [&str; 16] = [
     "snowmint_mint()",
 ];
 
+const CHECK_OWNER: &str = include_str!("templates/check_owner.sql");
+
 /// Pieces of SQL, which may hold later pieces and values.
-const PIECES: [(&str, &str); 7] = [
+const PIECES: [(&str, &str); 8] = [
+    ("check_owner", CHECK_OWNER),
     ("minting", include_str!("templates/minting.sql")),
     ("reading", include_str!("templates/reading.sql")),
     ("schema_comment", "'Made for the functions of snowmint.'"),
@@ -58,6 +61,11 @@ const PIECES: [(&str, &str); 7] = [
 /// The statement that creates the functions in `schema`. It holds no worker.
 pub fn script(layout: Layout, schema: &str) -> Result<String> {
     Ok(Template::new(layout, &Schema::new(schema)?)?.script())
+}
+
+/// The statement that fails unless we may trust the functions in `schema`.
+pub(super) fn check_owner(schema: &Schema) -> String {
+    CHECK_OWNER.replace("{{schema_name}}", &schema.literal())
 }
 
 pub(super) struct Template {

@@ -6,6 +6,9 @@ use crate::system::{entropy, host};
 
 const KIND: &str = "lease";
 
+/// How the label begins when a database holds the lease.
+pub(crate) const SCHEMA_LABEL: &str = "the schema ";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Record {
     pub(crate) worker: u64,

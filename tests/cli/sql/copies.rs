@@ -124,8 +124,10 @@ fn after_pg_upgrade_a_shard_takes_its_worker_back() {
     session.cannot_mint();
     sql(&new.url(), "install --workers 5").fails("no_free_worker", &["workers 5"]);
 
-    let released = User::new().run(&format!("leases release 5 --force --leaser {}", new.url()));
-    assert_eq!(released.status, Some(0));
+    let last = session.run(&format!("SELECT snowmint.time_of({});", before[9]));
+    let mut release =
+        User::new().command(&format!("leases release 5 --force --leaser {}", new.url()));
+    assert_eq!(run(release.args(["--after", &last])).status, Some(0));
     assert_eq!(installed(&sql(&new.url(), "install --workers 5"), COPY_WARNING), 5);
     assert_increasing(&[before, session.mint(10)].concat());
 }

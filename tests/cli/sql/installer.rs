@@ -2,6 +2,7 @@
 
 use std::process::Child;
 
+use snowmint::Timestamp;
 use snowmint_store_tests::{Proxy, Url};
 
 use super::support::*;
@@ -68,7 +69,7 @@ fn uninstall_removes_only_its_own_objects_and_only_when_nothing_needs_them() {
         let worker = install(&url, &format!("--schema {schema}"));
         session.run(&format!("CREATE TABLE orders (id bigint DEFAULT {schema}.next_id());"));
         let uninstall = format!("uninstall --schema {schema}");
-        sql(&url, &uninstall).fails("invalid_argument", &["column id of table orders"]);
+        sql(&url, &uninstall).fails("invalid_argument", &["column id of table public.orders"]);
         session.run("INSERT INTO orders DEFAULT VALUES; DROP TABLE orders;");
         assert!(sql(&url, &uninstall).ok().contains(&format!("worker {worker} is free after")));
         assert_eq!(session.run(OBJECTS), before, "{schema}");
@@ -211,9 +212,63 @@ fn another_pool_is_refused_and_a_lease_that_the_pool_lost_is_replaced() {
     }
     assert_eq!(session.worker(), 1);
 
-    assert_eq!(user.run(&format!("leases release 1 --force --leaser {pool}")).status, Some(0));
+    let release = format!("leases release 1 --force --after 2024-01-01 --leaser {pool}");
+    assert_eq!(user.run(&release).status, Some(0));
     let ran = sql(&url, &format!("install --leaser {pool} --workers 1-2"));
     assert_eq!((installed(&ran, "no longer had this schema's lease"), session.worker()), (2, 2));
+}
+
+#[test]
+fn a_forced_release_needs_the_time_of_the_last_id_and_covers_its_tick() {
+    let Some(server) = postgres_with_fake_clock() else { return };
+    let (url, user) = (server.url(), User::new());
+    let pool = format!("--leaser file://{}", user.state.path().display());
+    install(&url, &format!("{pool} --layout sonyflake --workers 7"));
+    server.set_clock("2040-01-01 00:00:00").unwrap();
+    let mut session = Session::on(&url);
+    let last = session.run("SELECT snowmint.time_of(snowmint.next_id());");
+    session.run("DROP SCHEMA snowmint CASCADE;");
+
+    let release = format!("leases release 7 --force {pool}");
+    user.run(&release).fails("invalid_argument", &["sql uninstall", "--after"]);
+    let released = run(user.command(&release).args(["--after", &last]));
+    let tick_end = last.parse::<Timestamp>().unwrap().as_ms() + 9;
+    let free_after: Timestamp = released.stdout.split_whitespace().last().unwrap().parse().unwrap();
+    assert_eq!(free_after.as_ms(), tick_end);
+    user.run(&format!("new {pool} --layout sonyflake --workers 7")).fails("no_free_worker", &[]);
+}
+
+#[test]
+fn a_pool_that_kept_only_the_first_short_lease_does_not_count_as_holding_it() {
+    let Some(server) = postgres() else { return };
+    let (url, user, mut session) = (server.url(), User::new(), Session::on(&server.url()));
+    let pool = format!("--leaser file://{}", user.state.path().display());
+    install(&url, &format!("{pool} --workers 1"));
+    // The row now expects a renewal that the pool never saw, and its token names the pool's holder.
+    session.run(
+        "UPDATE snowmint.snowmint_lease SET next_holder = repeat('0', 32),
+             token = overlay(token PLACING next_holder FROM 1);",
+    );
+    let ran = sql(&url, &format!("install {pool} --workers 1-2"));
+    assert_eq!(installed(&ran, "no longer had this schema's lease"), 2);
+}
+
+#[test]
+fn a_function_of_a_lesser_role_is_never_called() {
+    let Some(server) = postgres() else { return };
+    let (url, user) = (server.url(), User::new());
+    server
+        .sql(
+            "CREATE ROLE web; CREATE SCHEMA snowmint AUTHORIZATION app;
+              CREATE FUNCTION snowmint.snowmint_layout() RETURNS text
+                  LANGUAGE plpgsql AS 'BEGIN RAISE ''called''; END';
+              ALTER FUNCTION snowmint.snowmint_layout OWNER TO web;",
+        )
+        .unwrap();
+    for args in ["install", "uninstall"] {
+        sql(&url, args).fails("store_denied", &["the role web", "connect as"]);
+    }
+    Session::on(&url).fails(user.run("sql print").ok(), "snowmint: store_denied: ");
 }
 
 #[test]

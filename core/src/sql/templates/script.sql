@@ -18,6 +18,7 @@ IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = {{schema_name}}) THEN
     COMMENT ON SCHEMA {{schema}} IS {{schema_comment}};
 END IF;
 
+{{check_owner}}
 IF to_regprocedure({{layout_function}}) IS NOT NULL THEN
     IF {{schema}}.snowmint_layout() <> '{{layout}}' THEN
         RAISE 'snowmint: layout_mismatch: this schema has the layout %; use that layout, or another schema',

@@ -9,7 +9,7 @@ use crate::quote::quoted;
 use crate::store::marker::Marker;
 use crate::store::name::Name;
 use crate::store::namespace::{Listing, NamespaceSession};
-use crate::store::record::Record;
+use crate::store::record::{Record, SCHEMA_LABEL};
 use crate::store::update::{MAX_CONFLICTS, record_is_busy};
 use crate::{Timestamp, system};
 
@@ -125,9 +125,20 @@ impl Pool {
     /// Ends a worker's lease. A lease that has not expired, or whose record is damaged, needs
     /// `force`. **Force it only once its holder has ended**, or IDs can repeat.
     pub fn release(&self, worker: u64, force: bool) -> Result<Released> {
+        self.end_lease(worker, force, None)
+    }
+
+    /// Ends a worker's lease by force, and keeps the worker reserved past `last_id_time`, the time
+    /// in its holder's last ID. Use it for a holder that stamped IDs ahead of the clock.
+    pub fn release_after(&self, worker: u64, last_id_time: Timestamp) -> Result<Released> {
+        self.end_lease(worker, true, Some(last_id_time))
+    }
+
+    fn end_lease(&self, worker: u64, force: bool, after: Option<Timestamp>) -> Result<Released> {
         let session = &mut self.session()?;
-        // A pool of a newer format is not ours to write.
-        layout_end_ms(session)?;
+        // This also keeps us from writing to a pool of a newer format.
+        let tick_ms = Marker::read(session)?.map_or(1, |marker| marker.layout.tick_ms());
+        let last_used_ms = after.map(|time| time.0.saturating_add(tick_ms - 1).min(MAX_MS));
         for _ in 0..MAX_CONFLICTS {
             let Some(seen) = session.read(Name::Worker(worker))? else {
                 bail!(
@@ -135,7 +146,7 @@ impl Pool {
                     "worker {worker} was never leased in {session}; check with `snowmint leases list`"
                 );
             };
-            let (record, forced) = released(worker, &seen, now_ms(session)?, force)?;
+            let (record, forced) = released(worker, &seen, now_ms(session)?, force, last_used_ms)?;
             if session.swap(Name::Worker(worker), Some(&seen), &record.encode()?)? {
                 return Ok(Released {
                     reserved_until: Timestamp(record.reserved_until_ms),
@@ -168,10 +179,24 @@ fn state(record: &Record, now_ms: u64, end_ms: u64) -> WorkerState {
 }
 
 /// The record that replaces `seen`, and whether that took force.
-fn released(worker: u64, seen: &[u8], now_ms: u64, force: bool) -> Result<(Record, bool)> {
+fn released(
+    worker: u64,
+    seen: &[u8],
+    now_ms: u64,
+    force: bool,
+    last_used_ms: Option<u64>,
+) -> Result<(Record, bool)> {
     let lowest_ms = now_ms + FORCED_MARGIN_MS;
     let (reserved_until_ms, label, forced) = match Record::decode(worker, seen) {
         Ok(old) if old.is_free_at(now_ms) => (old.reserved_until_ms, old.label, false),
+        // Nothing bounds how far a database's IDs run ahead of the clock.
+        Ok(old) if old.label.starts_with(SCHEMA_LABEL) && last_used_ms.is_none() => bail!(
+            InvalidArgument,
+            "worker {worker} is reserved for {}, whose IDs can be ahead of the clock; run `snowmint \
+             sql uninstall` there. If that database is gone, add --force and --after with the time \
+             in its last ID",
+            quoted(&old.label)
+        ),
         Ok(old) if force => (old.reserved_until_ms.min(lowest_ms), old.label, true),
         Ok(old) => bail!(
             InvalidArgument,
@@ -184,6 +209,7 @@ fn released(worker: u64, seen: &[u8], now_ms: u64, force: bool) -> Result<(Recor
         }
         Err(error) => return Err(error),
     };
+    let reserved_until_ms = reserved_until_ms.max(last_used_ms.unwrap_or(0));
     let (span_start_ms, written_at_ms) = (reserved_until_ms, now_ms);
     let record =
         Record { worker, holder: None, span_start_ms, reserved_until_ms, written_at_ms, label };
