@@ -155,7 +155,8 @@ def test_a_sub_interpreter_is_refused_and_the_main_one_works(first):
 def test_a_tool_that_only_reads_the_code_finds_every_module():
     package = Path(snowmint.__file__).parent
     finder = modulefinder.ModuleFinder([str(package.parent)])
-    finder.import_hook("snowmint")
+    # Only the adapters import the module that they share.
+    finder.import_hook("snowmint", fromlist=["pydantic"])
     shipped = {f"snowmint.{file.stem}" for file in package.glob("_[!_]*.py")}
     assert {"snowmint._support"} < shipped < set(finder.modules)
     # It was not shown the standard library, so it lists what it would have taken from there.

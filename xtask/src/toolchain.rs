@@ -6,7 +6,7 @@ use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use xshell::{Cmd, Shell, cmd};
 
 use self::zig::Zig;
@@ -84,6 +84,26 @@ impl Toolchain {
     pub fn aim<'a>(&self, build: Cmd<'a>) -> Cmd<'a> {
         let linker = self.linker.iter().map(|linker| format!("-Clinker={}", linker.display()));
         self.with_target(build).arg("--").args(linker)
+    }
+
+    /// The flag, to follow [`Self::aim`], that links the system's unwinder in place of Zig's own.
+    /// glibc's `pthread_exit` unwinds with the system's, and crashes in a frame that uses another.
+    pub fn system_unwinder(&self, sh: &Shell) -> Result<Option<String>> {
+        const NAME: &str = "libgcc_s.so.1";
+        if self.linker.is_none() || self.target.system != System::Glibc {
+            return Ok(None);
+        }
+        let library = if self.target == Target::HOST {
+            cmd!(sh, "cc -print-file-name={NAME}").read()?
+        } else {
+            let library = format!("/usr/{}-linux-gnu/lib/{NAME}", self.target.processor);
+            let debian_name = if self.target == Target::LINUX_ARM64 { "arm64" } else { "amd64" };
+            let package = format!("libgcc-s1-{debian_name}-cross");
+            setup::try_install(sh, (!sh.path_exists(&library)).then_some(&*package).as_slice())?;
+            ensure!(sh.path_exists(&library), "{library} is missing; install Debian's {package}");
+            library
+        };
+        Ok(Some(format!("-Clink-arg={library}")))
     }
 
     /// `cargo test` for another machine. The caller adds what to test.

@@ -50,7 +50,7 @@ pub fn wheel(sh: &Shell, tools: &Venv) -> Result<PathBuf> {
         progress("building the Python wheel");
         let build = maturin_build(sh, tools, &staged)?.args(["--profile", profile.name]);
         let build = build.arg("--interpreter").arg(&tools.python);
-        Toolchain::find(sh, Target::HOST)?.aim(build).run()?;
+        run_for(sh, Target::HOST, build)?;
         if out != staged {
             let is_stale = |wheel: &PathBuf| !is_for_a_target(wheel);
             for stale in wheels_in(sh, &sh.create_dir(&out)?)?.into_iter().filter(is_stale) {
@@ -70,7 +70,7 @@ pub fn wheel_for(sh: &Shell, tools: &Venv, target: Target, abi: Abi) -> Result<P
     setup::once(&name, || {
         progress(&format!("building the {} wheel for {target}", abi.tag()));
         let build = maturin_build(sh, tools, &staged)?.arg("--release").args(abi.maturin_flags());
-        Toolchain::find(sh, target)?.aim(build).run()?;
+        run_for(sh, target, build)?;
         Ok(sh.copy_file(wheel_in(sh, &staged)?, sh.create_dir(setup::dist())?)?)
     })?;
     Ok(setup::dist().join(name_of(&wheel_in(sh, &staged)?)))
@@ -95,6 +95,12 @@ pub fn sdist(sh: &Shell, tools: &Venv) -> Result<PathBuf> {
 fn maturin_build<'a>(sh: &'a Shell, tools: &Venv, out: &Path) -> Result<Cmd<'a>> {
     sh.remove_path(out)?;
     Ok(sh.cmd(tools.program("maturin")).args(["build", "--locked", "--out"]).arg(out).quiet())
+}
+
+fn run_for(sh: &Shell, target: Target, build: Cmd<'_>) -> Result<()> {
+    let toolchain = Toolchain::find(sh, target)?;
+    // At its exit, Python ends daemon threads with `pthread_exit`, even inside our calls.
+    Ok(toolchain.aim(build).args(toolchain.system_unwinder(sh)?).run()?)
 }
 
 /// Whether [`wheel_for`] wrote it, for this version.
