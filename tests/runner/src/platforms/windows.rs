@@ -96,7 +96,7 @@ fn test_service(sh: &Shell, machine: &Machine, command: &Path) -> Result<()> {
     drop(node);
     let lease = machine.cmd(sh, command).args(["leases", "list", "--json"]).read()?;
     let lease: serde_json::Value = serde_json::from_str(&lease)?;
-    ensure!(lease["state"] == "released", "the node left this behind: {lease}");
+    ensure!(lease["holder"].is_null(), "the node left this behind: {lease}");
     Ok(())
 }
 
