@@ -44,9 +44,11 @@ pub struct Options {
     pub token: *const c_char,
     /// A clock in place of the system's.
     pub clock: *const Clock,
+    /// How far an ID's time may run ahead of the clock, in place of waiting. A plain number.
+    pub max_ahead_ms: u64,
 }
 
-// SAFETY: it begins with its size, ends in a pointer, and every field may be zero.
+// SAFETY: it begins with its size, ends in a `u64`, and every field may be zero.
 unsafe impl Growable for Options {}
 
 /// A builder with these options, and the owner of its clock if it has one.
@@ -74,6 +76,7 @@ pub(crate) unsafe fn adopt(options: *const Options) -> Result<(Builder, Option<O
         .layout(layout)
         .permanent(options.permanent)
         .lazy(options.lazy)
+        .max_ahead_ms(options.max_ahead_ms)
         .random_sequence_start(options.random_sequence_start);
     builder = with(builder, clock, Builder::clock);
     builder = with(builder, namespace, Builder::namespace);

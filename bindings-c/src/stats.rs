@@ -30,6 +30,8 @@ pub struct Stats {
     pub lease_remaining_ms: u64,
     /// The time left until SNOWMINT_TIME_EXHAUSTED.
     pub layout_remaining_ms: u64,
+    /// How far the last ID's time is ahead of the clock.
+    pub ahead_ms: u64,
 }
 
 // SAFETY: it begins with its size, ends in a `u64`, and every field may be zero.
@@ -50,6 +52,7 @@ impl Stats {
             renewal_failures: stats.renewal_failures,
             lease_remaining_ms: stats.lease_remaining_ms,
             layout_remaining_ms: stats.layout_remaining_ms,
+            ahead_ms: stats.ahead_ms,
         }
     }
 }

@@ -38,6 +38,8 @@ export interface SnowflakeOptions {
   maxClockStepMs?: number | undefined;
   /** How far the clock may be from the store's. Default 10,000; 0 turns the check off. */
   maxClockSkewMs?: number | undefined;
+  /** How far an ID's time may run ahead of the clock, in place of waiting. Default 0. */
+  maxAheadMs?: number | undefined;
   /** Starts a quiet tick at a random sequence, so that `id % shards` is even. */
   randomSequenceStart?: boolean | undefined;
   /** The credential of a leaser that needs one. */

@@ -33,4 +33,6 @@ export interface Stats {
   readonly renewalFailures: number;
   readonly leaseRemainingMs: number;
   readonly layoutRemainingMs: number;
+  /** How far the last ID's time is ahead of the clock. */
+  readonly aheadMs: number;
 }

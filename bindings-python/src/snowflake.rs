@@ -151,6 +151,7 @@ impl Snowflake {
                 renewal_failures: stats.renewal_failures,
                 lease_remaining_ms: stats.lease_remaining_ms,
                 layout_remaining_ms: stats.layout_remaining_ms,
+                ahead_ms: stats.ahead_ms,
             })?)
         })
     }

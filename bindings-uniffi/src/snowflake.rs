@@ -42,6 +42,8 @@ pub struct SnowflakeOptions {
     token: Option<String>,
     #[uniffi(default = None)]
     clock: Option<Arc<dyn Clock>>,
+    #[uniffi(default = None)]
+    max_ahead_ms: Option<i64>,
 }
 
 impl SnowflakeOptions {
@@ -58,6 +60,7 @@ impl SnowflakeOptions {
             ("lazy", self.lazy.map(Value::Bool)),
             ("maxClockStepMs", self.max_clock_step_ms.map(integer)),
             ("maxClockSkewMs", self.max_clock_skew_ms.map(integer)),
+            ("maxAheadMs", self.max_ahead_ms.map(integer)),
             ("randomSequenceStart", self.random_sequence_start.map(Value::Bool)),
             ("token", self.token.as_deref().map(Value::Text)),
         ];
@@ -177,6 +180,7 @@ pub struct Stats {
     renewal_failures: i64,
     lease_remaining_ms: i64,
     layout_remaining_ms: i64,
+    ahead_ms: i64,
 }
 
 impl From<snowmint::Stats> for Stats {
@@ -193,6 +197,7 @@ impl From<snowmint::Stats> for Stats {
             renewal_failures: signed(stats.renewal_failures),
             lease_remaining_ms: signed(stats.lease_remaining_ms),
             layout_remaining_ms: signed(stats.layout_remaining_ms),
+            ahead_ms: signed(stats.ahead_ms),
         }
     }
 }

@@ -25,6 +25,7 @@ const OPTIONS: &[(&str, &str, &str)] = &[
     ("lazy", SWITCH, "Lease on the first ID"),
     ("max_clock_step_ms", "MS", "The largest step back of the clock that is absorbed"),
     ("max_clock_skew_ms", "MS", "How far the clock may be from the store's; 0 for no limit"),
+    ("max_ahead_ms", "MS", "How far an ID's time may run ahead of the clock, to avoid waiting"),
     ("random_sequence_start", SWITCH, "Start a quiet tick at a random sequence"),
     ("token", "TOKEN", "The lease routes' secret; prefer the variable, as arguments show in `ps`"),
 ];

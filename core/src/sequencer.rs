@@ -27,6 +27,8 @@ pub(crate) struct Permit {
     pub(crate) last_tick: u64,
     /// Later ticks need the permit shown again, which lets the caller see that a renewal is due.
     pub(crate) review_tick: u64,
+    /// How long before its time a tick may be entered.
+    pub(crate) ahead_ms: u64,
 }
 
 /// Increasing IDs of one tick or block, taken in one step. Never empty when it is handed out.
@@ -96,11 +98,11 @@ impl ExactSizeIterator for Run {}
 #[derive(Debug)]
 pub(crate) enum Attempt {
     Minted(Run),
-    /// The tick is full. The next one begins at `until_ms`.
+    /// The tick is full. The next one may be entered at `until_ms`.
     Full {
         until_ms: u64,
     },
-    /// The permit's first tick begins at `until_ms`.
+    /// The permit's first tick may be entered at `until_ms`.
     Early {
         until_ms: u64,
     },
@@ -116,6 +118,8 @@ pub(crate) struct Sequencer {
     highest_ms: AtomicU64,
     /// The last tick that an open word may enter.
     review_tick: AtomicU64,
+    /// That of the last permit shown. A stale one does no harm, since `review_tick` bounds the tick.
+    ahead_ms: AtomicU64,
     /// With the word's sequence, the number of IDs. Counting each one would cost a second atomic.
     banked: AtomicU64,
     /// The sequence at which the word's tick began. Only a hint, for [`Self::is_busy`].
@@ -133,6 +137,7 @@ impl Sequencer {
             word: AtomicU64::new(SEALED),
             highest_ms: AtomicU64::new(0),
             review_tick: AtomicU64::new(0),
+            ahead_ms: AtomicU64::new(0),
             banked: AtomicU64::new(0),
             tick_start: AtomicU64::new(0),
             stride: layout.stride(),
@@ -145,9 +150,11 @@ impl Sequencer {
     /// The sequencer as a clone of its process has it, without the statistics.
     #[cfg(test)]
     pub(crate) fn cloned_with_process(&self) -> Self {
-        let [word, highest_ms, review_tick] = [&self.word, &self.highest_ms, &self.review_tick]
-            .map(|atomic| AtomicU64::new(atomic.load(Acquire)));
-        Self { word, highest_ms, review_tick, ..Self::new(self.layout, self.random_start) }
+        let [word, highest_ms, review_tick, ahead_ms] =
+            [&self.word, &self.highest_ms, &self.review_tick, &self.ahead_ms]
+                .map(|atomic| AtomicU64::new(atomic.load(Acquire)));
+        let fresh = Self::new(self.layout, self.random_start);
+        Self { word, highest_ms, review_tick, ahead_ms, ..fresh }
     }
 
     #[inline]
@@ -165,7 +172,8 @@ impl Sequencer {
         sync::swap_or_back_off(self.word.compare_exchange(last, word, AcqRel, Relaxed)).map(|_| run)
     }
 
-    /// Mints up to `want` IDs at `now_ms`, or in the last tick if the clock is behind that.
+    /// Mints up to `want` IDs at `now_ms`, or in the last tick if the clock is behind that. Where
+    /// that tick is full or before the permit, it takes a later one if it may run so far ahead.
     ///
     /// Callers that pass a permit must exclude each other and [`Self::seal`].
     pub(crate) fn mint(
@@ -181,29 +189,43 @@ impl Sequencer {
                 return Ok(Attempt::NeedsPermit);
             }
             let last = self.last_id(word);
-            let tick = layout.tick_at(now_ms).max(last.map_or(0, |last| layout.tick_of(last)));
-            let worker = match permit {
-                Some(permit) if tick < permit.first_tick => {
-                    return Ok(Attempt::Early { until_ms: layout.first_ms(permit.first_tick) });
+            let mut tick = layout.tick_at(now_ms).max(last.map_or(0, |last| layout.tick_of(last)));
+            if let Some(permit) = permit.filter(|permit| tick < permit.first_tick) {
+                let until_ms = self.opens_at_ms(permit.first_tick, permit.ahead_ms);
+                if now_ms < until_ms {
+                    return Ok(Attempt::Early { until_ms });
                 }
+                tick = permit.first_tick;
+            }
+            let mut continued = last.filter(|last| layout.tick_of(*last) == tick);
+            let mut full_until_ms = 0;
+            if continued.is_some_and(|last| self.is_full(last)) {
+                let ahead_ms = permit.map_or_else(|| self.ahead_ms.load(Relaxed), |it| it.ahead_ms);
+                full_until_ms = self.opens_at_ms(tick + 1, ahead_ms);
+                if now_ms >= full_until_ms {
+                    (tick, continued) = (tick + 1, None);
+                }
+            }
+            // The tick is settled, so this check holds however far ahead it is.
+            let worker = match permit {
                 Some(permit) if tick <= permit.last_tick => permit.worker,
                 // Read after the word: if it is another permit's, the swap below fails.
                 None if tick <= self.review_tick.load(Acquire) => layout.worker_of(word),
                 _ => return Ok(Attempt::NeedsPermit),
             };
-            let continued = last.filter(|last| layout.tick_of(*last) == tick);
             let run = match continued {
                 Some(last) => {
                     assert_eq!(layout.worker_of(last), worker, "a new worker needs a new tick");
                     match self.run_after(last, want) {
                         Some(run) => run,
-                        None => return Ok(Attempt::Full { until_ms: layout.last_ms(tick) + 1 }),
+                        None => return Ok(Attempt::Full { until_ms: full_until_ms }),
                     }
                 }
                 None => self.run_starting(tick, worker, last, want)?,
             };
             if let Some(permit) = permit {
                 self.review_tick.store(permit.review_tick.min(permit.last_tick), Release);
+                self.ahead_ms.store(permit.ahead_ms, Relaxed);
             }
             let minted = run.next + (run.left as u64 - 1) * run.stride;
             if self.word.compare_exchange(word, minted, AcqRel, Acquire).is_ok() {
@@ -214,6 +236,13 @@ impl Sequencer {
                 return Ok(Attempt::Minted(run));
             }
         }
+    }
+
+    /// The first reading of the clock at which `tick` may be entered. Nothing runs ahead past the
+    /// layout's end: there a caller waits until the clock says that the time has run out.
+    pub(crate) fn opens_at_ms(&self, tick: u64, ahead_ms: u64) -> u64 {
+        let first_ms = self.layout.first_ms(tick);
+        if first_ms > self.layout.end_ms() { first_ms } else { first_ms.saturating_sub(ahead_ms) }
     }
 
     /// Stops all minting without a permit, and gives the last tick used, in one atomic step.
@@ -243,6 +272,10 @@ impl Sequencer {
     /// 0 is a valid ID, so the clock's mark tells a sealed 0 from a word that was never used.
     fn last_id(&self, word: u64) -> Option<u64> {
         (word != SEALED || self.highest_ms() != 0).then_some(word & !SEALED)
+    }
+
+    fn is_full(&self, last: u64) -> bool {
+        !last & self.sequence_mask == 0
     }
 
     fn in_tick(&self, last: Option<u64>) -> u64 {
@@ -290,7 +323,8 @@ impl Sequencer {
 mod tests {
     use super::*;
 
-    const PERMIT: Permit = Permit { worker: 0, first_tick: 0, last_tick: 9, review_tick: 5 };
+    const PERMIT: Permit =
+        Permit { worker: 0, first_tick: 0, last_tick: 9, review_tick: 5, ahead_ms: 0 };
 
     /// Its ticks are 10 ms from the time 0, and have 4 IDs that are 8 apart.
     fn sequencer() -> Sequencer {
@@ -323,6 +357,26 @@ mod tests {
         ids(sequencer.mint(10, 1, Some(&PERMIT)));
         assert_eq!(ids(sequencer.mint(59, 1, None)), [5 * 32]);
         assert!(matches!(sequencer.mint(60, 1, None), Ok(Attempt::NeedsPermit)));
+    }
+
+    #[test]
+    fn a_full_tick_moves_on_as_far_as_the_lead_and_the_permit_allow() {
+        let (sequencer, permit) = (sequencer(), Permit { ahead_ms: 25, last_tick: 3, ..PERMIT });
+        assert_eq!(ids(sequencer.mint(0, 9, Some(&permit))), [0, 8, 16, 24]);
+        assert_eq!([1, 2].map(|_| ids(sequencer.mint(0, 9, None))[0]), [32, 64]);
+        assert!(matches!(sequencer.mint(4, 9, None), Ok(Attempt::Full { until_ms: 5 })));
+        assert_eq!(ids(sequencer.mint(5, 9, None))[0], 96);
+        for permit in [None, Some(&permit)] {
+            assert!(matches!(sequencer.mint(15, 9, permit), Ok(Attempt::NeedsPermit)));
+        }
+        assert_eq!(sequencer.seal(), Some(3));
+    }
+
+    #[test]
+    fn a_permit_that_begins_within_the_lead_is_used_at_once() {
+        let (sequencer, permit) = (sequencer(), Permit { ahead_ms: 25, first_tick: 3, ..PERMIT });
+        assert!(matches!(sequencer.mint(4, 1, Some(&permit)), Ok(Attempt::Early { until_ms: 5 })));
+        assert_eq!(ids(sequencer.mint(5, 1, Some(&permit))), [96]);
     }
 
     #[test]

@@ -56,6 +56,19 @@ fn next(ids: &Snowflake) -> u64 {
 }
 
 #[test]
+fn the_child_of_a_parent_that_is_ahead_goes_on_above_it() {
+    alone(|| {
+        let (clock, folder) = (ManualClock::at(T), Folder::new());
+        let ids = clock.builder().max_ahead_ms(1000).open(folder.url()).unwrap();
+        let mut burst = vec![0; 100 * 4096];
+        ids.fill(&mut burst).unwrap();
+        let child = in_child(|| vec![ids.next_id().unwrap().into()])[0] as u64;
+        assert_eq!(time_of(child), T + 100);
+        assert_ne!(worker_of(child), worker_of(burst[0]));
+    });
+}
+
+#[test]
 fn a_child_mints_while_its_parents_threads_mint_renew_and_hold_the_lock() {
     alone(|| {
         let folder = Folder::new();

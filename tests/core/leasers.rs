@@ -16,11 +16,11 @@ pub struct Scripted {
     released: Mutex<Vec<(u64, u64)>>,
 }
 
-fn grant(worker: u64) -> impl Fn(&LeaseRequest) -> Reply + Copy {
+pub fn grant(worker: u64) -> impl Fn(&LeaseRequest) -> Reply + Copy {
     move |request| Ok(Some(Lease::new(worker, request.now_ms, request.until_ms)))
 }
 
-fn outage(_: &LeaseRequest) -> Reply {
+pub fn outage(_: &LeaseRequest) -> Reply {
     Err(io::Error::other("password=hunter2").into())
 }
 
@@ -31,15 +31,15 @@ impl Scripted {
         Arc::new(Self { answers: answers.into(), released: Mutex::default() })
     }
 
-    fn on_acquire(&self, answer: impl Fn(&LeaseRequest) -> Reply + Send + Sync + 'static) {
+    pub fn on_acquire(&self, answer: impl Fn(&LeaseRequest) -> Reply + Send + Sync + 'static) {
         self.answers.lock().unwrap().0 = Arc::new(answer);
     }
 
-    fn on_renew(&self, answer: impl Fn(&LeaseRequest) -> Reply + Send + Sync + 'static) {
+    pub fn on_renew(&self, answer: impl Fn(&LeaseRequest) -> Reply + Send + Sync + 'static) {
         self.answers.lock().unwrap().1 = Arc::new(answer);
     }
 
-    fn released(&self) -> Vec<(u64, u64)> {
+    pub fn released(&self) -> Vec<(u64, u64)> {
         self.released.lock().unwrap().clone()
     }
 }

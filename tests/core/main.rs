@@ -1,5 +1,6 @@
 //! The core, used as a program would use it. One binary, because each more costs a link.
 
+mod ahead;
 #[cfg(target_os = "linux")]
 mod alone;
 mod backfill;

@@ -311,5 +311,6 @@ fn describe_stats(stats: &Stats) -> Json {
         "renewalFailures": stats.renewal_failures,
         "leaseRemainingMs": stats.lease_remaining_ms,
         "layoutRemainingMs": stats.layout_remaining_ms,
+        "aheadMs": stats.ahead_ms,
     })
 }

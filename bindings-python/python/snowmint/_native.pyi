@@ -107,6 +107,7 @@ class Snowflake:
         lazy: bool | None = None,
         max_clock_step_ms: int | None = None,
         max_clock_skew_ms: int | None = None,
+        max_ahead_ms: int | None = None,
         random_sequence_start: bool | None = None,
         token: str | None = None,
         clock: _Clock | None = None,

@@ -60,6 +60,7 @@ class Stats:
     renewal_failures: int
     lease_remaining_ms: int
     layout_remaining_ms: int
+    ahead_ms: int = 0
 
 
 @frozen

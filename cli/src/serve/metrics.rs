@@ -138,6 +138,11 @@ impl Page {
             ("worker", stats.worker.map_or(-1.0, |it| it as f64), "The leased worker, or -1."),
             ("lease_remaining_seconds", seconds(stats.lease_remaining_ms), "Left in the span."),
             ("layout_remaining_seconds", seconds(stats.layout_remaining_ms), "Left in the layout."),
+            (
+                "ahead_seconds",
+                seconds(stats.ahead_ms),
+                "How far the last ID is ahead of the clock.",
+            ),
         ];
         for (name, count, help) in counters {
             self.begin(name, "counter", help);

@@ -184,6 +184,15 @@ mod tests {
     }
 
     #[test]
+    fn a_successor_goes_on_ahead_of_the_clock() {
+        let builder = Snowflake::builder().clock(|| T - 300).max_ahead_ms(1000);
+        let ids = binding::start_with_external_leaser(builder).unwrap();
+        let (last_id, lease) = (ids.layout().compose(T, 3, 9), Lease::new(3, T - 500, T + 5000));
+        Checkpoint::default().restore(&ids, last_id.unwrap().into(), Some(lease));
+        assert_eq!(ids.try_next_id().unwrap(), ids.layout().compose(T + 1, 3, 0).ok());
+    }
+
+    #[test]
     fn a_lease_that_has_ended_is_not_inherited() {
         let (ids, checkpoint) = successor(T + 501);
         assert!(checkpoint.lease().is_none());

@@ -19,6 +19,7 @@ pub const OPTIONS: &[&str] = &[
     "lazy",
     "max_clock_step_ms",
     "max_clock_skew_ms",
+    "max_ahead_ms",
     "random_sequence_start",
     "token",
     "clock",
@@ -71,6 +72,7 @@ pub fn set_option(target: &mut Builder, name: &str, value: Value, naming: Naming
         "lazy" => builder.lazy(given.flag()?),
         "max_clock_step_ms" => builder.max_clock_step_ms(given.number()?),
         "max_clock_skew_ms" => builder.max_clock_skew_ms(given.number()?),
+        "max_ahead_ms" => builder.max_ahead_ms(given.number()?),
         "random_sequence_start" => builder.random_sequence_start(given.flag()?),
         "token" => builder.token(given.text("a string")?),
         // A function is no `Value`: its binding calls `Builder::clock`.

@@ -13,6 +13,9 @@ const FIRST_SPAN_MS: u64 = 10_000;
 /// Either end of a span may cut a tick, and a renewal needs time to arrive.
 const MIN_SPAN_TICKS: u64 = 4;
 
+/// A generator runs ahead by at most half of a span. The other half is the time to renew it.
+const SPAN_PER_LEAD: u64 = 2;
+
 /// Escaped, a name this long still fits a file name.
 const MAX_NAME_BYTES: usize = 80;
 
@@ -35,6 +38,7 @@ pub(crate) struct Terms {
     pub(crate) permanence: Permanence,
     pub(crate) acquire_timeout: Duration,
     pub(crate) max_clock_skew_ms: u64,
+    pub(crate) max_ahead_ms: u64,
 }
 
 impl Terms {
@@ -52,8 +56,22 @@ impl Terms {
 
     /// The request of a generator that has held its worker for `age`.
     pub(crate) fn renewal(&self, now_ms: u64, age: Duration) -> LeaseRequest {
-        let grown_ms = self.span_ms(FIRST_SPAN_MS + age.as_millis() as u64);
+        let wish_ms = FIRST_SPAN_MS + self.span_for_lead_ms() + age.as_millis() as u64;
+        let grown_ms = self.span_ms(wish_ms);
         self.request(now_ms, if self.is_permanent() { u64::MAX } else { grown_ms })
+    }
+
+    /// The shortest span in which the generator can run all of `max_ahead_ms` ahead.
+    pub(crate) fn span_for_lead_ms(&self) -> u64 {
+        SPAN_PER_LEAD * self.max_ahead_ms
+    }
+
+    /// How far the generator may run ahead in a span that it asked for at `asked_ms`.
+    pub(crate) fn ahead_ms(&self, lease: &Lease, asked_ms: u64) -> u64 {
+        if lease.not_after_ms >= self.layout.end_ms() {
+            return self.max_ahead_ms;
+        }
+        self.max_ahead_ms.min(lease.not_after_ms.saturating_sub(asked_ms) / SPAN_PER_LEAD)
     }
 
     fn request(&self, now_ms: u64, span_ms: u64) -> LeaseRequest {

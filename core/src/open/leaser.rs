@@ -161,6 +161,14 @@ fn fixed_worker(number: &str, terms: &Terms) -> Result<u64> {
             "the worker after `fixed:` does not fit this layout; use 0 to {max}"
         );
     };
+    if terms.max_ahead_ms > 0 {
+        bail!(
+            InvalidArgument,
+            "`max_ahead_ms` cannot be used with fixed:{worker}, which keeps no record, so a restart \
+             would repeat IDs; remove the option, or lease from a store such as `local` with \
+             `workers` set to {worker}"
+        );
+    }
     if !terms.workers.contains(worker) {
         bail!(
             InvalidArgument,

@@ -8,7 +8,7 @@ use loom::thread;
 use super::{Attempt, Permit, Sequencer};
 
 fn permit(worker: u64, first_tick: u64, last_tick: u64) -> Permit {
-    Permit { worker, first_tick, last_tick, review_tick: last_tick }
+    Permit { worker, first_tick, last_tick, review_tick: last_tick, ahead_ms: 0 }
 }
 
 /// The worker and the tick of one ID, if there is one. A tick is a millisecond from the time 0.

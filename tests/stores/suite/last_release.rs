@@ -60,6 +60,17 @@ on_every_store! {
 }
 
 #[test]
+fn the_last_release_follows_a_holder_that_ran_ahead() {
+    let server = Server::start(Kind::Files).unwrap();
+    let url = &server.url().to_string();
+    let new = open(Snowflake::builder().workers("0").max_ahead_ms(1000), url);
+    let mut burst = vec![0; 500 * 4096];
+    new.fill(&mut burst).unwrap();
+    new.close();
+    assert!(printed(&mut old(url, "new --workers 0"))[0] > burst[burst.len() - 1]);
+}
+
+#[test]
 fn the_last_release_refuses_a_pool_whose_layout_has_a_shard() {
     let server = Server::start(Kind::Files).unwrap();
     let url = &server.url().to_string();

@@ -37,6 +37,7 @@ pub struct Builder {
     lazy: bool,
     max_clock_step_ms: u64,
     max_clock_skew_ms: u64,
+    max_ahead_ms: u64,
     random_sequence_start: bool,
     token: Option<String>,
     clock: TimeSource,
@@ -56,6 +57,7 @@ impl Default for Builder {
             lazy: false,
             max_clock_step_ms: 5,
             max_clock_skew_ms: 10_000,
+            max_ahead_ms: 0,
             random_sequence_start: false,
             token: None,
             clock: TimeSource::System,
@@ -134,6 +136,13 @@ impl Builder {
         Self { max_clock_skew_ms: ms, ..self }
     }
 
+    /// How far ahead of the clock an ID's time may be (0). Within that, a full tick moves on to the
+    /// next without waiting, and a step back of the clock fails no call. The generator runs ahead
+    /// by at most half of its span, and never leaves it. `fixed:` refuses this option.
+    pub fn max_ahead_ms(self, ms: u64) -> Self {
+        Self { max_ahead_ms: ms, ..self }
+    }
+
     /// Starts a quiet tick at a random sequence, so that `id % shards` is even at low rates.
     pub fn random_sequence_start(self, random_sequence_start: bool) -> Self {
         Self { random_sequence_start, ..self }
@@ -175,7 +184,9 @@ impl Builder {
         }
         let restart_guard_ms = self.clock.is_system().then_some(self.max_clock_step_ms);
         let leaser = source.resolve(&terms, restart_guard_ms, self.given_token())?;
-        terms.ttl_ms = self.lease_ttl_ms.unwrap_or(leaser.default_ttl_ms);
+        // A folder's short default makes room for the lead, up to the default of the other leasers.
+        let for_lead_ms = terms.span_for_lead_ms().min(DEFAULT_TTL_MS);
+        terms.ttl_ms = self.lease_ttl_ms.unwrap_or(leaser.default_ttl_ms.max(for_lead_ms));
         let floor_tick = self.after_id.map_or(Ok(0), |id| self.tick_after(id))?;
         let settings = Settings {
             terms: Arc::new(terms),
@@ -201,6 +212,7 @@ impl Builder {
             permanence: if self.permanent { Permanence::ByRenewal } else { Permanence::Off },
             acquire_timeout: Duration::from_millis(self.acquire_timeout_ms),
             max_clock_skew_ms: self.max_clock_skew_ms,
+            max_ahead_ms: self.max_ahead_ms,
         })
     }
 
@@ -215,6 +227,7 @@ impl Builder {
             ("acquire_timeout_ms", self.acquire_timeout_ms, 0..=MAX_MS),
             ("max_clock_step_ms", self.max_clock_step_ms, 0..=MAX_MS),
             ("max_clock_skew_ms", self.max_clock_skew_ms, 0..=MAX_MS),
+            ("max_ahead_ms", self.max_ahead_ms, 0..=MAX_MS),
         ])?;
         if self.random_sequence_start && self.layout.order() != Order::WorkerSequence {
             bail!(
@@ -243,7 +256,8 @@ impl Builder {
         let now_ms = self.clock.exact_ms()?;
         self.layout.check_clock(now_ms)?;
         let time_in = |layout: Layout| Some(layout.decode(id).ok()?.timestamp_ms);
-        let is_past = |ms: &u64| *ms <= now_ms + self.max_clock_step_ms;
+        // The process before this one may have run ahead too.
+        let is_past = |ms: &u64| *ms <= now_ms + self.max_clock_step_ms + self.max_ahead_ms;
         if time_in(self.layout).filter(is_past).is_some() {
             return Ok(self.layout.tick_of(id.into()) + 1);
         }

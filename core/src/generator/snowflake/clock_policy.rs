@@ -38,13 +38,14 @@ impl ClockPolicy {
         now_ms: u64,
         earlier_ms: u64,
     ) -> Result<()> {
-        let (behind_ms, limit_ms) = (earlier_ms.saturating_sub(now_ms), settings.max_clock_step_ms);
+        let behind_ms = earlier_ms.saturating_sub(now_ms);
+        let (limit_ms, option) = settings.step_limit();
         if behind_ms > limit_ms {
             self.errors.fetch_add(1, Relaxed);
             bail!(
                 ClockMovedBackwards,
-                "the clock is {behind_ms} ms behind its highest reading, and `max_clock_step_ms` \
-                 is {limit_ms}; minting resumes by itself once the clock has caught up"
+                "the clock is {behind_ms} ms behind its highest reading, and `{option}` is \
+                 {limit_ms}; minting resumes by itself once the clock has caught up"
             );
         }
         Ok(())

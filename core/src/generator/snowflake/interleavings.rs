@@ -26,6 +26,11 @@ struct Rig {
 }
 
 fn check(model: impl Fn(Rig) + Send + Sync + 'static) {
+    check_running_ahead(0, model);
+}
+
+/// The span is longer by twice `ahead_ms`.
+fn check_running_ahead(ahead_ms: u64, model: impl Fn(Rig) + Send + Sync + 'static) {
     let mut checker = loom::model::Builder::new();
     checker.preemption_bound = Some(PREEMPTIONS);
     checker.check(move || {
@@ -34,11 +39,12 @@ fn check(model: impl Fn(Rig) + Send + Sync + 'static) {
         let clock = Arc::new(AtomicU64::new(T));
         let read = Arc::clone(&clock);
         let builder = Snowflake::builder().layout("worker=2,sequence=2".parse().unwrap());
+        let builder = builder.max_ahead_ms(ahead_ms);
         let ids =
             binding::start_with_external_leaser(builder.clock(move || read.load(SeqCst))).unwrap();
         let rig = Rig { ids: Box::leak(Box::new(ids)), clock };
         assert!(rig.mint(1).is_empty());
-        rig.answer(Some(Lease::new(1, T, T + 1)));
+        rig.answer(Some(Lease::new(1, T, T + 1 + 2 * ahead_ms)));
         assert_eq!(rig.mint(1).len(), 1);
         model(rig);
     });
@@ -160,6 +166,16 @@ fn minting_against_a_close() {
         rig.state().begin_close();
         let Call::Release(_, last_used_ms) = rig.answer(None) else { panic!("no release") };
         assert_all(&rig.harvest(minters), |_, ms| ms <= last_used_ms);
+    });
+}
+
+#[test]
+fn running_ahead_against_a_close() {
+    check_running_ahead(1, |rig| {
+        let minters = [rig.minter(9, &[T, T, T]), rig.minter(4, &[T])];
+        rig.state().begin_close();
+        let Call::Release(_, last_used_ms) = rig.answer(None) else { panic!("no release") };
+        assert_all(&rig.harvest(minters), |_, ms| ms <= last_used_ms.min(T + 1));
     });
 }
 

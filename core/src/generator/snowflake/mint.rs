@@ -100,7 +100,7 @@ impl ProcessState {
         }
     }
 
-    /// As [`Self::poll`], but it only waits until there is a span that has begun.
+    /// As [`Self::poll`], but it only waits until there is a span whose first tick may be stamped.
     pub(super) fn poll_open(self: &Arc<Self>, waiter: &mut Waiter) -> Result<Poll<()>> {
         if self.settings.lazy {
             return Ok(Poll::Ready(()));
@@ -121,7 +121,7 @@ impl ProcessState {
             found_span(lease);
 
             // Only a test moves an injected clock, and it does so after the open.
-            let start_ms = self.settings.terms.layout.first_ms(permit.first_tick);
+            let start_ms = self.sequencer.opens_at_ms(permit.first_tick, permit.ahead_ms);
             if now_ms >= start_ms || !self.is_on_system_clock {
                 return Ok(Poll::Ready(()));
             }

@@ -20,7 +20,7 @@ pub use self::builder::Builder;
 pub use self::shard::InShard;
 use self::state::ProcessState;
 pub use self::stats::Stats;
-use super::interface::{self, Generator};
+use super::interface::{self, Generator, block_on};
 use super::wait::{Pause, Poll, Waiter};
 use crate::error::{BoxError, Result};
 use crate::lease::{Lease, Step};
@@ -158,7 +158,8 @@ impl Snowflake {
     #[cold]
     #[inline(never)]
     fn next_slowly(&self) -> Result<u64> {
-        Ok(self.run_in_tick(1).map_or_else(|| interface::next_run(self, 1), Ok)?.first())
+        let past_fast_path = || block_on(self, |waiter| self.state().poll_plain(1, waiter));
+        Ok(self.run_in_tick(1).map_or_else(past_fast_path, Ok)?.first())
     }
 
     #[inline]

@@ -18,8 +18,17 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    /// The longest that a sound lease takes to begin: a restart guard, rounded to whole ticks.
+    /// The greatest step back of the clock that fails no call, and the option that sets it.
+    pub(super) fn step_limit(&self) -> (u64, &'static str) {
+        match self.terms.max_ahead_ms {
+            ahead_ms if ahead_ms > self.max_clock_step_ms => (ahead_ms, "max_ahead_ms"),
+            _ => (self.max_clock_step_ms, "max_clock_step_ms"),
+        }
+    }
+
+    /// The longest that a sound lease takes to begin, rounded to whole ticks. It may have to follow
+    /// a restart guard, or a tick that was stamped ahead of a clock which then stepped back.
     pub(super) fn start_delay_ms(&self) -> u64 {
-        self.max_clock_step_ms + 2 * self.terms.layout.tick_ms()
+        self.step_limit().0 + self.terms.max_ahead_ms + 2 * self.terms.layout.tick_ms()
     }
 }

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use super::Snowflake;
 use crate::SnowflakeId;
 use crate::error::Result;
-use crate::generator::interface::{self, Generator};
+use crate::generator::interface::{self, Generator, block_on};
 use crate::generator::wait::{Pause, Poll, Waiter};
 use crate::sequencer::Run;
 
@@ -25,7 +25,8 @@ impl Snowflake {
     #[inline]
     pub fn next_in_shard(&self, shard: u64) -> Result<SnowflakeId> {
         let ids = InShard::new(self, shard)?;
-        Ok(ids.run_in_tick(1).map_or_else(|| interface::next_run(&ids, 1), Ok)?.first().into())
+        let past_fast_path = || block_on(self, |waiter| ids.poll_slowly(1, waiter));
+        Ok(ids.run_in_tick(1).map_or_else(past_fast_path, Ok)?.first().into())
     }
 
     /// As [`Self::try_next_id`], in `shard`.
@@ -63,6 +64,11 @@ impl<Ids: Deref<Target = Snowflake>> InShard<Ids> {
     pub fn run_in_tick(&self, want: usize) -> Option<Run> {
         Some(self.ids.state.current()?.continue_tick_for_shard(want)?.in_shard(self.shard))
     }
+
+    /// Everything that the fast path leaves.
+    fn poll_slowly(&self, want: usize, waiter: &mut Waiter) -> Result<Poll<Run>> {
+        Ok(self.ids.state().poll(want, waiter)?.map(|run| run.in_shard(self.shard)))
+    }
 }
 
 impl<Ids: Deref<Target = Snowflake> + Send + Sync> Generator for InShard<Ids> {
@@ -74,11 +80,7 @@ impl<Ids: Deref<Target = Snowflake> + Send + Sync> Generator for InShard<Ids> {
     fn poll(&self, want: usize, waiter: &mut Waiter) -> Result<Poll<Run>> {
         let polled = match self.run_in_tick(want) {
             Some(run) => Ok(Poll::Ready(run)),
-            None => self
-                .ids
-                .state()
-                .poll(want, waiter)
-                .map(|polled| polled.map(|run| run.in_shard(self.shard))),
+            None => self.poll_slowly(want, waiter),
         };
         waiter.note(polled)
     }

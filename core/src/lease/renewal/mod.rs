@@ -125,6 +125,7 @@ impl Renewal {
             first_tick: held.ticks.0.max(held.floor_tick),
             last_tick: held.ticks.1,
             review_tick: self.terms.layout.tick_at(due.map_or(u64::MAX, |due| due.wall_ms)),
+            ahead_ms: held.ahead_ms,
         };
         Some((permit, held.asked_ms))
     }
@@ -269,7 +270,8 @@ impl Renewal {
             Err(error) => return Some(self.reject(sequencer, lease, error, trip.now)),
         };
         let (acquired_at, asked_ms) = (trip.asked.monotonic, trip.asked.wall_ms);
-        let held = Held { lease, ticks, floor_tick, acquired_at, asked_ms };
+        let ahead_ms = self.terms.ahead_ms(&lease, asked_ms);
+        let held = Held { lease, ticks, floor_tick, acquired_at, asked_ms, ahead_ms };
         if self.terms.is_permanent() && !self.is_final(&held) {
             (self.state, self.failure) = (State::Extending(held), None);
             self.backoff.searching_since = None;
@@ -293,7 +295,8 @@ impl Renewal {
                 match self.terms.usable_ticks(&lease, &trip.request) {
                     Ok(ticks) => {
                         let asked_ms = held.asked_ms.max(trip.asked.wall_ms);
-                        self.hold(Held { lease, ticks, asked_ms, ..held }, trip)
+                        let ahead_ms = self.terms.ahead_ms(&lease, trip.asked.wall_ms);
+                        self.hold(Held { lease, ticks, asked_ms, ahead_ms, ..held }, trip)
                     }
                     Err(error) => Some(self.reject(sequencer, lease, error, trip.now)),
                 }
@@ -338,8 +341,9 @@ impl Renewal {
             );
             return Some(self.fail(Some(held), error, trip.now));
         }
+        // A generator that runs ahead reaches the span's end that much sooner.
         let renewal = (!self.is_final(&held))
-            .then(|| self.backoff.renewal(trip.asked, held.lease.not_after_ms));
+            .then(|| self.backoff.renewal(trip.asked, held.lease.not_after_ms - held.ahead_ms));
         (self.state, self.failure) = (State::Holding { held, renewal }, None);
         None
     }
@@ -380,10 +384,9 @@ impl Renewal {
 
     fn fail(&mut self, held: Option<Held>, error: Error, now: Now) -> Event {
         let span_end_ms = held.as_ref().and_then(|held| self.span_end_after(held, now));
-        let longest = span_end_ms.map_or(OUTAGE_RETRY, |end_ms| {
-            let quarter_ms = (end_ms - now.wall_ms) / 4;
-            Duration::from_millis(quarter_ms.clamp(MIN_RENEWAL_RETRY_MS, MAX_RENEWAL_RETRY_MS))
-        });
+        let ahead_ms = held.as_ref().map_or(0, |held| held.ahead_ms);
+        let longest = span_end_ms
+            .map_or(OUTAGE_RETRY, |end_ms| longest_renewal_retry(end_ms - now.wall_ms, ahead_ms));
         let delay = self.backoff.retry(longest);
         let due = Due::after(now.monotonic, delay, span_end_ms.unwrap_or(u64::MAX));
         self.state = State::retrying(held, due);
@@ -401,6 +404,17 @@ impl Renewal {
     fn span_end_after(&self, held: &Held, now: Now) -> Option<u64> {
         let end_ms = self.terms.layout.last_ms(held.ticks.1) + 1;
         (end_ms > now.wall_ms).then_some(end_ms)
+    }
+}
+
+/// A quarter of the time until minting may stop, with `left_ms` of the span to go.
+fn longest_renewal_retry(left_ms: u64, ahead_ms: u64) -> Duration {
+    let quarter =
+        |ms: u64| Duration::from_millis((ms / 4).clamp(MIN_RENEWAL_RETRY_MS, MAX_RENEWAL_RETRY_MS));
+    match left_ms.checked_sub(ahead_ms) {
+        Some(sure_ms) => quarter(sure_ms),
+        // A generator that is far ahead has stopped already.
+        None => quarter(left_ms).min(OUTAGE_RETRY),
     }
 }
 

@@ -38,6 +38,8 @@ pub(super) struct Held {
     pub(super) acquired_at: Duration,
     /// The clock's highest reading in a request for this lease.
     pub(super) asked_ms: u64,
+    /// How far ahead of the clock this span lets the generator run.
+    pub(super) ahead_ms: u64,
 }
 
 impl State {

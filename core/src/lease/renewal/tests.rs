@@ -18,6 +18,10 @@ impl Rig {
     }
 
     fn with(permanence: Permanence, seed: u64) -> Self {
+        Self::running_ahead(0, permanence, seed)
+    }
+
+    fn running_ahead(max_ahead_ms: u64, permanence: Permanence, seed: u64) -> Self {
         let terms = Terms {
             layout: Layout::default(),
             namespace: "default".into(),
@@ -26,6 +30,7 @@ impl Rig {
             permanence,
             acquire_timeout: Duration::from_secs(30),
             max_clock_skew_ms: 0,
+            max_ahead_ms,
         };
         let mut renewal = Renewal::new(Arc::new(terms), 0, seed);
         renewal.start();
@@ -101,6 +106,36 @@ fn a_span_starts_at_ten_seconds_and_grows_with_age_to_the_ttl() {
         assert!(now_ms + 6000 < span_end_ms, "most of the old span is left");
         span_end_ms = until_ms;
     }
+}
+
+#[test]
+fn a_span_is_renewed_well_before_the_lead_reaches_its_end() {
+    for (max_ahead_ms, longest_ms, lead_ms) in
+        [(1000, 300_000, 1000), (60_000, 300_000, 60_000), (60_000, 8000, 4000)]
+    {
+        let mut rig = Rig::running_ahead(max_ahead_ms, Permanence::Off, 1);
+        let mut last_span = None;
+        while rig.elapsed_ms < 1_000_000 {
+            let LeaseRequest { now_ms, until_ms, .. } = rig.request();
+            assert!(until_ms - now_ms <= 300_000, "the ttl holds");
+            if let Some((asked_ms, end_ms)) = last_span {
+                assert!(3 * (now_ms - asked_ms) <= end_ms - lead_ms - asked_ms);
+            }
+            let end_ms = until_ms.min(now_ms + longest_ms);
+            rig.reply(Ok(Some(Lease::new(3, T, end_ms))));
+            assert_eq!(rig.renewal.permit().unwrap().0.ahead_ms, lead_ms);
+            last_span = Some((now_ms, end_ms));
+        }
+    }
+}
+
+#[test]
+fn a_failed_renewal_is_retried_ever_sooner_as_the_lead_nears_the_spans_end() {
+    let longest_ms = |left_ms| longest_renewal_retry(left_ms, 60_000).as_millis();
+    assert_eq!(
+        [200_000, 68_000, 60_000, 59_999, 400].map(longest_ms),
+        [10_000, 2000, 20, 1000, 100]
+    );
 }
 
 #[test]

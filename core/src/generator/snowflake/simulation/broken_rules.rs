@@ -3,6 +3,7 @@
 
 use std::cell::Cell;
 
+use super::scenario::{Fault, Scenario, runs_ahead};
 use super::world::{self, world};
 use crate::lease::holder::UnconfirmedHolders;
 use crate::lease::{Call, Lease};
@@ -29,6 +30,9 @@ pub(super) enum BrokenRule {
     ClaimIsNoCompareAndSwap,
     ClaimReservesNothing,
     BackfillSpillsPastItsClaim,
+    ReleaseStopsAtTheClock,
+    RecordLeavesOutTheLead,
+    ChildBeginsAtTheClock,
 }
 
 use BrokenRule::*;
@@ -52,12 +56,27 @@ const ALL: [BrokenRule; 16] = [
     BackfillSpillsPastItsClaim,
 ];
 
+/// Each would be sound if no ID were ahead of its clock. With it comes the failure to expect.
+const OF_RUNNING_AHEAD: [(BrokenRule, &str); 3] = [
+    (ReleaseStopsAtTheClock, "duplicate"),
+    (RecordLeavesOutTheLead, "duplicate"),
+    (ChildBeginsAtTheClock, "did not increase"),
+];
+
 thread_local! {
     static BROKEN: Cell<Option<BrokenRule>> = const { Cell::new(None) };
 }
 
 pub(super) fn is_broken(rule: BrokenRule) -> bool {
     BROKEN.get() == Some(rule)
+}
+
+/// Keeps the clocks right for the rules of running ahead, so that only the lead can expose them.
+pub(super) fn on_scenario(scenario: &mut Scenario) {
+    if OF_RUNNING_AHEAD.iter().any(|(rule, _)| is_broken(*rule)) {
+        use Fault::*;
+        scenario.faults.retain(|fault| !matches!(fault, ClockStep | ClockDrift | ClockFreeze));
+    }
 }
 
 /// A write as the store takes it: the bytes to store, and whether it compares first.
@@ -90,8 +109,8 @@ pub(super) fn on_write(name: &str, old: Option<&[u8]>, new: &[u8]) -> (Vec<u8>, 
     (record.encode().unwrap(), true)
 }
 
-/// Changes a call on its way to the store algorithm.
-pub(super) fn on_call(call: &mut Call) {
+/// Changes a call on its way to the store algorithm. `clock_ms` is the caller's highest reading.
+pub(super) fn on_call(call: &mut Call, clock_ms: u64, max_ahead_ms: u64) {
     let (Call::Renew(lease, _) | Call::Release(lease, _)) = call else { return };
     let tick_ms = world().scenario.layout.tick_ms();
     let stored = || {
@@ -107,22 +126,35 @@ pub(super) fn on_call(call: &mut Call) {
     if let Some(holder) = borrowed.and_then(|record| record.holder) {
         lease.unconfirmed = UnconfirmedHolders::new(vec![holder]);
     }
-    if is_broken(TickAfterTheSpanIsStamped) {
-        lease.not_after_ms -= tick_ms;
-    }
-    if let (Call::Release(_, last_used_ms), true) = (call, is_broken(ReleaseForgetsTheLastTick)) {
-        *last_used_ms -= tick_ms;
+    lease.not_after_ms -= overreach_ms(max_ahead_ms);
+    let Call::Release(_, last_used_ms) = call else { return };
+    let layout = world().scenario.layout;
+    match BROKEN.get() {
+        Some(ReleaseForgetsTheLastTick) => *last_used_ms -= tick_ms,
+        Some(ReleaseStopsAtTheClock) => {
+            *last_used_ms = layout.last_ms(layout.tick_at(clock_ms)).min(*last_used_ms);
+        }
+        _ => {}
     }
 }
 
 /// Changes a lease on its way to the generator.
-pub(super) fn on_grant(lease: &mut Lease) {
+pub(super) fn on_grant(lease: &mut Lease, max_ahead_ms: u64) {
     let tick_ms = world().scenario.layout.tick_ms();
     match BROKEN.get() {
         Some(NewSpanReachesIntoTheOld) => lease.not_before_ms -= 50,
         Some(TickBeforeTheSpanIsStamped) => lease.not_before_ms -= tick_ms,
-        Some(TickAfterTheSpanIsStamped) => lease.not_after_ms += tick_ms,
-        _ => {}
+        _ => lease.not_after_ms += overreach_ms(max_ahead_ms),
+    }
+}
+
+/// How much later than its record the generator takes a span to end.
+fn overreach_ms(max_ahead_ms: u64) -> u64 {
+    let scenario = &world().scenario;
+    match BROKEN.get() {
+        Some(TickAfterTheSpanIsStamped) => scenario.layout.tick_ms(),
+        Some(RecordLeavesOutTheLead) => max_ahead_ms.min(scenario.ttl_ms / 2),
+        _ => 0,
     }
 }
 
@@ -133,13 +165,26 @@ pub(super) fn on_claim(claim: &mut Lease) {
     }
 }
 
+/// Breaks `rule`, and looks for a seed that ends in `failure`.
+fn assert_noticed(rule: BrokenRule, failure: &str, mut seeds: impl Iterator<Item = u64>) {
+    BROKEN.set(Some(rule));
+    let seed = seeds.find(|seed| world::run(*seed).failure.is_some_and(|it| it.contains(failure)));
+    println!("{rule:?}: seed {}", seed.unwrap_or_else(|| panic!("{rule:?} went unnoticed")));
+}
+
 #[test]
 fn each_broken_rule_repeats_an_id() {
     for rule in ALL {
-        BROKEN.set(Some(rule));
-        let repeats =
-            |seed: &u64| world::run(*seed).failure.is_some_and(|it| it.contains("duplicate"));
-        let seed = (0..MOST_SEEDS).find(repeats);
-        println!("{rule:?}: seed {}", seed.unwrap_or_else(|| panic!("{rule:?} went unnoticed")));
+        assert_noticed(rule, "duplicate", 0..MOST_SEEDS);
+    }
+}
+
+#[test]
+fn each_broken_rule_of_running_ahead_is_noticed_and_harmless_without_a_lead() {
+    for (rule, failure) in OF_RUNNING_AHEAD {
+        assert_noticed(rule, failure, (0..MOST_SEEDS).filter(|seed| runs_ahead(*seed)));
+        for seed in (0..30).filter(|seed| !runs_ahead(*seed)) {
+            assert_eq!(world::run(seed).failure, None, "{rule:?}, seed {seed}");
+        }
     }
 }

@@ -13,14 +13,21 @@ mod process;
 mod scenario;
 mod world;
 
+use std::collections::BTreeSet;
 use std::panic::catch_unwind;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{env, thread};
 
+use self::process::NEW_WORKER;
+use self::scenario::Fault;
 use self::world::Outcome;
 
 const USUAL_SEEDS: u64 = 10_000;
+
+/// Enough for each fault to befall some process that is ahead of its clock.
+const SEEDS_FOR_EVERY_EVENT: u64 = 200;
 
 fn setting(name: &str) -> Option<u64> {
     env::var(name).ok().map(|text| text.parse().unwrap_or_else(|_| panic!("{name} is no number")))
@@ -45,6 +52,7 @@ fn no_seed_repeats_an_id_or_leaves_a_process_behind() {
     }
     let seeds = setting("SNOWMINT_SEEDS").unwrap_or(USUAL_SEEDS);
     let [next, ids, numbers, faults, recovery] = [0; 5].map(AtomicU64::new);
+    let while_ahead = Mutex::new(BTreeSet::new());
     let work = || loop {
         let seed = next.fetch_add(1, Relaxed);
         if seed >= seeds {
@@ -54,6 +62,7 @@ fn no_seed_repeats_an_id_or_leaves_a_process_behind() {
         ids.fetch_add(outcome.ids.len() as u64, Relaxed);
         numbers.fetch_add(outcome.numbers.len() as u64, Relaxed);
         faults.fetch_add(outcome.faults, Relaxed);
+        while_ahead.lock().unwrap().extend(outcome.while_ahead);
         recovery.fetch_max(outcome.recovery / 1000, Relaxed);
     };
     let cores = thread::available_parallelism().map_or(1, usize::from);
@@ -68,6 +77,11 @@ fn no_seed_repeats_an_id_or_leaves_a_process_behind() {
          counters' numbers, and no repeat outside a copied span; the slowest recovery took {recovery:?} ms"
     );
     assert!(ids.into_inner() > 100 * seeds, "the faults left too few IDs for a repeat to show");
+    let met = while_ahead.into_inner().unwrap();
+    let events =
+        Fault::ALL.map(|fault| format!("{fault:?}")).into_iter().chain([NEW_WORKER.into()]);
+    let missed: Vec<_> = events.filter(|event| !met.contains(event)).collect();
+    assert!(seeds < SEEDS_FOR_EVERY_EVENT || missed.is_empty(), "never while ahead: {missed:?}");
 }
 
 #[test]

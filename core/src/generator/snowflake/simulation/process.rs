@@ -20,13 +20,18 @@ use crate::lease::{Call, Driver, Lease, Step};
 use crate::open::LeaserChoice;
 use crate::store::{Counter, Series, StoreLeaser};
 
+/// Beside the faults, in [`Outcome::while_ahead`](super::world::Outcome::while_ahead).
+pub(super) const NEW_WORKER: &str = "NewWorker";
+
 pub(super) struct Process {
     pub(super) number: usize,
     pub(super) clock: Arc<HostClock>,
     state: Arc<ProcessState>,
     /// Whether its leaser is across the network too, as `snowmint serve` is.
     is_remote: bool,
+    /// At first, that of its parent.
     last_id: Cell<Option<u64>>,
+    has_minted: Cell<bool>,
     /// The latest end that a renewal has asked for since the last one that was granted.
     asked_until_ms: Cell<u64>,
     pub(super) paused_until: Cell<u64>,
@@ -44,7 +49,14 @@ impl Process {
     }
 
     pub(super) fn fork(&self) {
-        Self::launch(Arc::clone(&self.clock), self.state.for_child(), self.last_id.get());
+        let state = match is_broken(BrokenRule::ChildBeginsAtTheClock) {
+            true => {
+                let tick = world().scenario.layout.tick_at(self.clock.read() / MS);
+                with_settings_of(&self.state, tick + 1)
+            }
+            false => self.state.for_child(),
+        };
+        Self::launch(Arc::clone(&self.clock), state, self.last_id.get());
     }
 
     /// Takes a snapshot, and restores it `micros` later.
@@ -70,6 +82,7 @@ impl Process {
             state,
             is_remote: chance(25),
             last_id: last_id.into(),
+            has_minted: false.into(),
             asked_until_ms: 0.into(),
             paused_until: 0.into(),
             is_dead: false.into(),
@@ -85,6 +98,20 @@ impl Process {
 
     pub(super) fn is_open(&self) -> bool {
         !self.is_dead.get() && !self.state.lease.is_closed()
+    }
+
+    /// Whether its last ID has a time that its clock has never shown.
+    pub(super) fn is_ahead(&self) -> bool {
+        self.last_id.get().is_some_and(|id| self.lead_ms(id) > 0)
+    }
+
+    fn lead_ms(&self, id: u64) -> u64 {
+        let layout = world().scenario.layout;
+        layout.first_ms(layout.tick_of(id)).saturating_sub(self.clock.highest() / MS)
+    }
+
+    fn max_ahead_ms(&self) -> u64 {
+        self.state.settings.terms.max_ahead_ms
     }
 
     pub(super) fn kill(&self) {
@@ -113,10 +140,16 @@ impl Process {
 
     fn mint(self: Rc<Self>) {
         let tick = world().scenario.layout.tick_ms() * MS;
-        let (mut waiter, mut rest) = (Waiter::new(), 0);
+        let (mut waiter, mut rest, mut burst) = (Waiter::new(), 0, 0);
         while self.lives_after(rest) {
             rest = roll(..3 * MS + tick);
-            let polled = self.state.poll(roll(1..=3) as usize, &mut waiter);
+            let mut want = roll(1..=3) as usize;
+            if burst > 0 {
+                (burst, rest, want) = (burst - 1, roll(..100), want.pow(3));
+            } else if self.max_ahead_ms() > 0 && chance(4) {
+                burst = roll(..30);
+            }
+            let polled = self.state.poll(want, &mut waiter);
             match waiter.note(polled) {
                 Ok(Poll::Ready(run)) => run.for_each(|id| self.minted(id)),
                 Ok(Poll::Wait(pause)) if pause.is_for_leaser_call() => self.spawn_driver(),
@@ -136,6 +169,17 @@ impl Process {
     fn minted(self: &Rc<Self>, id: u64) {
         let world = world();
         trace!("process {} minted {:?}", self.number, world.scenario.layout.decode(id).unwrap());
+        if self.lead_ms(id) > self.max_ahead_ms() {
+            world.fail(format!("process {} ran too far ahead", self.number));
+        }
+        let worker_of = |id| world.scenario.layout.worker_of(id);
+        if self.is_ahead()
+            && self.has_minted.get()
+            && self.last_id.get().map(worker_of) != Some(worker_of(id))
+        {
+            world.record_while_ahead(NEW_WORKER.to_owned());
+        }
+        self.has_minted.set(true);
         if self.last_id.replace(Some(id)) >= Some(id) {
             world.fail(format!("the IDs of process {} did not increase", self.number));
         }
@@ -199,7 +243,7 @@ impl Process {
     }
 
     fn make(&self, mut call: Call) -> Result<Option<Lease>, BoxError> {
-        broken_rules::on_call(&mut call);
+        broken_rules::on_call(&mut call, self.clock.highest() / MS, self.max_ahead_ms());
         let layout = world().scenario.layout;
         let leaser = move || StoreLeaser::new(Box::new(Client), "default", layout);
         let mut reply = match call {
@@ -211,7 +255,7 @@ impl Process {
             }
             call => exchange(move || call.make(&leaser()))?,
         };
-        reply.iter_mut().flatten().for_each(broken_rules::on_grant);
+        reply.iter_mut().flatten().for_each(|it| broken_rules::on_grant(it, self.max_ahead_ms()));
         if let Some(error) = reply.as_ref().err().and_then(|error| error.downcast_ref()) {
             self.failed(error);
         }
@@ -259,11 +303,16 @@ fn open(clock: Arc<HostClock>) -> Arc<ProcessState> {
         .acquire_timeout_ms(pick(&[0, 30, 30_000]))
         .max_clock_step_ms(pick(&[0, 5, 50]))
         .max_clock_skew_ms(pick(&[0, 0, 20, 10_000]))
+        .max_ahead_ms(scenario.max_ahead_ms())
         .random_sequence_start(chance(20))
         .clock(read_clock)
         .start(LeaserChoice::ExternalCustom)
         .expect("the options are sound");
-    let opened = &ids.state().settings;
+    with_settings_of(ids.state(), 0)
+}
+
+fn with_settings_of(state: &ProcessState, floor_tick: u64) -> Arc<ProcessState> {
+    let opened = &state.settings;
     let settings = Settings {
         terms: Arc::clone(&opened.terms),
         clock: opened.clock.clone(),
@@ -272,5 +321,5 @@ fn open(clock: Arc<HostClock>) -> Arc<ProcessState> {
         fork_hazard: None,
         ..**opened
     };
-    ProcessState::new(settings, 0)
+    ProcessState::new(settings, floor_tick)
 }

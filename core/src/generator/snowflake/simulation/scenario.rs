@@ -1,5 +1,6 @@
 //! What one seed's world is like. Each fault is absent from many worlds, so that it cannot hide another.
 
+use super::broken_rules;
 use super::executor::{chance, pick, roll};
 use crate::Layout;
 
@@ -60,14 +61,26 @@ pub(super) struct Scenario {
     pub(super) processes: u64,
     pub(super) backfills: usize,
     pub(super) ttl_ms: u64,
+    /// Whether most processes have `max_ahead_ms`, and mint in bursts.
+    pub(super) runs_ahead: bool,
     pub(super) faults: Vec<Fault>,
     /// The mean time between two faults.
     pub(super) between_faults: u64,
     pub(super) fault_rates: FaultRates,
 }
 
+pub(super) fn runs_ahead(seed: u64) -> bool {
+    seed % 3 == 2
+}
+
 impl Scenario {
-    pub(super) fn roll() -> Self {
+    pub(super) fn roll(seed: u64) -> Self {
+        let mut scenario = Self { runs_ahead: runs_ahead(seed), ..Self::roll_rest() };
+        broken_rules::on_scenario(&mut scenario);
+        scenario
+    }
+
+    fn roll_rest() -> Self {
         let (tick_ms, workers) = (pick(&[1, 10]), roll(1..=4));
         // So short a sequence fills, and any tick that two holders share shows as a repeat.
         let layout = format!("tick={tick_ms},worker=2,sequence={}", roll(1..=4));
@@ -79,6 +92,7 @@ impl Scenario {
             processes: workers + roll(0..=2),
             backfills: pick(&[0, 0, 0, 1, 3]),
             ttl_ms,
+            runs_ahead: false,
             faults: Fault::ALL.into_iter().filter(|_| chance(60)).collect(),
             between_faults: pick(&[4, 15, 50]) * MS,
             fault_rates: FaultRates {
@@ -88,6 +102,15 @@ impl Scenario {
                 unsynced: rate(),
                 stalled: pick(&[0, 1, 5]),
             },
+        }
+    }
+
+    /// For one process. Some keep to the clock, beside the others.
+    pub(super) fn max_ahead_ms(&self) -> u64 {
+        let tick_ms = self.layout.tick_ms();
+        match self.runs_ahead {
+            true => pick(&[0, tick_ms, 3 * tick_ms + 1, self.ttl_ms / 2, 1000]),
+            false => 0,
         }
     }
 

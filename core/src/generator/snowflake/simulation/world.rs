@@ -1,7 +1,7 @@
 //! One run: faults for a while, and then none, while everyone must mint again.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -47,6 +47,8 @@ pub(super) struct Outcome {
     pub(super) ids: BTreeMap<u64, usize>,
     pub(super) numbers: BTreeMap<u64, usize>,
     pub(super) faults: u64,
+    /// What befell a process while its last ID was ahead of its clock.
+    pub(super) while_ahead: BTreeSet<String>,
     /// Microseconds from the last fault until the last process had minted.
     pub(super) recovery: u64,
 }
@@ -62,9 +64,9 @@ pub(super) struct World {
 }
 
 pub(super) fn run(seed: u64) -> Outcome {
-    executor::run(seed, || {
+    executor::run(seed, move || {
         let world = Rc::new(World {
-            scenario: Scenario::roll(),
+            scenario: Scenario::roll(seed),
             disk: RefCell::default(),
             processes: RefCell::default(),
             copied_spans: RefCell::default(),
@@ -99,6 +101,10 @@ impl World {
     pub(super) fn fail(&self, failure: String) {
         trace!("FAILURE: {failure}");
         self.outcome.borrow_mut().failure.get_or_insert(failure);
+    }
+
+    pub(super) fn record_while_ahead(&self, event: String) {
+        self.outcome.borrow_mut().while_ahead.insert(event);
     }
 
     pub(super) fn record_id(&self, id: u64, process: usize) {
@@ -145,6 +151,9 @@ impl World {
     fn inject(&self, fault: Fault, victim: &Rc<Process>, open: usize) {
         let (clock, a_while) = (&victim.clock, self.scenario.a_while());
         trace!("{fault:?} for process {}, of {a_while} µs", victim.number);
+        if victim.is_ahead() {
+            self.record_while_ahead(format!("{fault:?}"));
+        }
         match fault {
             Fault::ClockStep => clock.set(true_wall() + roll(..=2 * a_while) - a_while, 100),
             Fault::ClockDrift => clock.set(clock.read(), roll(50..=150)),
