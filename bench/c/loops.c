@@ -46,6 +46,18 @@ void young_snowflakes(size_t count) {
     mint(opened(&ids, "fixed:3", WIDE_LAYOUT), count);
 }
 
+static snowmint_snowflake *ahead;
+
+void reopen_to_run_ahead(size_t max_ahead_ms) {
+    snowmint_options options = {.size = sizeof options, .max_ahead_ms = max_ahead_ms};
+    snowmint_snowflake_free(ahead);
+    check(snowmint_snowflake_open("local", &options, &ahead));
+}
+
+void snowflakes_ahead(size_t count) {
+    mint(ahead, count);
+}
+
 void filled_snowflakes(size_t count) {
     check(snowmint_snowflake_fill(wide(), buffer, count));
     sink = buffer[count - 1];

@@ -81,6 +81,29 @@ async function fullTicks() {
   await ids.close();
 }
 
+/** A new generator in each round, since one that has used up its lead waits as any other does. */
+async function burst() {
+  // The wasm engine has no folders. No ID leaves the benchmark, so nothing needs a record.
+  const grant = ({ nowMs, untilMs }) => ({ worker: 1, notBeforeMs: nowMs, notAfterMs: untilMs });
+  const leaser = { acquire: grant, renew: (_, request) => grant(request), release() {} };
+  const rivals = [
+    ["running ahead", { maxAheadMs: 1000 }, []],
+    ["wide layout", { layout: WIDE_LAYOUT }, []],
+  ];
+  for (let round = 0; round < 21; round++) {
+    for (const [, options, samples] of rivals) {
+      const ids = await Snowflake.open(leaser, options);
+      const [loop, start] = [values(ids.next), performance.now()];
+      loop(MILLION);
+      samples.push(((performance.now() - start) * 1e6) / MILLION);
+      await ids.close();
+    }
+  }
+  for (const [name, , samples] of rivals) {
+    races.report("burst of a million", "ns", "ours", name, samples);
+  }
+}
+
 function startUp() {
   const programs = [
     ["require", "cjs", 'require("snowmint")'],
@@ -115,5 +138,6 @@ raceDecoding(races);
 await ids.close();
 oneBatch();
 await fullTicks();
+await burst();
 startUp();
 console.log(races.lines.join("\n"));

@@ -238,6 +238,21 @@ def full_ticks() -> None:
     report("full ticks, processor", "% of a core", "ours", "fill", shares)
 
 
+def burst() -> None:
+    """A new generator in each round, since one that has used up its lead waits as any other."""
+    samples: dict[str, list[float]] = {"running ahead": [], "wide layout": []}
+    with tempfile.TemporaryDirectory() as pool:
+        for _ in range(21):
+            with (
+                snowmint.Snowflake(f"file://{pool}", max_ahead_ms=1000) as ahead,
+                snowmint.Snowflake("fixed:1", layout=WIDE_LAYOUT) as wide,
+            ):
+                for (name, times), ids in zip(samples.items(), [ahead, wide], strict=True):
+                    times.append(ns_each(Rival("ours", name, calls("ids.next()", ids=ids)), MILLION))
+    for name, times in samples.items():
+        report("burst of a million", "ns", "ours", name, times)
+
+
 def backfill() -> None:
     """Ten million times from one year, unsorted: nearly all distinct, and then only its dates."""
     day_ms, start_ms = 86_400_000, snowmint.Layout().epoch_ms
@@ -290,6 +305,7 @@ def main() -> None:
     ageing()
     one_batch()
     full_ticks()
+    burst()
     backfill()
     start_up()
 

@@ -143,6 +143,8 @@ typedef struct snowmint_options {
     const char *token;
     // A clock in place of the system's.
     const struct snowmint_clock *clock;
+    // How far an ID's time may run ahead of the clock, in place of waiting. A plain number.
+    uint64_t max_ahead_ms;
 } snowmint_options;
 
 // Worker numbers from `first` to `last`, both included.
@@ -235,7 +237,7 @@ typedef struct snowmint_stats {
     bool healthy;
     // IDs minted.
     uint64_t ids;
-    // Times that a call found its tick full.
+    // Times that a call had to wait because its tick was full.
     uint64_t sequence_waits;
     // Steps back of the clock that were absorbed.
     uint64_t clock_steps;
@@ -247,6 +249,8 @@ typedef struct snowmint_stats {
     uint64_t lease_remaining_ms;
     // The time left until SNOWMINT_TIME_EXHAUSTED.
     uint64_t layout_remaining_ms;
+    // How far the last ID's time is ahead of the clock.
+    uint64_t ahead_ms;
 } snowmint_stats;
 
 // A UUID in the byte order of RFC 9562, so `memcmp` sorts UUIDv7 by time.

@@ -18,7 +18,7 @@ pub struct Stats {
     pub healthy: bool,
     /// IDs minted.
     pub ids: u64,
-    /// Times that a call found its tick full.
+    /// Times that a call had to wait because its tick was full.
     pub sequence_waits: u64,
     /// Steps back of the clock that were absorbed.
     pub clock_steps: u64,

@@ -297,7 +297,9 @@ TEST(fields_never_move) {
     EQUAL(sizeof(snowmint_optional), 16);
     EQUAL(sizeof(snowmint_worker_range), 16);
     EQUAL(offsetof(snowmint_options, clock), 144);
+    EQUAL(offsetof(snowmint_options, max_ahead_ms), 152);
     EQUAL(offsetof(snowmint_stats, layout_remaining_ms), 96);
+    EQUAL(offsetof(snowmint_stats, ahead_ms), 104);
     EQUAL(offsetof(snowmint_decoded, timestamp_ms), 88);
     EQUAL(offsetof(snowmint_decoded, shard), 96);
     EQUAL(offsetof(snowmint_clock, now_ms), 24);

@@ -33,6 +33,23 @@ TEST(try_next_gives_nothing_in_a_full_tick) {
     snowmint_snowflake_free(ids);
 }
 
+TEST(a_generator_runs_ahead_of_its_clock_as_far_as_it_may) {
+    uint64_t batch[3 * TICK_IDS], id;
+    snowmint_snowflake *ids = open_ids("local", OPTIONS(MANUAL_TIME, LONG_LEASE, .max_ahead_ms = 2));
+    OK(snowmint_snowflake_fill(ids, batch, LENGTH(batch)));
+    EQUAL(fields_of(batch[LENGTH(batch) - 1]).timestamp_ms, T + 2);
+    GIVES(snowmint_snowflake_try_next(ids, &id), SNOWMINT_NOTHING);
+    EQUAL(stats_of(ids).ahead_ms, 2);
+    snowmint_snowflake_free(ids);
+    FAILS(snowmint_snowflake_open("fixed:7", OPTIONS(.max_ahead_ms = 2), &ids),
+          SNOWMINT_INVALID_ARGUMENT, "max_ahead_ms");
+}
+
+TEST(options_that_end_before_max_ahead_ms_leave_it_off) {
+    snowmint_options options = {.size = offsetof(snowmint_options, max_ahead_ms), .max_ahead_ms = 2};
+    snowmint_snowflake_free(open_ids("fixed:7", &options));
+}
+
 TEST(each_count_arrives_in_its_own_field) {
     uint64_t batch[TICK_IDS], id;
     snowmint_snowflake *ids = open_ids("fixed:7", OPTIONS(.clock = &manual_clock));

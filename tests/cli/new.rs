@@ -160,6 +160,16 @@ fn after_id_notices_a_forgotten_layout() {
 }
 
 #[test]
+fn a_run_that_follows_one_that_ran_ahead_stays_above_it() {
+    // One ID in each tick, so that 2,000 of them would take 2 seconds.
+    let (user, args) = (User::new(), "new --layout sequence=0 --workers 0");
+    let ahead = run(user.command(&format!("{args} -n 2000")).env("SNOWMINT_MAX_AHEAD_MS", "5000"));
+    let (ahead, next) = (ahead.ids(), user.run(args).ids()[0]);
+    assert!(ahead.is_sorted_by(|a, b| a < b) && ahead[1999] < next);
+    user.run("new --leaser fixed:7 --max-ahead-ms 1").fails("invalid_argument", &["no record"]);
+}
+
+#[test]
 fn a_switch_is_set_by_its_variable_and_cleared_by_its_flag() {
     let with_variable = |args: &str| {
         let user = User::new();

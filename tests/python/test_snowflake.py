@@ -49,6 +49,20 @@ def test_stats_put_each_figure_under_its_name():
     assert abs(stats.layout_remaining_ms - (ids.layout.end_ms - T)) <= 1001
 
 
+def test_a_generator_runs_ahead_and_rides_out_a_step_back():
+    clock, leaser = ManualClock(), RecordingLeaser()
+    with snowmint.Snowflake(leaser, clock=clock, max_ahead_ms=2000) as ids:
+        minted = ids.batch(10 * 4096)
+        assert ids.stats().ahead_ms == 9
+        clock.now_ms -= 1500
+        minted.append(ids.next())
+        assert ids.stats().ahead_ms == 1510
+    assert increasing(minted)
+    assert leaser.calls[-1][::2] == ("release", T + 10)
+    with fails("invalid_argument", "max_ahead_ms"):
+        snowmint.Snowflake("fixed:7", max_ahead_ms=1)
+
+
 def test_a_closed_generator_mints_nothing(ids):
     ids.close()
     ids.close()

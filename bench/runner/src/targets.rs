@@ -57,7 +57,7 @@ pub fn of(language: &str) -> Vec<Target> {
         "sql" => return sql(),
         _ => return vec![target("JVM Snowflake", "fill", FILL_NS)],
     };
-    own.into_iter().chain(long_runs(runtime)).collect()
+    own.into_iter().chain(long_runs(runtime)).chain([burst(runtime)]).collect()
 }
 
 fn rust() -> Vec<Target> {
@@ -126,6 +126,7 @@ fn node() -> Vec<Target> {
         // `apply` and `latin1Slice` gain little or lose, and wasm has no cheaper clock.
         target("wasm UUIDv7 text", "uuid7", TimesBest(0.2)).held_at(0.33),
         target("wasm Snowflake", "next", TimesBest(0.5)).held_at(0.75),
+        burst("wasm"),
         target("wasm full ticks, processor", "fill", AtMost(25.0)),
         target("Browser bundle, gzipped", "snowmint/uuid", AtMost(10.0)),
     ]
@@ -147,6 +148,11 @@ fn long_runs(runtime: &str) -> [Target; 4] {
         // Room for a collector to settle. A leak of one byte for each 20 IDs exceeds it.
         target(&format!("{runtime} Snowflake, memory"), "growth", AtMost(4500.0)),
     ]
+}
+
+/// With `max_ahead_ms`, the default layout is nearly as fast as one whose ticks never fill.
+fn burst(runtime: &str) -> Target {
+    target(&format!("{runtime} burst of a million"), "running ahead", Times(1.3, "wide layout"))
 }
 
 fn target(work: &str, name: &'static str, aim: Aim) -> Target {

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 
 use libloading::Library;
 
-use crate::limits::{ageing, full_ticks, growth};
+use crate::limits::{MAX_AHEAD_MS, ageing, burst, full_ticks, growth, million_ns};
 use crate::race::{Rival, race, race_for};
 use crate::{Outcome, next, wide};
 
@@ -45,6 +45,12 @@ pub fn run(path: &OsStr) -> Outcome {
     let [young, old, fill] = ["young_snowflakes", "snowflakes", "full_ticks"].map(find);
     ageing("C Snowflake", |count| young(count), |count| old(count));
     growth("C Snowflake", |count| old(count))?;
+    let [reopen, ahead] = ["reopen_to_run_ahead", "snowflakes_ahead"].map(find);
+    let ahead = || {
+        reopen(MAX_AHEAD_MS as usize);
+        million_ns(|count| ahead(count))
+    };
+    burst("C", ahead, |count| old(count));
     full_ticks("C", MOST_FILLED, || fill(MOST_FILLED));
     Ok(())
 }

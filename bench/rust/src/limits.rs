@@ -9,6 +9,7 @@ use crate::race::{BURST, Rival, print, race_for, repeat};
 use crate::{Outcome, next, wide};
 
 const MILLION: usize = 1_000_000;
+pub const MAX_AHEAD_MS: u64 = 1000;
 
 pub fn run() -> Outcome {
     let [young, old] = [wide()?.open("fixed:1")?, wide()?.open("fixed:2")?];
@@ -16,6 +17,13 @@ pub fn run() -> Outcome {
     ageing("Rust Snowflake", |count| mint(&young, count), |count| mint(&old, count));
     growth("Rust Snowflake", |count| mint(&old, count))?;
     growth("Rust UUIDv7", |count| repeat(count, snowmint::uuid7))?;
+    let folder = tempfile::tempdir()?;
+    let ahead = || {
+        let builder = Snowflake::builder().max_ahead_ms(MAX_AHEAD_MS);
+        let ids = builder.open(format!("file://{}", folder.path().display())).expect("it leases");
+        million_ns(|count| repeat(count, || next(&ids)))
+    };
+    burst("Rust", ahead, |count| mint(&old, count));
     let (ids, mut buffer) = (Snowflake::open("fixed:1")?, vec![1; MILLION]);
     full_ticks("Rust", buffer.len(), || {
         ids.fill(black_box(&mut buffer)).expect("the generator has a span");
@@ -30,6 +38,23 @@ pub fn ageing(work: &str, young: impl Fn(usize), old: impl Fn(usize)) {
     let rivals =
         [Rival::batch("ours", "1 million", young), Rival::batch("ours", "10 million", old)];
     race_for(MILLION / BURST, &format!("{work}, long runs"), rivals);
+}
+
+/// Races a million IDs of the default layout against as many of the wide one. `ahead` times a new
+/// generator in each round, since one that has used up its lead waits as any other does.
+pub fn burst(language: &str, ahead: impl FnMut() -> f64, wide: impl Fn(usize)) {
+    let rivals = [
+        Rival::new("ours", "running ahead", ahead),
+        Rival::new("ours", "wide layout", || million_ns(&wide)),
+    ];
+    race_for(41, &format!("{language} burst of a million"), rivals);
+}
+
+/// The time for each of a million IDs.
+pub fn million_ns(mint: impl FnOnce(usize)) -> f64 {
+    let started = Instant::now();
+    mint(black_box(MILLION));
+    started.elapsed().as_secs_f64() * 1e9 / MILLION as f64
 }
 
 pub fn growth(work: &str, mint: impl Fn(usize)) -> Outcome {

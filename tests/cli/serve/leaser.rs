@@ -57,6 +57,22 @@ fn silent_hosts_that_take_longer_than_the_skew_limit_are_passed_over() {
 }
 
 #[test]
+fn a_client_runs_ahead_within_the_nodes_longest_span_and_its_release_covers_that() {
+    let (user, now_ms) = (User::new(), super::leases::now_ms());
+    let node =
+        Node::with_token(&user, &format!("{FLAGS} --layout sequence=0 --client-ttl-ms 8000"));
+    let builder = client().layout("sequence=0".parse().unwrap()).max_clock_skew_ms(0);
+    let builder = builder.clock(move || now_ms).max_ahead_ms(60_000).acquire_timeout_ms(3000);
+    let ids = builder.clone().open(node.url()).unwrap();
+    while ids.try_next_id().unwrap().is_some() {}
+    assert_eq!(ids.stats().ahead_ms, 4000);
+    ids.close();
+    let refusal = builder.open(node.url()).unwrap_err();
+    assert_eq!(refusal.code(), Code::NoFreeWorker);
+    assert!(refusal.message().contains("4001 ms"), "{refusal}");
+}
+
+#[test]
 fn errors_keep_their_codes() {
     let (user, refusing) = (User::new(), Port::reserve().unwrap());
     let (node, tokenless) = (Node::with_token(&user, FLAGS), Node::start(&user, "--workers 0-3"));

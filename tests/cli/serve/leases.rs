@@ -10,7 +10,7 @@ use crate::support::User;
 
 const HOUR_MS: u64 = 3_600_000;
 
-fn now_ms() -> u64 {
+pub fn now_ms() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as u64
 }
 

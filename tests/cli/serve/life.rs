@@ -82,6 +82,16 @@ fn without_its_store_a_node_serves_to_the_end_of_its_span_and_later_recovers() {
 }
 
 #[test]
+fn a_node_runs_ahead_and_shows_its_lead() {
+    let user = User::new();
+    // One ID in each tick of 10 ms, so the batch is worth 100 seconds.
+    let node = Node::start(&user, "--layout tick=10,sequence=0 --max-ahead-ms 120000");
+    assert_eq!(node.ask(MINT, r#"{"count": 10000}"#).ids().len(), 10_000);
+    assert!((50.0..=100.0).contains(&node.metric("ahead_seconds")));
+    assert_eq!([node.metric("ready"), node.metric("sequence_waits_total")], [1.0, 0.0]);
+}
+
+#[test]
 fn a_lazy_node_leases_without_being_asked() {
     let user = User::new();
     let node = Node::start(&user, "--lazy --workers 7");

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { compose, decode, Snowflake } from "snowmint";
 import { assertIncreasing, coded, manualClock, open, T } from "../support/common.mjs";
+import { AsyncLeaser, SyncLeaser } from "../support/leasers.mjs";
 
 const TICK = 4096;
 
@@ -134,9 +135,30 @@ test("stats report what the generator has done", async (t) => {
     clockErrors: 1,
     renewals: 0,
     renewalFailures: 0,
+    aheadMs: 0,
   });
   assert.ok(leaseRemainingMs > 0);
   assert.equal(layoutRemainingMs, 3903090455551 - T);
+});
+
+for (const Leaser of [SyncLeaser, AsyncLeaser]) {
+  test(`a generator on a ${Leaser.name} runs ahead, and rides out a step back`, async () => {
+    const [clock, leaser] = [manualClock(), new Leaser()];
+    const ids = await Snowflake.open(leaser, { clock, maxAheadMs: 2000 });
+    const minted = ids.batch(10 * TICK);
+    assert.equal(ids.stats().aheadMs, 9);
+    clock.ms -= 1500;
+    minted.push(ids.next());
+    assert.equal(ids.stats().aheadMs, 1510);
+    assertIncreasing(minted);
+    await ids.close();
+    assert.equal(leaser.callsOf("release")[0][1], T + 10);
+  });
+}
+
+test("a fixed worker cannot run ahead", () => {
+  const opening = () => Snowflake.openSync("fixed:7", { maxAheadMs: 1 });
+  assert.throws(opening, coded("invalid_argument", "fixed:7"));
 });
 
 test("a closed generator refuses every call, and closes again quietly", async () => {

@@ -85,6 +85,17 @@ for (const Leaser of [SyncLeaser, AsyncLeaser]) {
   });
 }
 
+test("a generator that was ahead goes on after its last tick, and releases after that", async () => {
+  const [clock, leaser] = [manualClock(), new SyncLeaser()];
+  const ids = await Snowflake.open(leaser, { clock, maxAheadMs: 1000 });
+  assert.equal(ids.batch(5 * 4096 + 1).at(-1), compose(T + 5, 3, 0));
+  trap();
+  assert.equal(ids.next(), compose(T + 6, 3, 0));
+  trap();
+  await ids.close();
+  assert.equal(leaser.callsOf("release")[0][1], T + 6);
+});
+
 test("a lease that has ended by the next use is replaced", async (t) => {
   const [clock, leaser] = [manualClock(), new SyncLeaser()];
   const ids = await open(t, leaser, { clock });
