@@ -2,6 +2,7 @@
 
 use std::{iter, thread};
 
+use snowmint::store::Pool;
 use snowmint::{Builder, Code, Layout, Lease, Snowflake};
 
 use crate::leasers::{Scripted, grant, outage};
@@ -158,6 +159,18 @@ fn after_id_may_be_as_far_ahead_as_the_generator_may() {
     let ids = after(T + 800).open(Scripted::new()).unwrap();
     assert_eq!(last(&[ids.next_id().unwrap().into()]), (3, T + 801));
     assert_fails(after(T + 1006).open(Scripted::new()), Code::InvalidArgument, &["after_id"]);
+}
+
+#[test]
+fn a_forced_release_covers_the_lead_of_the_holder() {
+    let (clock, folder) = (ManualClock::at(now_ms()), Folder::new());
+    let ids = ahead(&clock, 100_000).permanent(true).open(folder.url()).unwrap();
+    let (worker, last_ms) = last(&drain(&ids));
+    let pool = Pool::open(&folder.url(), "default").unwrap();
+    for _ in 0..2 {
+        let until_ms = pool.release(worker, true).unwrap().reserved_until.as_ms();
+        assert!((last_ms..now_ms() + 111_000).contains(&until_ms));
+    }
 }
 
 #[test]

@@ -86,6 +86,7 @@ fn request(now_ms: u64, until_ms: u64) -> LeaseRequest {
         namespace,
         layout,
         max_clock_skew_ms: 0,
+        max_ahead_ms: 0,
     }
 }
 
@@ -201,6 +202,7 @@ fn a_label_stays_text_and_no_two_writes_are_equal() {
         span_start_ms: T,
         reserved_until_ms: T,
         written_at_ms: T,
+        max_ahead_ms: 0,
         label: "ü%41\nholder=x\r\ncrc32=0".into(),
     };
     assert_eq!(Record::decode(0, &record.encode().unwrap()).unwrap(), record);

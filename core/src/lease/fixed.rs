@@ -116,9 +116,16 @@ mod tests {
         let fixed = Fixed { layout: Layout::default(), worker: 7, restart_guard_ms: Some(5) };
         let acquire = |now_ms| {
             let (workers, namespace, layout) = Default::default();
-            let (until_ms, max_clock_skew_ms) = (now_ms, 0);
-            let request =
-                LeaseRequest { workers, now_ms, until_ms, namespace, layout, max_clock_skew_ms };
+            let (until_ms, max_clock_skew_ms, max_ahead_ms) = (now_ms, 0, 0);
+            let request = LeaseRequest {
+                workers,
+                now_ms,
+                until_ms,
+                namespace,
+                layout,
+                max_clock_skew_ms,
+                max_ahead_ms,
+            };
             fixed.acquire(&request).unwrap().unwrap()
         };
         let first = acquire(T);

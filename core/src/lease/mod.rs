@@ -140,4 +140,6 @@ pub struct LeaseRequest {
     pub layout: String,
     /// How far `now_ms` may be from the leaser's own clock. 0 means any distance.
     pub max_clock_skew_ms: u64,
+    /// Only snowmint's own leasers use it, to keep it in the record.
+    pub(crate) max_ahead_ms: u64,
 }

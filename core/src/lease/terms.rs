@@ -82,6 +82,7 @@ impl Terms {
             namespace: self.namespace.clone(),
             layout: self.layout.to_string(),
             max_clock_skew_ms: self.max_clock_skew_ms,
+            max_ahead_ms: self.max_ahead_ms,
         }
     }
 

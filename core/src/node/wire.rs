@@ -110,14 +110,18 @@ fn holder(name: &Json) -> Option<String> {
 }
 
 fn write_request(request: &LeaseRequest) -> Json {
-    json!({
+    let mut written = json!({
         "workers": request.workers,
         "now_ms": request.now_ms,
         "until_ms": request.until_ms,
         "namespace": request.namespace,
         "layout": request.layout,
         "max_clock_skew_ms": request.max_clock_skew_ms,
-    })
+    });
+    if request.max_ahead_ms > 0 {
+        written["max_ahead_ms"] = request.max_ahead_ms.into();
+    }
+    written
 }
 
 #[cfg(not(target_family = "wasm"))]
@@ -134,6 +138,10 @@ fn read_request(request: &Json) -> Result<LeaseRequest> {
         namespace: text(request, "namespace")?,
         layout: text(request, "layout")?,
         max_clock_skew_ms: milliseconds(request, "max_clock_skew_ms")?,
+        max_ahead_ms: match request["max_ahead_ms"] {
+            Json::Null => 0,
+            _ => milliseconds(request, "max_ahead_ms")?,
+        },
     })
 }
 

@@ -106,7 +106,11 @@ impl StoreLeaser {
             // Rule 2.
             let reserved_until_ms = record.reserved_until_ms.max(request.until_ms);
             let (holder, written_at_ms) = (Some(next_holder.to_owned()), request.now_ms);
-            Ok(is_ours.then_some(Record { holder, reserved_until_ms, written_at_ms, ..record }))
+            // An older node drops it from the record.
+            let max_ahead_ms = record.max_ahead_ms.max(request.max_ahead_ms);
+            let record =
+                Record { holder, reserved_until_ms, written_at_ms, max_ahead_ms, ..record };
+            Ok(is_ours.then_some(record))
         });
         match renewed {
             // It will not mend by itself, so another worker serves better than another try.

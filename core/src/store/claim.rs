@@ -39,6 +39,7 @@ pub(crate) fn claim_past(store: &dyn Store, terms: &Terms, now_ms: u64) -> Resul
             span_start_ms: until_ms,
             reserved_until_ms: until_ms,
             written_at_ms: now_ms,
+            max_ahead_ms: 0,
             label: format!("{CLAIM_LABEL}{}", Record::label_of_this_process()),
         };
         if create(session, &record)? {

@@ -56,13 +56,17 @@ fn both<T>(
 /// A raised record has no holder, since a holder's release would lower it again.
 fn lease(ours: Option<Record>, theirs: Record) -> Option<Record> {
     let Some(ours) = ours else { return Some(Record { holder: None, ..theirs }) };
+    let max_ahead_ms = ours.max_ahead_ms.max(theirs.max_ahead_ms);
     if ours.reserved_until_ms < theirs.reserved_until_ms {
-        return Some(Record { holder: None, ..theirs });
+        return Some(Record { holder: None, max_ahead_ms, ..theirs });
     }
     let is_same_lease = (ours.span_start_ms, &ours.label) == (theirs.span_start_ms, &theirs.label);
     // A release can lower a record as far as its span's start.
     let could_uncover = ours.holder.is_some() && ours.span_start_ms < theirs.reserved_until_ms;
-    (could_uncover && !is_same_lease).then_some(Record { holder: None, ..ours })
+    if could_uncover && !is_same_lease {
+        return Some(Record { holder: None, max_ahead_ms, ..ours });
+    }
+    (max_ahead_ms > ours.max_ahead_ms).then_some(Record { max_ahead_ms, ..ours })
 }
 
 fn counter(ours: Option<CounterRecord>, theirs: CounterRecord) -> Option<CounterRecord> {
@@ -77,7 +81,15 @@ mod tests {
 
     fn held(label: &str, span_start_ms: u64, reserved_until_ms: u64) -> Record {
         let (holder, label) = (Some("h".to_owned()), label.to_owned());
-        Record { worker: 0, holder, span_start_ms, reserved_until_ms, written_at_ms: 0, label }
+        Record {
+            worker: 0,
+            holder,
+            span_start_ms,
+            reserved_until_ms,
+            written_at_ms: 0,
+            max_ahead_ms: 0,
+            label,
+        }
     }
 
     #[test]
@@ -90,6 +102,16 @@ mod tests {
         assert_eq!(merged(Some(held("b", 21, 30))), None);
         assert_eq!(merged(Some(held("a", 10, 30))), None);
         assert_eq!(merged(Some(Record { holder: None, ..held("b", 5, 20) })), None);
+    }
+
+    #[test]
+    fn a_merged_lease_has_the_greater_lead() {
+        let ahead = |record| Record { max_ahead_ms: 7, ..record };
+        for (start_ms, until_ms) in [(5, 19), (19, 30), (21, 30)] {
+            let (ours, theirs) = (held("b", start_ms, until_ms), held("a", 10, 20));
+            assert_eq!(lease(Some(ours.clone()), ahead(theirs.clone())).unwrap().max_ahead_ms, 7);
+            assert!(lease(Some(ahead(ours)), theirs).is_none_or(|it| it.max_ahead_ms == 7));
+        }
     }
 
     #[test]

@@ -1,10 +1,15 @@
 //! The durable record of one worker.
 
+use std::fmt::Display;
+
 use super::document::{self, DecodeError, Document};
 use crate::error::Result;
 use crate::system::{entropy, host};
 
 const KIND: &str = "lease";
+
+/// Left out at 0. Earlier releases ignore it.
+const MAX_AHEAD_KEY: &str = "max_ahead_ms";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Record {
@@ -15,6 +20,8 @@ pub(crate) struct Record {
     pub(crate) reserved_until_ms: u64,
     /// By the writer's clock, so that an operator can see one that is wrong.
     pub(crate) written_at_ms: u64,
+    /// How far ahead of its clock the holder may have stamped, which a forced release must cover.
+    pub(crate) max_ahead_ms: u64,
     /// The holder's host and process.
     pub(crate) label: String,
 }
@@ -31,18 +38,18 @@ impl Record {
 
     /// No two results are equal, so a late compare-and-swap cannot match a later record.
     pub(crate) fn encode(&self) -> Result<Vec<u8>> {
-        Ok(document::encode(
-            KIND,
-            &[
-                ("worker", &self.worker),
-                ("holder", &self.holder.as_deref().unwrap_or_default()),
-                ("span_start_ms", &self.span_start_ms),
-                ("reserved_until_ms", &self.reserved_until_ms),
-                ("written_at_ms", &self.written_at_ms),
-                ("label", &self.label),
-                ("nonce", &random_name()?),
-            ],
-        ))
+        let lead: &[(_, &dyn Display)] = &[(MAX_AHEAD_KEY, &self.max_ahead_ms)];
+        let fields: &[(_, &dyn Display)] = &[
+            ("worker", &self.worker),
+            ("holder", &self.holder.as_deref().unwrap_or_default()),
+            ("span_start_ms", &self.span_start_ms),
+            ("reserved_until_ms", &self.reserved_until_ms),
+            ("written_at_ms", &self.written_at_ms),
+            ("label", &self.label),
+            ("nonce", &random_name()?),
+        ];
+        let lead = if self.max_ahead_ms > 0 { lead } else { &[] };
+        Ok(document::encode(KIND, &[fields, lead].concat()))
     }
 
     pub(crate) fn decode(worker: u64, bytes: &[u8]) -> Result<Self> {
@@ -65,6 +72,10 @@ impl Record {
             span_start_ms: document.number("span_start_ms")?,
             reserved_until_ms: document.number("reserved_until_ms")?,
             written_at_ms: document.number("written_at_ms")?,
+            max_ahead_ms: match document.text(MAX_AHEAD_KEY) {
+                Ok(_) => document.number(MAX_AHEAD_KEY)?,
+                Err(_) => 0,
+            },
             label: document.text("label")?,
         })
     }

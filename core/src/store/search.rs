@@ -110,6 +110,7 @@ impl Search<'_> {
             span_start_ms,
             reserved_until_ms: self.request.until_ms.max(span_start_ms),
             written_at_ms: self.request.now_ms,
+            max_ahead_ms: self.request.max_ahead_ms,
             label: self.label.clone(),
         };
         let seen = old.as_ref().map(|old| old.bytes.as_slice());

@@ -169,8 +169,10 @@ fn state(record: &Record, now_ms: u64, end_ms: u64) -> WorkerState {
 
 /// The record that replaces `seen`, and whether that took force.
 fn released(worker: u64, seen: &[u8], now_ms: u64, force: bool) -> Result<(Record, bool)> {
-    let lowest_ms = now_ms + FORCED_MARGIN_MS;
-    let (reserved_until_ms, label, forced) = match Record::decode(worker, seen) {
+    let old = Record::decode(worker, seen);
+    let max_ahead_ms = old.as_ref().map_or(0, |old| old.max_ahead_ms);
+    let lowest_ms = now_ms + FORCED_MARGIN_MS + max_ahead_ms;
+    let (reserved_until_ms, label, forced) = match old {
         Ok(old) if old.is_free_at(now_ms) => (old.reserved_until_ms, old.label, false),
         Ok(old) if force => (old.reserved_until_ms.min(lowest_ms), old.label, true),
         Ok(old) => bail!(
@@ -185,7 +187,14 @@ fn released(worker: u64, seen: &[u8], now_ms: u64, force: bool) -> Result<(Recor
         Err(error) => return Err(error),
     };
     let (span_start_ms, written_at_ms) = (reserved_until_ms, now_ms);
-    let record =
-        Record { worker, holder: None, span_start_ms, reserved_until_ms, written_at_ms, label };
+    let record = Record {
+        worker,
+        holder: None,
+        span_start_ms,
+        reserved_until_ms,
+        written_at_ms,
+        max_ahead_ms,
+        label,
+    };
     Ok((record, forced))
 }
