@@ -248,7 +248,9 @@ def burst() -> None:
                 snowmint.Snowflake("fixed:1", layout=WIDE_LAYOUT) as wide,
             ):
                 for (name, times), ids in zip(samples.items(), [ahead, wide], strict=True):
-                    times.append(ns_each(Rival("ours", name, calls("ids.next()", ids=ids)), MILLION))
+                    times.append(
+                        ns_each(Rival("ours", name, calls("ids.next()", ids=ids)), MILLION)
+                    )
     for name, times in samples.items():
         report("burst of a million", "ns", "ours", name, times)
 

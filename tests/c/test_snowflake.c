@@ -35,7 +35,8 @@ TEST(try_next_gives_nothing_in_a_full_tick) {
 
 TEST(a_generator_runs_ahead_of_its_clock_as_far_as_it_may) {
     uint64_t batch[3 * TICK_IDS], id;
-    snowmint_snowflake *ids = open_ids("local", OPTIONS(MANUAL_TIME, LONG_LEASE, .max_ahead_ms = 2));
+    snowmint_snowflake *ids =
+        open_ids("local", OPTIONS(MANUAL_TIME, LONG_LEASE, .max_ahead_ms = 2));
     OK(snowmint_snowflake_fill(ids, batch, LENGTH(batch)));
     EQUAL(fields_of(batch[LENGTH(batch) - 1]).timestamp_ms, T + 2);
     GIVES(snowmint_snowflake_try_next(ids, &id), SNOWMINT_NOTHING);
@@ -46,7 +47,8 @@ TEST(a_generator_runs_ahead_of_its_clock_as_far_as_it_may) {
 }
 
 TEST(options_that_end_before_max_ahead_ms_leave_it_off) {
-    snowmint_options options = {.size = offsetof(snowmint_options, max_ahead_ms), .max_ahead_ms = 2};
+    snowmint_options options = {.size = offsetof(snowmint_options, max_ahead_ms),
+                                .max_ahead_ms = 2};
     snowmint_snowflake_free(open_ids("fixed:7", &options));
 }
 

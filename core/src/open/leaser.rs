@@ -165,8 +165,8 @@ fn fixed_worker(number: &str, terms: &Terms) -> Result<u64> {
         bail!(
             InvalidArgument,
             "`max_ahead_ms` cannot be used with fixed:{worker}, which keeps no record, so a restart \
-             would repeat IDs; remove the option, or lease from a store such as `local` with \
-             `workers` set to {worker}"
+             would repeat IDs; remove the option, or lease with `workers` set to {worker} from a \
+             store, or from a folder that outlives a restart"
         );
     }
     if !terms.workers.contains(worker) {

@@ -58,7 +58,8 @@ impl Record {
     pub(crate) fn decode(worker: u64, bytes: &[u8]) -> Result<Self> {
         Self::parse(worker, bytes).map_err(|problem| {
             let remedy = format!(
-                "once its holder has ended, run `snowmint leases release {worker} --force`"
+                "once its holder has ended, run `snowmint leases release {worker} --force`, with \
+                 --after if its IDs were ahead of the clock"
             );
             problem.into_error(&format!("the record of worker {worker}"), &remedy)
         })
