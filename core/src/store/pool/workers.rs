@@ -186,8 +186,10 @@ fn released(
     force: bool,
     last_used_ms: Option<u64>,
 ) -> Result<(Record, bool)> {
-    let lowest_ms = now_ms + FORCED_MARGIN_MS;
-    let (reserved_until_ms, label, forced) = match Record::decode(worker, seen) {
+    let old = Record::decode(worker, seen);
+    let max_ahead_ms = old.as_ref().map_or(0, |old| old.max_ahead_ms);
+    let lowest_ms = now_ms + FORCED_MARGIN_MS + max_ahead_ms;
+    let (reserved_until_ms, label, forced) = match old {
         Ok(old) if old.is_free_at(now_ms) => (old.reserved_until_ms, old.label, false),
         // Nothing bounds how far a database's IDs run ahead of the clock.
         Ok(old) if old.label.starts_with(SCHEMA_LABEL) && last_used_ms.is_none() => bail!(
@@ -211,7 +213,14 @@ fn released(
     };
     let reserved_until_ms = reserved_until_ms.max(last_used_ms.unwrap_or(0));
     let (span_start_ms, written_at_ms) = (reserved_until_ms, now_ms);
-    let record =
-        Record { worker, holder: None, span_start_ms, reserved_until_ms, written_at_ms, label };
+    let record = Record {
+        worker,
+        holder: None,
+        span_start_ms,
+        reserved_until_ms,
+        written_at_ms,
+        max_ahead_ms,
+        label,
+    };
     Ok((record, forced))
 }
