@@ -4,6 +4,8 @@
 #[cfg(feature = "etcd")]
 pub(crate) mod etcd;
 mod file;
+#[cfg(feature = "mysql")]
+pub(crate) mod mysql;
 #[cfg(feature = "__network")]
 pub(crate) mod network;
 #[cfg(feature = "http")]

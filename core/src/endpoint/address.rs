@@ -12,7 +12,7 @@ const SHORTEST_TIMEOUT_FOR_TTL: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub(crate) struct Address {
-    /// A name, an IP address, or the folder of PostgreSQL's Unix socket.
+    /// A name, an IP address, MySQL's Unix socket, or the folder of PostgreSQL's.
     pub(crate) host: String,
     pub(crate) port: u16,
 }

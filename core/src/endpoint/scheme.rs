@@ -13,6 +13,10 @@ pub(crate) fn split_scheme(text: &str) -> Result<(String, Option<&str>)> {
         ("jdbc", Some((driver, rest))) if driver.eq_ignore_ascii_case("postgresql") => {
             return Ok(("jdbc:postgresql".to_owned(), Some(rest)));
         }
+        ("jdbc", Some((driver, rest))) if is_mysql(&driver.to_ascii_lowercase()) => {
+            return Ok(("jdbc:mysql".to_owned(), Some(rest)));
+        }
+        (name, _) if is_mysql(name) => "mysql",
         ("pgsql" | "postgis", _) => "postgres",
         // SQLAlchemy names its driver after a plus.
         (name, _) if name.starts_with("postgresql+") || name.starts_with("postgres+") => "postgres",
@@ -21,4 +25,9 @@ pub(crate) fn split_scheme(text: &str) -> Result<(String, Option<&str>)> {
         (name, _) => name,
     };
     Ok((usual.to_owned(), rest))
+}
+
+/// The last two are Rails's drivers.
+fn is_mysql(scheme: &str) -> bool {
+    matches!(scheme.split('+').next(), Some("mysql" | "mariadb" | "mysql2" | "trilogy"))
 }

@@ -15,6 +15,9 @@ use crate::text::{digits, is_digits};
 
 const MAX_HOSTS: usize = 64;
 
+/// What MySQL's drivers call the path of a Unix socket, which takes the place of the hosts.
+const MYSQL_SOCKET_OPTIONS: [&str; 3] = ["socket", "socketPath", "unix_socket"];
+
 /// A leaser string is trimmed, so a description that ended in a space would name another pool.
 const ESCAPED_IN_TAIL: &AsciiSet = &CONTROLS.add(b' ');
 
@@ -63,7 +66,9 @@ impl Url {
         }
         let given = |text| decode(text).map(|text| Some(text).filter(|text| !text.is_empty()));
         let mut options = Options::parse(query)?;
-        let hosts = addresses(hosts, options.take("host")?, options.take("port")?, default_port)?;
+        let host_aliases: &[_] = if scheme.ends_with("mysql") { &MYSQL_SOCKET_OPTIONS } else { &[] };
+        let host = options.take_any("host", host_aliases)?;
+        let hosts = addresses(hosts, host, options.take("port")?, default_port)?;
         let user_option = options.take_any("user", &["username"])?;
         Ok(Self {
             scheme: scheme.to_owned(),

@@ -26,7 +26,7 @@ pub(crate) struct ServerError {
 /// A server's own account of why it refused a request.
 #[derive(Clone, Debug)]
 pub(crate) struct Rejection {
-    /// PostgreSQL's SQLSTATE. It is empty where the protocol has no codes.
+    /// PostgreSQL's SQLSTATE, or MySQL's error number. It is empty where the protocol has no codes.
     pub(crate) code: String,
     pub(crate) message: String,
 }

@@ -33,9 +33,7 @@ impl Deadline {
 pub(crate) fn connect(address: &Address, deadline: &Deadline) -> io::Result<Box<dyn Stream>> {
     #[cfg(unix)]
     if address.is_folder() {
-        let path = format!("{}/.s.PGSQL.{}", address.host, address.port);
-        let socket = within(deadline, || std::os::unix::net::UnixStream::connect(path))?;
-        return Ok(Box::new(Timed { socket, deadline: deadline.clone() }));
+        return connect_unix(format!("{}/.s.PGSQL.{}", address.host, address.port), deadline);
     }
     let candidates = resolve(address, deadline)?;
     let mut outcome = Err(io::Error::other("its name has no address"));
@@ -49,6 +47,12 @@ pub(crate) fn connect(address: &Address, deadline: &Deadline) -> io::Result<Box<
     }
     let socket = outcome?;
     unless_closed(socket.set_nodelay(true))?;
+    Ok(Box::new(Timed { socket, deadline: deadline.clone() }))
+}
+
+#[cfg(unix)]
+pub(crate) fn connect_unix(path: String, deadline: &Deadline) -> io::Result<Box<dyn Stream>> {
+    let socket = within(deadline, || std::os::unix::net::UnixStream::connect(path))?;
     Ok(Box::new(Timed { socket, deadline: deadline.clone() }))
 }
 

@@ -46,6 +46,7 @@ macro_rules! network_stores {
 // The module in `backends`, its cargo feature, its default port, and its schemes.
 network_stores! {
     etcd, "etcd", 2379, ["etcd", "etcds"];
+    mysql, "mysql", 3306, ["jdbc:mysql", "mysql"];
     postgres, "postgres", 5432, ["jdbc:postgresql", "postgres", "postgresql"];
     redis, "redis", 6379, ["redis", "rediss"];
     zookeeper, "zookeeper", 2181, ["zookeeper", "zookeepers"];

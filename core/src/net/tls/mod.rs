@@ -23,7 +23,7 @@ use super::socket::{Stream, has_hung_up};
 use crate::endpoint::{Address, Url};
 use crate::error::{Code, Result, bail, error};
 
-/// How much of the server's certificate is checked. Only PostgreSQL's modes ask for less than all.
+/// How much of the server's certificate is checked. Only the SQL servers' modes ask for less than all.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
 pub(crate) enum Check {
@@ -72,7 +72,7 @@ impl Tls {
         self.has_root || self.identity.is_some()
     }
 
-    #[cfg(feature = "postgres")]
+    #[cfg(any(feature = "mysql", feature = "postgres"))]
     pub(crate) fn checking(self, check: Check) -> Self {
         Self { check, ..self }
     }
@@ -88,7 +88,7 @@ impl Tls {
             );
         }
         if url.hosts.iter().any(Address::is_folder) {
-            bail!(InvalidArgument, "only PostgreSQL is reached by a Unix socket; write host:port");
+            bail!(InvalidArgument, "this store is not reached by a Unix socket; write host:port");
         }
         Ok(is_secure.then_some(tls))
     }
