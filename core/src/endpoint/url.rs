@@ -66,7 +66,8 @@ impl Url {
         }
         let given = |text| decode(text).map(|text| Some(text).filter(|text| !text.is_empty()));
         let mut options = Options::parse(query)?;
-        let host_aliases: &[_] = if scheme.ends_with("mysql") { &MYSQL_SOCKET_OPTIONS } else { &[] };
+        let host_aliases: &[_] =
+            if scheme.ends_with("mysql") { &MYSQL_SOCKET_OPTIONS } else { &[] };
         let host = options.take_any("host", host_aliases)?;
         let hosts = addresses(hosts, host, options.take("port")?, default_port)?;
         let user_option = options.take_any("user", &["username"])?;

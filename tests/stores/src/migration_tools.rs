@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 
 use crate::Url;
 use crate::process::run;
+use crate::program::target;
 
 const ALEMBIC_MODEL: &str = "\
 import sqlalchemy as sa
@@ -20,8 +21,12 @@ const DRIZZLE_MODEL: &str = r#"
 import { bigint, pgTable } from "drizzle-orm/pg-core";
 export const orders = pgTable("orders", { id: bigint({ mode: "bigint" }).primaryKey() });"#;
 
-/// Autogenerates a migration, applies it, and gives its source.
-pub fn alembic_upgrade(url: &Url) -> Result<String> {
+const DRIZZLE_MYSQL_MODEL: &str = r#"
+import { bigint, mysqlTable } from "drizzle-orm/mysql-core";
+export const orders = mysqlTable("orders", { id: bigint({ mode: "bigint" }).primaryKey() });"#;
+
+/// Autogenerates a migration, with more `settings` in its context. Applies it, and gives its source.
+pub fn alembic_upgrade(url: &Url, settings: &str) -> Result<String> {
     let tools = installed("alembic", &["requirements.txt"], |folder| {
         run(Command::new("python3").args(["-m", "venv", "venv"]).current_dir(folder), "")?;
         let mut pip = Command::new(folder.join("venv/bin/pip"));
@@ -29,16 +34,20 @@ pub fn alembic_upgrade(url: &Url) -> Result<String> {
         run(pip.args(install).current_dir(folder), "")
     })?;
     let project = tempfile::tempdir()?;
+    let driver = if url.is_mysql() { "mysql+pymysql" } else { "postgresql+psycopg" };
     let alembic = |arguments: &[&str]| {
         let mut command = Command::new(tools.join("venv/bin/python"));
-        command.env("DATABASE_URL", url.clone().scheme("postgresql+psycopg").to_string());
+        command.env("DATABASE_URL", url.clone().scheme(driver).to_string());
         run(command.args(["-m", "alembic"]).args(arguments).current_dir(&project), "")
     };
     alembic(&["init", "migrations"])?;
-    let settings = project.path().join("migrations/env.py");
-    let with_model =
-        fs::read_to_string(&settings)?.replace("target_metadata = None", ALEMBIC_MODEL);
-    fs::write(settings, with_model)?;
+    let script = project.path().join("migrations/env.py");
+    let with_model = fs::read_to_string(&script)?.replace("target_metadata = None", ALEMBIC_MODEL);
+    let metadata = "=target_metadata";
+    fs::write(
+        script,
+        with_model.replace(&format!("{metadata}\n"), &format!("{metadata}, {settings}\n")),
+    )?;
     alembic(&["revision", "--autogenerate", "--rev-id=1", "--message=orders"])?;
     alembic(&["upgrade", "head"])?;
     Ok(fs::read_to_string(project.path().join("migrations/versions/1_orders.py"))?)
@@ -53,11 +62,13 @@ pub fn drizzle_push(url: &Url, settings: &str) -> Result<String> {
     })?;
     // Inside the tools' folder, so that the model finds their packages.
     let project = tempfile::Builder::new().prefix("project").tempdir_in(&tools)?;
+    let (dialect, model) =
+        if url.is_mysql() { ("mysql", DRIZZLE_MYSQL_MODEL) } else { ("postgresql", DRIZZLE_MODEL) };
     let config = format!(
-        r#"export default {{ dialect: "postgresql", schema: "model.ts", dbCredentials: {{ url: "{url}" }}, {settings} }};"#
+        r#"export default {{ dialect: "{dialect}", schema: "model.ts", dbCredentials: {{ url: "{url}" }}, {settings} }};"#
     );
     fs::write(project.path().join("drizzle.config.ts"), config)?;
-    fs::write(project.path().join("model.ts"), DRIZZLE_MODEL)?;
+    fs::write(project.path().join("model.ts"), model)?;
     let mut kit = Command::new(tools.join("node_modules/.bin/drizzle-kit"));
     run(kit.args(["push", "--force", "--verbose"]).current_dir(&project), "")
 }
@@ -65,8 +76,7 @@ pub fn drizzle_push(url: &Url, settings: &str) -> Result<String> {
 /// The tool's folder under `target`, which is made anew whenever one of its `pins` changes.
 fn installed(tool: &str, pins: &[&str], install: fn(&Path) -> Result<String>) -> Result<PathBuf> {
     let package = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let target = std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
-    let parent = package.join("../..").join(target).join("migration-tools");
+    let parent = target().join("migration-tools");
     fs::create_dir_all(&parent)?;
     let lock = File::create(parent.join(format!("{tool}.lock")))?;
     lock.lock()?;

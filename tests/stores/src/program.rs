@@ -1,4 +1,4 @@
-//! The system's programs that the tests need, and where Debian keeps them.
+//! The system's programs that the tests need, and where they are installed.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -6,16 +6,26 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-/// A file of a Debian package.
+/// A file of a package.
 #[derive(Clone, Copy, Debug)]
 pub struct Program {
     name: &'static str,
     pub package: &'static str,
 }
 
+/// Packages that Debian lacks, and so come from conda-forge. Each has an environment of its name in
+/// `target/conda`, with these contents.
+const FROM_CONDA: &[(&str, &[&str])] = &[("mysql", &["mysql-server=9.6", "mysql-client=9.6"])];
+
 impl Program {
     pub(crate) const ETCD: Self = Self { name: "etcd", package: "etcd-server" };
     pub(crate) const ETCDCTL: Self = Self { name: "etcdctl", package: "etcd-client" };
+    pub(crate) const MARIADB: Self = Self { name: "mariadb", package: "mariadb-client-core" };
+    pub(crate) const MARIADBD: Self = Self { name: "mariadbd", package: "mariadb-server-core" };
+    pub(crate) const MARIADB_INSTALL_DB: Self =
+        Self { name: "mariadb-install-db", package: "mariadb-server-core" };
+    pub(crate) const MYSQL: Self = Self { name: "mysql", package: "mysql" };
+    pub(crate) const MYSQLD: Self = Self { name: "mysqld", package: "mysql" };
     pub(crate) const INITDB: Self = Self { name: "initdb", package: "postgresql" };
     pub(crate) const POSTGRES: Self = Self { name: "postgres", package: "postgresql" };
     pub(crate) const PG_BASEBACKUP: Self = Self { name: "pg_basebackup", package: "postgresql" };
@@ -35,9 +45,23 @@ impl Program {
     pub const PG_DUMP: Self = Self { name: "pg_dump", package: "postgresql" };
     pub const PGBOUNCER: Self = Self { name: "pgbouncer", package: "pgbouncer" };
 
+    /// What to install from conda-forge, unless Debian has the package.
+    pub fn conda_packages(self) -> Option<&'static [&'static str]> {
+        FROM_CONDA.iter().find(|(name, _)| *name == self.package).map(|(_, packages)| *packages)
+    }
+
     /// The error gives the install line.
     pub fn find(self) -> Result<PathBuf> {
         let Self { name, package } = self;
+        if self.conda_packages().is_some() {
+            // Not on the PATH, where Debian's `mysqld` is MariaDB.
+            let file = target().join("conda").join(package).join("bin").join(name);
+            return Some(file).filter(|file| file.is_file()).with_context(|| {
+                format!(
+                    "`{name}` is missing; with micromamba, `cargo xtask test stores` installs it"
+                )
+            });
+        }
         let path = env::var_os("PATH").unwrap_or_default();
         let elsewhere = ["/usr/sbin", "/usr/share/java"].map(PathBuf::from);
         let folders = env::split_paths(&path).chain(elsewhere).chain(newest_postgres());
@@ -59,6 +83,12 @@ impl Program {
 pub fn are_installed(programs: &[Program]) -> bool {
     let missing = programs.iter().find_map(|program| program.find().err());
     missing.inspect(|error| println!("SKIPPED {error}")).is_none()
+}
+
+/// Cargo's output folder, which also holds the tools that the tests install.
+pub(crate) fn target() -> PathBuf {
+    let folder = env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(folder)
 }
 
 fn newest_postgres() -> Option<PathBuf> {

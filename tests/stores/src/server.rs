@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::kinds::{Instance, etcd, postgres, psql, redis_cli, zookeeper};
+use crate::kinds::{Flavour, Instance, etcd, postgres, psql, redis_cli, zookeeper};
 use crate::site::Site;
 use crate::{Certificates, Kind, PASSWORD, Setup, Tls, USER, Url, faketime};
 
@@ -49,7 +49,7 @@ impl Server {
         self.site.address()
     }
 
-    /// It also holds PostgreSQL's socket.
+    /// It also holds PostgreSQL's socket, and MySQL's, which is called `socket`.
     pub fn folder(&self) -> &Path {
         self.site.folder.path()
     }
@@ -100,10 +100,14 @@ impl Server {
         self.kind.product().writes(&self.site)
     }
 
-    /// Runs SQL as PostgreSQL's superuser.
+    /// Runs SQL as the superuser.
     pub fn sql(&self, statements: &str) -> Result<String> {
-        ensure!(self.kind == Kind::Postgres, "{} knows no SQL", self.kind);
-        psql(&self.site, statements)
+        match self.kind {
+            Kind::MariaDb => Flavour::MariaDb.sql(&self.site, statements),
+            Kind::MySql => Flavour::MySql.sql(&self.site, statements),
+            Kind::Postgres => psql(&self.site, statements),
+            other => bail!("{other} knows no SQL"),
+        }
     }
 
     /// Sets the wall clock, even while the server is down, as libfaketime's `FAKETIME` would.
@@ -134,6 +138,9 @@ impl Server {
     pub fn change_password(&self, new: &str) -> Result<()> {
         match self.kind {
             Kind::Etcd => etcd::change_password(&self.site, new),
+            Kind::MariaDb | Kind::MySql => {
+                self.sql(&format!("ALTER USER {USER} IDENTIFIED BY '{new}';")).map(drop)
+            }
             Kind::Postgres => self.sql(&format!("ALTER ROLE {USER} PASSWORD '{new}';")).map(drop),
             Kind::Redis => {
                 let change = ["ACL", "SETUSER", USER, "resetpass", &format!(">{new}")];

@@ -24,7 +24,7 @@ pub struct Setup {
     pub fake_clock: bool,
     /// For Redis: without the settings that make it durable.
     pub stock: bool,
-    /// For Redis: more of them.
+    /// For Redis, MySQL and MariaDB: more settings.
     pub arguments: Vec<String>,
 }
 

@@ -22,6 +22,10 @@ impl Url {
         Self { scheme, ..Self::default() }
     }
 
+    pub(crate) fn is_mysql(&self) -> bool {
+        self.scheme == "mysql"
+    }
+
     pub fn scheme(self, scheme: &'static str) -> Self {
         Self { scheme, ..self }
     }

@@ -19,7 +19,10 @@ fn printed(command: &mut Command) -> Vec<u64> {
     String::from_utf8(output.stdout).unwrap().lines().map(|line| line.parse().unwrap()).collect()
 }
 
-on_every_store! {
+on_stores! {
+    // The stores that the last release has.
+    [files: Files, etcd: Etcd, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper]
+
     fn a_backfill_avoids_the_last_releases_workers_and_leaves_it_the_time_after_its_claim(kind: Kind) {
         let server = Server::start(kind).unwrap();
         let url = &server.url().to_string();

@@ -23,7 +23,10 @@ macro_rules! on_stores {
 macro_rules! on_every_store {
     ($($tests:tt)*) => {
         on_stores! {
-            [files: Files, etcd: Etcd, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper]
+            [
+                files: Files, etcd: Etcd, mariadb: MariaDb, mysql: MySql, postgres: Postgres,
+                redis: Redis, zookeeper: ZooKeeper
+            ]
             $($tests)*
         }
     };
@@ -32,7 +35,19 @@ macro_rules! on_every_store {
 /// For what a folder does not have: hosts, connections, passwords and certificates.
 macro_rules! on_every_network_store {
     ($($tests:tt)*) => {
-        on_stores! { [etcd: Etcd, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper] $($tests)* }
+        on_stores! {
+            [
+                etcd: Etcd, mariadb: MariaDb, mysql: MySql, postgres: Postgres, redis: Redis,
+                zookeeper: ZooKeeper
+            ]
+            $($tests)*
+        }
+    };
+}
+
+macro_rules! on_mysql_and_mariadb {
+    ($($tests:tt)*) => {
+        on_stores! { [mariadb: MariaDb, mysql: MySql] $($tests)* }
     };
 }
 
@@ -46,6 +61,7 @@ mod etcd;
 mod format;
 mod hosts;
 mod last_release;
+mod mysql;
 mod operators;
 mod outages;
 mod passwords;

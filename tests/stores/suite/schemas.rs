@@ -108,7 +108,7 @@ fn alembic_does_not_mention_a_live_pool() {
     on_postgres(|server, url| {
         let mut holder = Holder::open(Snowflake::builder(), url);
         assert_eq!(ticket(url), 1);
-        let migration = alembic_upgrade(url).unwrap();
+        let migration = alembic_upgrade(url, "").unwrap();
         assert!(migration.contains("'orders'") && !migration.contains("records"), "{migration}");
         assert_eq!(relations(server), RELOCATED);
         holder.renew();

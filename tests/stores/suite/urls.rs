@@ -47,7 +47,7 @@ fn a_refusal_names_the_option_unless_it_may_be_part_of_a_password() {
         ("postgres://app@db/shop?require_auth=md5", Code::Unsupported, &["`require_auth`"]),
         ("postgres://app@db/shop?gssencmode=require", Code::Unsupported, &["gssencmode"]),
         ("jdbc:postgresql://db/shop?user=app&sslfactory=a.B", Code::Unsupported, &["`sslfactory`"]),
-        ("jdbc:mysql://db/shop?password=s3cr3t", invalid, &["unknown"]),
+        ("jdbc:sqlserver://db/shop?password=s3cr3t", invalid, &["unknown"]),
         ("redis://s3cr3t@cache/1?db=2", invalid, &["`db`"]),
         ("redis://cache?keyPrefix=a", invalid, &["`keyPrefix`"]),
         ("redis://:s3cr3t@cache?password_file=a", invalid, &["`password_file`"]),

@@ -26,7 +26,8 @@ const HAS_SEVERAL_SOURCES: &str = "3079";
 
 /// Refuses a server that is unsafe. `first` is SQL without rows, which shares the round trip.
 pub(super) fn check(wire: &mut Wire, first: &str) -> ServerResult<()> {
-    let (results, rejection) = wire.run_all(&format!("{first}; {SHOW_SETTINGS}; {SHOW_SOURCES}"))?;
+    let (results, rejection) =
+        wire.run_all(&format!("{first}; {SHOW_SETTINGS}; {SHOW_SOURCES}"))?;
     let mut results = results.into_iter().skip(first.split(';').count());
     let (Some(variables), Some(status)) = (results.next(), results.next()) else {
         return Err(rejection.unwrap_or_else(ServerError::garbled));

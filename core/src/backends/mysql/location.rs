@@ -111,7 +111,8 @@ impl Tables {
         let [own_engine, own_key, fallback_engine, fallback_key, guards] = &row[..] else {
             return Err(ServerError::garbled());
         };
-        let refuse = |cause: String, remedy| Err(ServerError::new(Code::StoreUnsafe, cause, remedy));
+        let refuse =
+            |cause: String, remedy| Err(ServerError::new(Code::StoreUnsafe, cause, remedy));
         let (table, engine, key) = match (own_engine.is_empty(), fallback_engine.is_empty()) {
             (true, true) => return Ok(None),
             (false, true) => (own, own_engine, own_key),

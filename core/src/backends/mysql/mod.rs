@@ -91,7 +91,8 @@ impl Session for Client<'_> {
 
     fn list(&mut self, namespace: &str) -> Result<Vec<Entry>, BoxError> {
         let filter = format!("namespace = {}", literal(namespace));
-        let rows = self.select(ReplyLimit::for_listing(), "name, CAST(value AS BINARY)", &filter)?;
+        let rows =
+            self.select(ReplyLimit::for_listing(), "name, CAST(value AS BINARY)", &filter)?;
         let entry = |row: Vec<Vec<u8>>| {
             let [name, value] = row.try_into().map_err(|_| ServerError::garbled())?;
             Ok(Entry::new(String::from_utf8(name).unwrap_or_default(), value))

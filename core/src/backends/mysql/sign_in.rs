@@ -155,7 +155,8 @@ impl Login<'_> {
         if reply.first() == Some(&SWITCH_PLUGIN) {
             let request = ParseBuf(&reply).parse::<AuthSwitchRequest>(())?;
             let plugin = request.auth_plugin();
-            if !matches!(plugin, AuthPlugin::MysqlNativePassword | AuthPlugin::CachingSha2Password) {
+            if !matches!(plugin, AuthPlugin::MysqlNativePassword | AuthPlugin::CachingSha2Password)
+            {
                 return Err(unknown_plugin(&plugin));
             }
             self.nonce = parse_nonce(request.plugin_data())?;
@@ -183,7 +184,8 @@ impl Login<'_> {
             return Err(needs_tls("`allowPublicKeyRetrieval` is false"));
         }
         wire.send(&[REQUEST_KEY])?;
-        let key = parse_key(&wire.receive()?).ok_or_else(|| needs_tls("it has no usable RSA key"))?;
+        let key =
+            parse_key(&wire.receive()?).ok_or_else(|| needs_tls("it has no usable RSA key"))?;
         if password.len() + OAEP_PADDING_BYTES > key.num_octets() {
             return Err(needs_tls("the password is too long for its RSA key"));
         }
@@ -197,7 +199,8 @@ fn parse_key(packet: &[u8]) -> Option<PublicKey> {
     let der = SubjectPublicKeyInfoDer::from_pem_slice(packet.strip_prefix(&[MORE_DATA])?).ok()?;
     let der = Some(&der[..]).filter(|der| der.len() <= MAX_KEY_BYTES)?;
     // The parser panics on a key that is cut short.
-    let (modulus, exponent) = catch_unwind(|| parse_pub_key(der, PubKeyFileType::Pkcs8)).ok()?.ok()?;
+    let (modulus, exponent) =
+        catch_unwind(|| parse_pub_key(der, PubKeyFileType::Pkcs8)).ok()?.ok()?;
     Some(PublicKey::new(modulus, exponent))
 }
 

@@ -92,7 +92,10 @@ impl Wire {
 
     /// Runs several statements in one round trip. It gives the rows of each that the server ran, and
     /// the rejection at which it stopped.
-    pub(super) fn run_all(&mut self, script: &str) -> ServerResult<(Vec<Rows>, Option<ServerError>)> {
+    pub(super) fn run_all(
+        &mut self,
+        script: &str,
+    ) -> ServerResult<(Vec<Rows>, Option<ServerError>)> {
         self.request(ReplyLimit::for_record(), script)?;
         let mut results = Vec::new();
         loop {

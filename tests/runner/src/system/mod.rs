@@ -19,8 +19,14 @@ use {anyhow::Result, snowmint_store_tests::Program, xshell::Shell, xtask::setup}
 #[cfg(unix)]
 pub fn install(sh: &Shell, programs: &[Program]) -> Result<()> {
     let missing = programs.iter().filter(|program| program.find().is_err());
-    let mut packages: Vec<_> = missing.map(|program| program.package).collect();
+    let from_debian = missing.filter(|program| program.conda_packages().is_none());
+    let mut packages: Vec<_> = from_debian.map(|program| program.package).collect();
     packages.dedup();
     setup::try_install(sh, &packages)?;
+    for program in programs {
+        if let Some(packages) = program.conda_packages() {
+            setup::conda_environment(sh, program.package, packages)?;
+        }
+    }
     programs.iter().try_for_each(|program| program.find().map(drop))
 }

@@ -50,7 +50,8 @@ pub fn test_languages(sh: &Shell, tally: &mut Tally) -> Result<()> {
 
 /// Installs every store's server, where it can.
 pub fn install(sh: &Shell) -> Result<()> {
-    let programs = Kind::ALL.iter().flat_map(|kind| kind.programs()).copied();
+    let programs =
+        Kind::ALL.iter().chain([&Kind::MariaDb]).flat_map(|kind| kind.programs()).copied();
     super::install(sh, &programs.chain([Program::OPENSSL, Program::PGBOUNCER]).collect::<Vec<_>>())
 }
 

@@ -1,7 +1,8 @@
-//! The five stores, and what differs between them.
+//! The stores, and what differs between them.
 
 pub(crate) mod etcd;
 mod files;
+mod mysql;
 pub(crate) mod postgres;
 mod redis;
 pub(crate) mod zookeeper;
@@ -11,6 +12,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+pub(crate) use self::mysql::Flavour;
 pub(crate) use self::postgres::psql;
 pub(crate) use self::redis::redis_cli;
 use crate::process::Process;
@@ -21,20 +23,25 @@ use crate::{Program, Url};
 pub enum Kind {
     Files,
     Etcd,
+    MariaDb,
+    MySql,
     Postgres,
     Redis,
     ZooKeeper,
 }
 
 impl Kind {
-    pub const ALL: [Self; 5] =
-        [Self::Files, Self::Etcd, Self::Postgres, Self::Redis, Self::ZooKeeper];
+    /// One for each back end, so MariaDB is left out.
+    pub const ALL: [Self; 6] =
+        [Self::Files, Self::Etcd, Self::MySql, Self::Postgres, Self::Redis, Self::ZooKeeper];
 
     /// What must be installed.
     pub fn programs(self) -> &'static [Program] {
         match self {
             Self::Files => &[],
             Self::Etcd => &[Program::ETCD, Program::ETCDCTL],
+            Self::MariaDb => &[Program::MARIADBD, Program::MARIADB_INSTALL_DB, Program::MARIADB],
+            Self::MySql => &[Program::MYSQLD, Program::MYSQL],
             Self::Postgres => &[Program::INITDB, Program::POSTGRES, Program::PSQL],
             Self::Redis => &[Program::REDIS, Program::REDIS_CLI],
             Self::ZooKeeper => {
@@ -48,6 +55,7 @@ impl Kind {
         match self {
             Self::Files => Url::new("file"),
             Self::Etcd => Url::new("etcd"),
+            Self::MariaDb | Self::MySql => Url::new("mysql").path("/shop"),
             Self::Postgres => Url::new("postgres").path("/postgres"),
             Self::Redis => Url::new("redis"),
             Self::ZooKeeper => Url::new("zookeeper"),
@@ -58,6 +66,8 @@ impl Kind {
         match self {
             Self::Files => &files::Files,
             Self::Etcd => &etcd::Etcd,
+            Self::MariaDb => &Flavour::MariaDb,
+            Self::MySql => &Flavour::MySql,
             Self::Postgres => &postgres::Postgres,
             Self::Redis => &redis::Redis,
             Self::ZooKeeper => &zookeeper::ZooKeeper,
@@ -70,6 +80,8 @@ impl fmt::Display for Kind {
         f.pad(match self {
             Self::Files => "files",
             Self::Etcd => "etcd",
+            Self::MariaDb => "MariaDB",
+            Self::MySql => "MySQL",
             Self::Postgres => "PostgreSQL",
             Self::Redis => "Redis",
             Self::ZooKeeper => "ZooKeeper",

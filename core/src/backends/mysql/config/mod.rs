@@ -38,5 +38,10 @@ pub(super) fn parse(url: &mut Url) -> Result<Config> {
     let shown = utf8_percent_encode(&database, NON_ALPHANUMERIC).to_string().replace("%5F", "_");
     url.shown_tail = format!("/{shown}");
     url.options.discard(&IGNORED_OPTIONS.join(" "));
-    Ok(Config { security: security::parse(url)?, user, password: Password::from_url(url)?, database })
+    Ok(Config {
+        security: security::parse(url)?,
+        user,
+        password: Password::from_url(url)?,
+        database,
+    })
 }

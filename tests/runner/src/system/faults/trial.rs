@@ -49,7 +49,7 @@ pub struct Goal {
 pub fn span_ms(kind: Kind) -> u64 {
     match kind {
         Kind::Files | Kind::Redis => 600,
-        Kind::Etcd | Kind::Postgres => 1000,
+        Kind::Etcd | Kind::MariaDb | Kind::MySql | Kind::Postgres => 1000,
         Kind::ZooKeeper => 2000,
     }
 }
