@@ -114,7 +114,7 @@ impl LayoutOption {
 /// The `--leaser` flag of an operator's command.
 #[derive(Args)]
 pub struct StoreOption {
-    /// The store: local, file:///dir, or an etcd, postgres, redis or zookeeper URL
+    /// The store: local, file:///dir, or an etcd, mysql, postgres, redis or zookeeper URL
     #[arg(long, env = "SNOWMINT_LEASER", hide_env_values = true, default_value = DEFAULT_LEASER)]
     pub leaser: String,
 }

@@ -62,7 +62,8 @@ class PackageTest : Suite() {
 
     @Test
     fun `every store is built in`() {
-        val paths = mapOf("etcd" to "", "postgres" to "/db", "redis" to "", "zookeeper" to "/ids")
+        val paths =
+            mapOf("etcd" to "", "mysql" to "/db", "postgres" to "/db", "redis" to "", "zookeeper" to "/ids")
         for ((scheme, path) in paths) {
             // A lazy generator checks its leaser, and connects to nothing.
             Snowflake.builder().lazy(true).open("$scheme://app:secret@127.0.0.1:1$path").use {

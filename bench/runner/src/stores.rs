@@ -16,7 +16,8 @@ Open: the median time from `open` to the first ID, of 101, on loopback without T
 An ID: the median of 1,001 bursts of 4,000 calls, with the stores taking turns.
 Load: derived for 1,024 settled holders with the default ttl of 300 s. 32 real ones with a ttl of
   2 s run for 10 s, and their rates are multiplied by 1,024/32 and by 2/300. Writes are counted by
-  the server: etcd's revisions, PostgreSQL's transaction IDs, Redis's HSETs, ZooKeeper's zxids.";
+  the server: etcd's revisions, MySQL's INSERTs and UPDATEs, PostgreSQL's transaction IDs, Redis's
+  HSETs, ZooKeeper's zxids.";
 
 pub fn run(sh: &Shell) -> Result<()> {
     // The benchmark itself says which store it has to leave out.

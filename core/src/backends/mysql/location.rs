@@ -12,10 +12,11 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::sql::{identifier, text_literal};
+use super::sql::identifier;
 use super::wire::Wire;
 use crate::Code;
 use crate::net::error::{ServerError, ServerResult};
+use crate::system::entropy;
 
 const OWN_DATABASE: &str = "snowmint";
 const FALLBACK_TABLE: &str = "snowmint_records";
@@ -31,6 +32,8 @@ const GUARD_DEFINITION: &str = "\
     () SQL SECURITY INVOKER COMMENT 'Keeps snowmint from replacing a pool that was dropped' \
     BEGIN END";
 
+const NO_SUCH_DATABASE: &str = "1049";
+const NO_SUCH_TABLE: &str = "1146";
 const PROCEDURE_EXISTS: &str = "1304";
 const NO_SUCH_PROCEDURE: &str = "1305";
 
@@ -47,35 +50,15 @@ pub(super) struct Tables {
     own: String,
     fallback: String,
     guard: String,
-    /// Gives the engine and the primary key of each table, and then whether the guard exists.
-    state_query: String,
     has_warned_of_guard: AtomicBool,
 }
 
 impl Tables {
     pub(super) fn of(database: &str) -> Self {
-        let own_table = own_table(database);
-        let describe = |database, table| {
-            let (database, table) = (text_literal(database), text_literal(table));
-            let is_it = format!("table_schema = {database} AND table_name = {table}");
-            format!(
-                "(SELECT COALESCE(engine, 'a view') FROM information_schema.tables WHERE {is_it}), \
-                 (SELECT LOWER(GROUP_CONCAT(column_name ORDER BY seq_in_index)) \
-                   FROM information_schema.statistics WHERE {is_it} AND index_name = 'PRIMARY')"
-            )
-        };
-        let state_query = format!(
-            "SELECT {}, {}, (SELECT COUNT(*) FROM information_schema.routines \
-               WHERE routine_schema = {} AND routine_name = '{GUARD}')",
-            describe(OWN_DATABASE, &own_table),
-            describe(database, FALLBACK_TABLE),
-            text_literal(database)
-        );
         Self {
-            own: format!("{OWN_DATABASE}.{}", identifier(&own_table)),
+            own: format!("{OWN_DATABASE}.{}", identifier(&own_table(database))),
             fallback: format!("{}.{FALLBACK_TABLE}", identifier(database)),
             guard: format!("{}.{GUARD}", identifier(database)),
-            state_query,
             has_warned_of_guard: false.into(),
         }
     }
@@ -83,76 +66,74 @@ impl Tables {
     /// `None` only if the URL is known never to have had a pool.
     pub(super) fn locate(&self, wire: &mut Wire) -> ServerResult<Option<Location<'_>>> {
         let Self { own, fallback, guard, .. } = self;
-        if let Some(location) = self.find_table(wire)? {
-            return Ok(Some(location));
-        }
-        // Only a call tells a guard that is missing from one that this user may not see.
-        match wire.run(&format!("CALL {guard}()")) {
-            Err(error) if error.is_rejected_with(NO_SUCH_PROCEDURE) => return Ok(None),
-            called => called?,
-        };
-        // A rival may have made both since we looked.
-        self.find_table(wire)?.map(Some).ok_or_else(|| {
-            ServerError::new(
-                Code::StoreUnsafe,
-                format!(
-                    "has had a pool for this URL, but shows this user neither {own} nor \
-                     {fallback}, and a new pool would repeat IDs"
-                ),
-                "if the first table exists, grant the user SELECT, INSERT and UPDATE on it; if the \
-                 pool was dropped, as by a migration tool, follow docs/mysql.md",
-            )
-        })
-    }
-
-    fn find_table(&self, wire: &mut Wire) -> ServerResult<Option<Location<'_>>> {
-        let Self { own, fallback, .. } = self;
-        let row = wire.run(&self.state_query)?.pop().unwrap_or_default();
-        let [own_engine, own_key, fallback_engine, fallback_key, guards] = &row[..] else {
-            return Err(ServerError::garbled());
-        };
-        let refuse =
-            |cause: String, remedy| Err(ServerError::new(Code::StoreUnsafe, cause, remedy));
-        let (table, engine, key) = match (own_engine.is_empty(), fallback_engine.is_empty()) {
-            (true, true) => return Ok(None),
-            (false, true) => (own, own_engine, own_key),
-            (true, false) => (fallback, fallback_engine, fallback_key),
-            (false, false) => {
-                return refuse(
-                    format!(
+        // The guard first, since a rival that is creating the pool makes it last.
+        let has_guard = definition(wire, "PROCEDURE", guard)?.is_some();
+        let (table, definition) =
+            match (definition(wire, "TABLE", own)?, definition(wire, "TABLE", fallback)?) {
+                (Some(definition), None) => (own, definition),
+                (None, Some(definition)) => (fallback, definition),
+                (Some(_), Some(_)) => {
+                    let cause = format!(
                         "has two pools for this URL, {own} and {fallback}, which can repeat each \
                          other's IDs"
-                    ),
-                    "merge them as docs/mysql.md says",
-                );
-            }
-        };
-        if !engine.eq_ignore_ascii_case(b"InnoDB") {
-            return refuse(
-                format!("can lose writes, as {table} is not an InnoDB table"),
-                "run ALTER TABLE on it with ENGINE = InnoDB",
-            );
+                    );
+                    return Err(refusal(cause, "merge them as docs/mysql.md says"));
+                }
+                (None, None) if has_guard => return Err(self.missing_table()),
+                (None, None) => return self.check_guard_would_show(wire).map(|()| None),
+            };
+        if !definition.contains("\n) engine=innodb") {
+            let cause = format!("can lose writes, as {table} is not an InnoDB table");
+            return Err(refusal(cause, "run ALTER TABLE on it with ENGINE = InnoDB"));
         }
-        if key != b"namespace,name" {
-            return refuse(
-                format!("can grant a worker twice, as {table} lacks its primary key"),
-                "give it the PRIMARY KEY (namespace, name)",
-            );
+        if !definition.contains("\n  primary key (`namespace`,`name`)") {
+            let cause = format!("can grant a worker twice, as {table} lacks its primary key");
+            return Err(refusal(cause, "give it the PRIMARY KEY (namespace, name)"));
         }
-        Ok(Some(Location { table, has_guard: guards != b"0" }))
+        Ok(Some(Location { table, has_guard }))
     }
 
-    /// Makes the table in the best place that the user's privileges allow, unless a rival has.
+    fn missing_table(&self) -> ServerError {
+        let Self { own, fallback, .. } = self;
+        refusal(
+            format!(
+                "has had a pool for this URL, but shows this user neither {own} nor {fallback}, \
+                 and a new pool would repeat IDs"
+            ),
+            "if the first table exists, grant the user SELECT, INSERT and UPDATE on it; if the \
+             pool was dropped, as by a migration tool, follow docs/mysql.md",
+        )
+    }
+
+    /// Only a call tells a procedure that is missing from one that this user may not see. We call
+    /// one that nobody has, because the guard's body could be anyone's.
+    fn check_guard_would_show(&self, wire: &mut Wire) -> ServerResult<()> {
+        let suffix = entropy::random_below(u64::MAX)
+            .map_err(|_| ServerError::unavailable("cannot be checked without random numbers"))?;
+        match wire.run(&format!("CALL {}_{suffix}()", self.guard)) {
+            Err(error) if error.is_rejected_with(NO_SUCH_PROCEDURE) => Ok(()),
+            Err(error) if error.code == Code::StoreDenied => Err(ServerError::new(
+                Code::StoreDenied,
+                "shows this user no pool, and without EXECUTE it cannot tell whether there is one",
+                "give the user the privileges that docs/mysql.md lists",
+            )),
+            called => Err(called.err().unwrap_or_else(ServerError::garbled)),
+        }
+    }
+
+    /// Makes the pool, unless a rival does. `None` if that rival has failed.
     pub(super) fn create(&self, wire: &mut Wire) -> ServerResult<Option<Location<'_>>> {
         // Each definition commits by itself, so only a lock keeps two users from making a table
         // each. After an error it ends with the connection.
-        if wire.run("SELECT GET_LOCK('snowmint', 5)")? != [[b"1"]] {
-            return Err(ServerError::unavailable("is still creating a pool for another client"));
+        if wire.run("SELECT GET_LOCK('snowmint', 0)")? != [[b"1"]] {
+            // In one statement, so that a fleet does not queue for each other's round trips.
+            wire.run("DO GET_LOCK('snowmint', 5), RELEASE_LOCK('snowmint')")?;
+            return self.locate(wire);
         }
         let mut location = self.locate(wire)?;
         if location.is_none() {
             self.create_table(wire)?;
-            location = self.find_table(wire)?;
+            location = self.locate(wire)?;
         }
         if let Some(location) = &mut location {
             self.guard(wire, location)?;
@@ -161,6 +142,7 @@ impl Tables {
         Ok(location)
     }
 
+    /// In the best place that the user's privileges allow.
     fn create_table(&self, wire: &mut Wire) -> ServerResult<()> {
         let Self { own, fallback, .. } = self;
         let is_allowed = |outcome: ServerResult<_>| match outcome {
@@ -203,6 +185,21 @@ impl Tables {
         }
         Ok(())
     }
+}
+
+/// In lower case, or `None` if this user sees no such thing. `information_schema` would take ten
+/// times as long.
+fn definition(wire: &mut Wire, kind: &str, name: &str) -> ServerResult<Option<String>> {
+    let absent = [NO_SUCH_DATABASE, NO_SUCH_TABLE, NO_SUCH_PROCEDURE];
+    match wire.run(&format!("SHOW CREATE {kind} {name}")) {
+        Err(error) if absent.iter().any(|code| error.is_rejected_with(code)) => Ok(None),
+        Err(error) if error.code == Code::StoreDenied => Ok(None),
+        rows => Ok(Some(String::from_utf8_lossy(&rows?.concat().concat()).to_ascii_lowercase())),
+    }
+}
+
+fn refusal(cause: String, remedy: &'static str) -> ServerError {
+    ServerError::new(Code::StoreUnsafe, cause, remedy)
 }
 
 /// A name that MySQL takes, and that no other database's table has.

@@ -27,7 +27,7 @@ use crate::text::digits;
 const SET_UP_SESSION: &str = "\
     SET NAMES utf8mb4, SESSION autocommit = 1, \
       SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', \
-      SESSION sql_select_limit = 18446744073709551615, \
+      SESSION sql_select_limit = 18446744073709551615, SESSION sql_quote_show_create = 1, \
       SESSION innodb_lock_wait_timeout = 5, SESSION lock_wait_timeout = 5; \
     COMMIT AND NO CHAIN NO RELEASE; \
     SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ";

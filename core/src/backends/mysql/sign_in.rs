@@ -152,6 +152,9 @@ impl Login<'_> {
 
     fn finish(&mut self, wire: &mut Wire) -> ServerResult<()> {
         let mut reply = wire.receive()?;
+        if reply == [SWITCH_PLUGIN] {
+            return Err(unknown_plugin(&AuthPlugin::MysqlOldPassword));
+        }
         if reply.first() == Some(&SWITCH_PLUGIN) {
             let request = ParseBuf(&reply).parse::<AuthSwitchRequest>(())?;
             let plugin = request.auth_plugin();

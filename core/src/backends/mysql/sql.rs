@@ -9,11 +9,6 @@ pub(super) fn literal(bytes: impl AsRef<[u8]>) -> String {
     }
 }
 
-/// Text, to compare with a name in `information_schema`.
-pub(super) fn text_literal(text: &str) -> String {
-    format!("_utf8mb4 {}", hexadecimal(text.as_bytes()))
-}
-
 pub(super) fn identifier(name: &str) -> String {
     format!("`{}`", name.replace('`', "``"))
 }

@@ -65,7 +65,7 @@ impl Default for Builder {
 
 impl Snowflake {
     /// A generator with the default options, on a worker from `leaser`: `"local"`,
-    /// `"file:///dir"`, `"fixed:7"`, the URL of a store whose cargo feature is on (`etcd`,
+    /// `"file:///dir"`, `"fixed:7"`, the URL of a store whose cargo feature is on (`etcd`, `mysql`,
     /// `postgres`, `redis`, `zookeeper`), that of a `snowmint serve` node (`http`), or your own
     /// [`Leaser`](crate::Leaser).
     pub fn open(leaser: impl IntoLeaser) -> Result<Self> {

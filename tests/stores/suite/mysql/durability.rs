@@ -18,7 +18,7 @@ on_mysql_and_mariadb! {
         }
 
         server.sql(&format!("SET GLOBAL {flush} = 2;")).unwrap();
-        holder.advance(SPAN_OVER_MS);
+        holder.advance(holder.ids.stats().lease_remaining_ms + 1);
         assert_fails(holder.ids.next_id(), Code::LeaseExpired, &["store_unsafe"]);
         server.sql(&format!("SET GLOBAL {flush} = 1;")).unwrap();
         holder.recover();

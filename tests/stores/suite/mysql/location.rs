@@ -107,6 +107,7 @@ on_mysql_and_mariadb! {
         let server = Server::start(kind).unwrap();
         server.sql(&format!("DROP USER app; CREATE USER app; {}", manual_sql(1))).unwrap();
         assert_works(server.url());
+        assert_eq!(LOG.line_with(&["`shop`.snowmint_guard"]), None);
 
         server.sql("CREATE DATABASE bare; GRANT SELECT, INSERT, UPDATE ON bare.* TO app;
             CREATE TABLE bare.snowmint_records LIKE snowmint.records_shop;").unwrap();

@@ -23,7 +23,7 @@ on_mysql_and_mariadb! {
             "--character-set-server=gbk",
             "--default-time-zone=+09:00",
             "--transaction-isolation=READ-UNCOMMITTED",
-            "--init-connect=SET NAMES gbk, sql_select_limit = 1, sql_safe_updates = 1; START TRANSACTION",
+            "--init-connect=SET NAMES gbk, sql_select_limit = 1, sql_safe_updates = 1, sql_quote_show_create = 0; START TRANSACTION",
         ]);
         assert_works(server.url());
         let _held = ["1", "2"].map(|worker| open(Snowflake::builder().namespace("two").workers(worker), server.url()));
