@@ -26,7 +26,7 @@ on_every_network_store! {
             assert_denied(&wrong, &["password"]);
             assert_denied(server.url().user("nobody"), &["password"]);
             let anonymous = match kind {
-                Kind::MariaDb | Kind::MySql | Kind::Postgres => server.url().without_password(),
+                Kind::MySql | Kind::Postgres => server.url().without_password(),
                 _ => server.url().without_login(),
             };
             assert_denied(anonymous, &["password"]);

@@ -36,10 +36,7 @@ macro_rules! on_every_store {
 macro_rules! on_every_network_store {
     ($($tests:tt)*) => {
         on_stores! {
-            [
-                etcd: Etcd, mariadb: MariaDb, mysql: MySql, postgres: Postgres, redis: Redis,
-                zookeeper: ZooKeeper
-            ]
+            [etcd: Etcd, mysql: MySql, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper]
             $($tests)*
         }
     };

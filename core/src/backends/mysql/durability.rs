@@ -13,13 +13,13 @@ const SHOW_SETTINGS: &str = "\
 
 /// Few users may run the second statement. So the first waits for the oldest position of the
 /// source's log, which gives NULL unless the server is applying a log of that name. MariaDB skips
-/// the comment, and has `Slaves_running` instead.
+/// that comment, and has `Slaves_running` instead. Only it runs the last, for its named sources.
 const SHOW_SOURCES: &str = "\
     SELECT 1 FROM DUAL WHERE FALSE /*!80026 OR COALESCE( \
       SOURCE_POS_WAIT('binlog.0', 0, 0.001), SOURCE_POS_WAIT('mysql-bin.0', 0, 0.001), \
       SOURCE_POS_WAIT(CONCAT(SUBSTRING_INDEX(@@log_bin_basename, '/', -1), '.0'), 0, 0.001) \
     ) IS NOT NULL */; \
-    SHOW REPLICA STATUS";
+    SHOW REPLICA STATUS; /*M! SHOW ALL REPLICAS STATUS */";
 
 const NEEDS_PRIVILEGE: &str = "1227";
 const HAS_SEVERAL_SOURCES: &str = "3079";

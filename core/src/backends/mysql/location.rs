@@ -9,9 +9,6 @@
 //! those tools leave procedures alone. It is made after the table and before the first record, and
 //! no table is made while it exists. So a URL never leads to a second pool.
 
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-
 use super::sql::identifier;
 use super::wire::Wire;
 use crate::Code;
@@ -50,7 +47,6 @@ pub(super) struct Tables {
     own: String,
     fallback: String,
     guard: String,
-    has_warned_of_guard: AtomicBool,
 }
 
 impl Tables {
@@ -59,7 +55,6 @@ impl Tables {
             own: format!("{OWN_DATABASE}.{}", identifier(&own_table(database))),
             fallback: format!("{}.{FALLBACK_TABLE}", identifier(database)),
             guard: format!("{}.{GUARD}", identifier(database)),
-            has_warned_of_guard: false.into(),
         }
     }
 
@@ -165,25 +160,27 @@ impl Tables {
         Ok(())
     }
 
-    /// Makes the guard if it is missing. A pool works without one, so a denial only warns.
+    /// Makes the guard if it is missing. Without it, a user that cannot see the table makes another.
     pub(super) fn guard(&self, wire: &mut Wire, location: &mut Location<'_>) -> ServerResult<()> {
-        if location.has_guard || self.has_warned_of_guard.load(Relaxed) {
+        if location.has_guard {
             return Ok(());
         }
         let (guard, table) = (&self.guard, location.table);
         match wire.run(&format!("CREATE PROCEDURE {guard} {GUARD_DEFINITION}")) {
-            Err(error) if error.code == Code::StoreDenied => {
-                if !self.has_warned_of_guard.swap(true, Relaxed) {
-                    log::warn!(
-                        "this user can neither see nor create the procedure {guard}, without which \
-                         a new pool could replace {table} unnoticed; run the SQL of docs/mysql.md"
-                    );
-                }
+            Err(error) if error.code == Code::StoreDenied => Err(ServerError::new(
+                Code::StoreDenied,
+                format!(
+                    "lets this user neither see nor create the procedure {guard}, without which a \
+                     second pool could take the place of {table}"
+                ),
+                "give the user the privileges that docs/mysql.md lists",
+            )),
+            Err(error) if !error.is_rejected_with(PROCEDURE_EXISTS) => Err(error),
+            _ => {
+                location.has_guard = true;
+                Ok(())
             }
-            Err(error) if !error.is_rejected_with(PROCEDURE_EXISTS) => return Err(error),
-            _ => location.has_guard = true,
         }
-        Ok(())
     }
 }
 

@@ -66,6 +66,13 @@ on_mysql_and_mariadb! {
         assert_unsafe(&both, &["RESET REPLICA ALL"]);
         replica.sql("RESET REPLICA ALL;").unwrap();
         assert_eq!(ticket(&both), 3);
+
+        if kind == Kind::MariaDb {
+            let port = primary.address().port();
+            let named = format!("CHANGE MASTER 'a' TO MASTER_HOST = '127.0.0.1', MASTER_PORT = {port};");
+            replica.sql(&named).unwrap();
+            assert_unsafe(&both, &["replica"]);
+        }
     }
 }
 

@@ -107,12 +107,17 @@ on_mysql_and_mariadb! {
         let server = Server::start(kind).unwrap();
         server.sql(&format!("DROP USER app; CREATE USER app; {}", manual_sql(1))).unwrap();
         assert_works(server.url());
-        assert_eq!(LOG.line_with(&["`shop`.snowmint_guard"]), None);
+    }
 
-        server.sql("CREATE DATABASE bare; GRANT SELECT, INSERT, UPDATE ON bare.* TO app;
-            CREATE TABLE bare.snowmint_records LIKE snowmint.records_shop;").unwrap();
-        assert_eq!(ticket(server.url().path("/bare")), 1);
-        assert!(LOG.line_with(&["WARN", "`bare`.snowmint_guard", "unnoticed"]).is_some());
+    fn no_record_is_written_without_the_guard(kind: Kind) {
+        let server = Server::start(kind).unwrap();
+        server.sql("REVOKE CREATE ROUTINE ON shop.* FROM app;").unwrap();
+        for _ in ["a new pool", "the table that was left"] {
+            assert_refused(Snowflake::builder(), server.url(), Code::StoreDenied, &["snowmint_guard"]);
+        }
+        assert_eq!(server.sql("SELECT COUNT(*) FROM snowmint.records_shop;").unwrap(), "0\n");
+        server.sql("GRANT CREATE ROUTINE ON shop.* TO app;").unwrap();
+        assert_works(server.url());
     }
 
     fn a_pool_is_moved_under_a_holder_and_a_second_one_is_merged(kind: Kind) {
