@@ -83,11 +83,21 @@ pub(crate) fn open(
     let mut url = Url::parse(scheme, rest, default_port)?;
     let backend = new_backend(&mut url)?;
     let (name, hosts) = url.finish()?;
-    let timeout = endpoint::timeout(&hosts, timeouts.acquire_timeout, timeouts.ttl);
-    Ok(Box::new(NetworkStore { backend, hosts, name, timeout, preferred: 0.into() }))
+    Ok(Box::new(NetworkStore::new(backend, hosts, name, timeouts)))
 }
 
 impl NetworkStore {
+    /// `name` describes it, and holds no secret.
+    pub(crate) fn new(
+        backend: Box<dyn Backend>,
+        hosts: Vec<Address>,
+        name: String,
+        timeouts: Timeouts,
+    ) -> Self {
+        let timeout = endpoint::timeout(&hosts, timeouts.acquire_timeout, timeouts.ttl);
+        Self { backend, hosts, name, timeout, preferred: 0.into() }
+    }
+
     pub(crate) fn relocate(&self) -> Result<Relocated> {
         let mut failover = self.failover();
         let deadline = failover.deadline.clone();

@@ -12,6 +12,8 @@ mod url;
 
 #[cfg(any(feature = "http", all(feature = "__network", not(target_family = "wasm"))))]
 pub(crate) use self::address::{Address, timeout};
+#[cfg(all(feature = "__network", not(target_family = "wasm")))]
+pub(crate) use self::options::Options;
 pub(crate) use self::scheme::split_scheme;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) use self::timeouts::Timeouts;

@@ -26,7 +26,7 @@ fn plain(key: &str) -> String {
 }
 
 impl Options {
-    pub(super) fn parse(query: &str) -> Result<Self> {
+    pub(crate) fn parse(query: &str) -> Result<Self> {
         let (mut given, mut follows_password) = (Vec::new(), false);
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
@@ -74,7 +74,7 @@ impl Options {
     }
 
     /// Refuses what no back end took.
-    pub(super) fn finish(self, scheme: &str) -> Result<()> {
+    pub(crate) fn finish(self, scheme: &str) -> Result<()> {
         let Some(Given { key, may_be_secret, .. }) = self.given.first() else { return Ok(()) };
         let option = match may_be_secret {
             true => "an unknown option, which is not shown as it may be part of a password".into(),

@@ -1,4 +1,4 @@
-//! As much HTTP/1.1 as etcd's JSON gateway and `snowmint serve` need, on one connection.
+//! As much HTTP/1.1 as etcd's gateway, Kubernetes and `snowmint serve` need, on one connection.
 //!
 //! `httparse` parses, and the framing is written out. `ureq-proto` could do the framing, but version
 //! 0.7 hands every byte that it sends or receives to `log` at the trace level, also those of a header
@@ -6,6 +6,9 @@
 //! password and each lease's token, and a library cannot turn that off.
 
 use std::io::BufReader;
+use std::ops::RangeInclusive;
+
+use jiff::fmt::rfc2822::DateTimeParser;
 
 use super::error::{ServerError, ServerResult};
 use super::reply_limit::ReplyLimit;
@@ -31,6 +34,13 @@ impl Response {
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
         let found = self.headers.iter().find(|(given, _)| given.eq_ignore_ascii_case(name));
         found.map(|(_, value)| value.as_str())
+    }
+
+    /// The server's clock in Unix milliseconds, by the `Date` header, which has whole seconds.
+    pub(crate) fn clock_ms(&self) -> ServerResult<RangeInclusive<u64>> {
+        let time = self.header("Date").and_then(|it| DateTimeParser::new().parse_timestamp(it).ok());
+        let second_ms = time.ok_or_else(ServerError::garbled)?.as_millisecond().max(0) as u64;
+        Ok(second_ms..=second_ms + 999)
     }
 }
 

@@ -4,7 +4,7 @@
 #![cfg_attr(not(feature = "all-stores"), allow(dead_code))]
 
 pub(crate) mod error;
-#[cfg(any(feature = "etcd", feature = "http"))]
+#[cfg(any(feature = "etcd", feature = "http", feature = "kubernetes"))]
 pub(crate) mod http;
 pub(crate) mod password;
 pub(crate) mod reply_limit;

@@ -42,7 +42,8 @@ impl Password {
     }
 }
 
-fn read_file(path: &Path) -> io::Result<String> {
+/// The one line of a file that holds a secret.
+pub(crate) fn read_file(path: &Path) -> io::Result<String> {
     // A pipe could block past the deadline, and would be empty for the next connection.
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() || metadata.len() > MAX_PARSED_BYTES as u64 {

@@ -18,8 +18,12 @@ pub(crate) const LEASER_FORMS: &str = r#""local", "file:///dir", "fixed:7", a st
 macro_rules! network_stores {
     ($($module:ident, $feature:literal, $port:literal, [$($scheme:literal),+];)*) => {
         /// Each scheme of a URL, and the cargo feature that adds it.
-        const SCHEMES: &[(&str, &str)] =
-            &[$($(($scheme, $feature),)+)* ("http", "http"), ("https", "http")];
+        const SCHEMES: &[(&str, &str)] = &[
+            $($(($scheme, $feature),)+)*
+            ("kubernetes", "kubernetes"),
+            ("http", "http"),
+            ("https", "http"),
+        ];
 
         /// `None` if this build has no store for `scheme`.
         #[cfg(not(target_family = "wasm"))]
@@ -37,6 +41,9 @@ macro_rules! network_stores {
                         Some(crate::backends::network::open(scheme, rest, $port, backend, timeouts))
                     }
                 )*
+                // Its URL has a namespace where the others have hosts.
+                #[cfg(feature = "kubernetes")]
+                "kubernetes" => Some(crate::backends::kubernetes::open(rest, timeouts)),
                 _ => None,
             }
         }

@@ -7,7 +7,6 @@ use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use jiff::fmt::rfc2822::DateTimeParser;
 use serde_json::{Value as Json, json};
 
 use self::response::{Pair, Response};
@@ -212,13 +211,7 @@ impl Session for Client<'_> {
         Ok(self.ask("kv/txn", &request, ReplyLimit::for_record)?.succeeded)
     }
 
-    /// The `Date` header, to a second.
     fn clock_ms(&mut self) -> Result<RangeInclusive<u64>, BoxError> {
-        let response = self.http.call("GET /version", None, "", ReplyLimit::for_record())?;
-        let date = response.header("Date").ok_or_else(ServerError::garbled)?;
-        let time =
-            DateTimeParser::new().parse_timestamp(date).map_err(|_| ServerError::garbled())?;
-        let second_ms = time.as_millisecond().max(0) as u64;
-        Ok(second_ms..=second_ms + 999)
+        Ok(self.http.call("GET /version", None, "", ReplyLimit::for_record())?.clock_ms()?)
     }
 }

@@ -3,27 +3,28 @@
 
 #[cfg(feature = "postgres")]
 mod binding;
+mod source;
 mod verifier;
 
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustls::client::danger::ServerCertVerifier;
 use rustls::client::{WantsClientCert, WebPkiServerVerifier};
 use rustls::crypto::{self, CryptoProvider};
-use rustls::pki_types::pem::{self, PemObject};
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::pki_types::pem;
+use rustls::pki_types::{CertificateDer, ServerName};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, ClientConnection, ConfigBuilder, RootCertStore, StreamOwned};
 
+pub(crate) use self::source::Pem;
 use self::verifier::{AnyIssuer, OwnRoots};
 use super::error::{ServerError, ServerResult};
 use super::socket::{Stream, has_hung_up};
-use crate::endpoint::{Address, Url};
-use crate::error::{Code, Result, bail, error};
+use crate::endpoint::{Address, Options, Url};
+use crate::error::{Result, bail};
 
-/// How much of the server's certificate is checked. Only PostgreSQL's modes ask for less than all.
+/// How much of the server's certificate is checked. PostgreSQL and a kubeconfig can ask for less.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
 pub(crate) enum Check {
@@ -37,33 +38,40 @@ pub(crate) enum Check {
 pub(crate) struct Tls {
     check: Check,
     /// `None` for the system's roots.
-    pub(crate) authority: Option<PathBuf>,
-    identity: Option<(PathBuf, PathBuf)>,
+    pub(crate) authority: Option<Pem>,
+    identity: Option<(Pem, Pem)>,
     /// Whether any roots were named, if only the system's.
     pub(crate) has_root: bool,
 }
 
 impl Tls {
+    /// `identity` is a client's certificate and its key.
+    pub(crate) fn new(authority: Option<Pem>, identity: Option<(Pem, Pem)>) -> Self {
+        Self { check: Check::IssuerAndName, has_root: authority.is_some(), authority, identity }
+    }
+
     pub(crate) fn from_url(url: &mut Url) -> Result<Self> {
+        Self::from_options(&mut url.options)
+    }
+
+    pub(crate) fn from_options(options: &mut Options) -> Result<Self> {
         // The other names are redis-py's.
-        let root = url.options.take_any("sslrootcert", &["ssl_ca_certs"])?;
-        let cert = url.options.take_any("sslcert", &["ssl_certfile"])?;
-        let key = url.options.take_any("sslkey", &["ssl_keyfile"])?;
+        let root = options.take_any("sslrootcert", &["ssl_ca_certs"])?;
+        let cert = options.take_any("sslcert", &["ssl_certfile"])?;
+        let key = options.take_any("sslkey", &["ssl_keyfile"])?;
         if key.is_some() && cert.is_none() {
             bail!(InvalidArgument, "the leaser sets `sslkey` alone; set `sslcert` too");
         }
         let identity =
-            |cert: &String| -> Result<_> { Ok((file(cert)?, file(key.as_ref().unwrap_or(cert))?)) };
-        let identity = cert.as_ref().map(identity).transpose()?;
-        let mut tls =
-            Self { check: Check::IssuerAndName, authority: None, identity, has_root: false };
+            |cert: &String| -> Result<_> { Ok((Pem::file(cert)?, Pem::file(key.as_ref().unwrap_or(cert))?)) };
+        let mut tls = Self::new(None, cert.as_ref().map(identity).transpose()?);
         root.map_or(Ok(()), |root| tls.trust(&root))?;
         Ok(tls)
     }
 
     /// `root` is a file, or `system`.
     pub(crate) fn trust(&mut self, root: &str) -> Result<()> {
-        self.authority = (root != "system").then(|| file(root)).transpose()?;
+        self.authority = (root != "system").then(|| Pem::file(root)).transpose()?;
         self.has_root = true;
         Ok(())
     }
@@ -72,7 +80,6 @@ impl Tls {
         self.has_root || self.identity.is_some()
     }
 
-    #[cfg(feature = "postgres")]
     pub(crate) fn checking(self, check: Check) -> Self {
         Self { check, ..self }
     }
@@ -127,8 +134,8 @@ impl Tls {
         let provider = Arc::new(crypto::ring::default_provider());
         let builder = self.verifying(&provider)?;
         let Some((cert, key)) = &self.identity else { return Ok(builder.with_no_client_auth()) };
-        let secret = PrivateKeyDer::from_pem_file(key).map_err(|cause| {
-            let mut error = unreadable(key, &cause);
+        let secret = key.key().map_err(|cause| {
+            let mut error = key.unusable(&cause);
             if key == cert && matches!(cause, pem::Error::NoItemsFound) {
                 error.remedy = "set `sslkey` to the client's key; if the file is the server's CA, \
                                 as in Prisma's URLs, write `sslrootcert` for `sslcert`";
@@ -136,9 +143,9 @@ impl Tls {
             error
         })?;
         let secret = provider.key_provider.load_private_key(secret);
-        let secret = secret.map_err(|_| unreadable(key, &pem::Error::NoItemsFound))?;
+        let secret = secret.map_err(|_| key.unusable(&pem::Error::NoItemsFound))?;
         // The server judges the certificate. rustls would refuse the version 1 that openssl makes.
-        let identity = SingleCertAndKey::from(CertifiedKey::new(certificates(cert)?, secret));
+        let identity = SingleCertAndKey::from(CertifiedKey::new(cert.certificates()?, secret));
         Ok(builder.with_client_cert_resolver(Arc::new(identity)))
     }
 
@@ -159,13 +166,13 @@ impl Tls {
                 store.add_parsable_certificates(system_roots()?);
                 return Ok(builder.with_root_certificates(store));
             }
-            (check, Some(path)) => {
-                let roots = certificates(path)?;
+            (check, Some(authority)) => {
+                let roots = authority.certificates()?;
                 store.add_parsable_certificates(roots.iter().cloned());
                 let standard =
                     WebPkiServerVerifier::builder_with_provider(store.into(), Arc::clone(provider))
                         .build()
-                        .map_err(|_| unreadable(path, &pem::Error::NoItemsFound))?;
+                        .map_err(|_| authority.unusable(&pem::Error::NoItemsFound))?;
                 Arc::new(OwnRoots { standard, roots, checks_name: check == Check::IssuerAndName })
             }
         };
@@ -211,15 +218,6 @@ impl Write for Secured {
     }
 }
 
-/// Absolute, because a daemon changes its folder.
-fn file(path: &str) -> Result<PathBuf> {
-    if path.contains("-----BEGIN") {
-        bail!(InvalidArgument, "a TLS option holds PEM text; put it in a file, and name that");
-    }
-    std::path::absolute(path)
-        .map_err(|_| error!(InvalidArgument, "a TLS option is empty; name a PEM file"))
-}
-
 #[cfg(not(target_os = "macos"))]
 fn system_roots() -> ServerResult<Vec<CertificateDer<'static>>> {
     Ok(rustls_native_certs::load_native_certs().certs)
@@ -230,27 +228,7 @@ fn system_roots() -> ServerResult<Vec<CertificateDer<'static>>> {
 #[cfg(target_os = "macos")]
 fn system_roots() -> ServerResult<Vec<CertificateDer<'static>>> {
     let named = std::env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty());
-    certificates(Path::new(&named.unwrap_or_else(|| "/etc/ssl/cert.pem".into())))
-}
-
-fn certificates(path: &Path) -> ServerResult<Vec<CertificateDer<'static>>> {
-    let all = CertificateDer::pem_file_iter(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-    all.and_then(|all| if all.is_empty() { Err(pem::Error::NoItemsFound) } else { Ok(all) })
-        .map_err(|error| unreadable(path, &error))
-}
-
-fn unreadable(path: &Path, error: &pem::Error) -> ServerError {
-    // The parser's own message may quote a line of a key.
-    let why = match error {
-        pem::Error::Io(error) => error.to_string(),
-        _ => "it holds nothing usable of that kind".to_owned(),
-    };
-    let remedy = "name readable PEM files, with a key that has no passphrase";
-    ServerError::new(
-        Code::InvalidArgument,
-        format!("needs {path:?}, which cannot be used: {why}"),
-        remedy,
-    )
+    Pem::File(named.unwrap_or_else(|| "/etc/ssl/cert.pem".into()).into()).certificates()
 }
 
 fn broken(error: rustls::Error) -> ServerError {
