@@ -1,5 +1,5 @@
 # Three nodes behind one address, for Kubernetes 1.30 or later. They lease their workers from the
-# store that the secret `snowmint` names, so the pods need no stable names and no volume.
+# pool of kubernetes-pool.yml, so the pods need no stable names, no volume and no other server.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -12,7 +12,7 @@ spec:
     metadata:
       labels: { app.kubernetes.io/name: snowmint }
     spec:
-      automountServiceAccountToken: false
+      serviceAccountName: snowmint
       # The variables for the service below would begin with SNOWMINT_, as the node's options do.
       enableServiceLinks: false
       # For the pause below, 10 seconds of open requests, and 5 to release the lease.
@@ -31,8 +31,7 @@ spec:
           args: [serve, --lazy]
           env:
             - name: SNOWMINT_LEASER
-              valueFrom:
-                secretKeyRef: { name: snowmint, key: leaser }
+              value: kubernetes://snowmint-pool
           ports:
             - { name: http, containerPort: 8080 }
           # A node without a lease gets no requests.
@@ -55,6 +54,11 @@ spec:
             allowPrivilegeEscalation: false
             capabilities: { drop: [ALL] }
             seccompProfile: { type: RuntimeDefault }
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: snowmint
 ---
 apiVersion: v1
 kind: Service

@@ -72,6 +72,12 @@ class PackageTest : Suite() {
     }
 
     @Test
+    fun `kubernetes is built in`() {
+        val leaser = "kubernetes://ids?server=https://127.0.0.1:1"
+        Snowflake.builder().lazy(true).open(leaser).use { assertEquals(leaser, it.stats().leaser) }
+    }
+
+    @Test
     fun `the manual's samples run`() {
         for (sample in setting("samples").split(",")) {
             val main = Class.forName(sample).getMethod("main", Array<String>::class.java)

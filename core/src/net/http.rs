@@ -38,7 +38,8 @@ impl Response {
 
     /// The server's clock in Unix milliseconds, by the `Date` header, which has whole seconds.
     pub(crate) fn clock_ms(&self) -> ServerResult<RangeInclusive<u64>> {
-        let time = self.header("Date").and_then(|it| DateTimeParser::new().parse_timestamp(it).ok());
+        let time =
+            self.header("Date").and_then(|it| DateTimeParser::new().parse_timestamp(it).ok());
         let second_ms = time.ok_or_else(ServerError::garbled)?.as_millisecond().max(0) as u64;
         Ok(second_ms..=second_ms + 999)
     }

@@ -34,7 +34,8 @@ impl ApiServer {
         if let Some(found) = is_usual(setup).then(|| idle().pop()).flatten() {
             return Ok(found);
         }
-        let own = Setup { tls: Tls::On, identity: setup.identity, ipv6: setup.ipv6, ..Setup::default() };
+        let own =
+            Setup { tls: Tls::On, identity: setup.identity, ipv6: setup.ipv6, ..Setup::default() };
         let site = Site::new(own)?;
         fs::write(site.file("tokens"), format!("{ADMIN_TOKEN},admin,admin,system:masters\n"))?;
         Ok(Self { processes: Vec::new(), site, etcd_site: Site::new(Setup::default())? })

@@ -10,6 +10,7 @@ use crate::process::run;
 use crate::{Identity, Program, USER};
 
 /// The PEM files of `authority`, `server`, `client`, `nameless`, `other-authority` and `stranger`.
+#[derive(Clone)]
 pub struct Certificates(PathBuf);
 
 impl Certificates {

@@ -1,6 +1,7 @@
 //! Real servers for tests: each gets its own loopback port and temporary folder, and ends when it
 //! is dropped. Nothing here knows how snowmint talks to them.
 
+mod api_server;
 mod canned;
 mod certificates;
 mod cluster;

@@ -85,6 +85,17 @@ impl Drop for Process {
     }
 }
 
+/// Repeats `action` until it succeeds.
+pub(crate) fn retry<T>(mut action: impl FnMut() -> Result<T>) -> Result<()> {
+    let started = Instant::now();
+    loop {
+        match action() {
+            Err(_) if started.elapsed() < PATIENCE => thread::sleep(20 * POLL),
+            outcome => return outcome.map(drop),
+        }
+    }
+}
+
 /// Runs a client to its end, and gives what it printed.
 pub(crate) fn run(command: &mut Command, input: &str) -> Result<String> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -29,6 +29,8 @@ impl Program {
     pub(crate) const JAVA_LOGGER: Self = Self { name: "slf4j-simple.jar", package: "zookeeper" };
     /// TLS needs it, and Debian leaves it out of `zookeeper.jar`'s class path.
     pub(crate) const NETTY_CODEC: Self = Self { name: "netty-codec.jar", package: "zookeeper" };
+    pub(crate) const KUBE_APISERVER: Self = Self { name: "kube-apiserver", package: "x" };
+    pub(crate) const KUBECTL: Self = Self { name: "kubectl", package: "x" };
     pub const FAKETIME: Self = Self { name: "faketime", package: "faketime" };
     pub const NGINX: Self = Self { name: "nginx", package: "nginx" };
     pub const OPENSSL: Self = Self { name: "openssl", package: "openssl" };

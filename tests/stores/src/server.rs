@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::kinds::{Instance, etcd, postgres, psql, redis_cli, zookeeper};
+use crate::kinds::{Instance, etcd, kubernetes, postgres, psql, redis_cli, zookeeper};
 use crate::site::Site;
 use crate::{Certificates, Kind, PASSWORD, Setup, Tls, USER, Url, faketime};
 
@@ -25,6 +25,9 @@ impl Server {
 
     pub fn start_with(kind: Kind, setup: Setup) -> Result<Self> {
         let mut server = Self { kind, instance: None, site: Site::new(setup)? };
+        if kind == Kind::Kubernetes {
+            kubernetes::Namespace::attach(&mut server.site)?;
+        }
         server.install()?;
         Ok(server)
     }
@@ -141,7 +144,14 @@ impl Server {
             }
             Kind::ZooKeeper => zookeeper::change_password(&self.site, new),
             Kind::Files => bail!("a folder has no password"),
+            Kind::Kubernetes => bail!("Kubernetes has tokens, and no password"),
         }
+    }
+
+    /// Runs `kubectl` as the cluster's administrator, by default in this server's namespace. The
+    /// files `token` and `kubeconfig` in [`Self::folder`] are those of its service account.
+    pub fn kubectl(&self, arguments: &[&str], input: &str) -> Result<String> {
+        kubernetes::kubectl(&self.site, arguments, input)
     }
 
     /// Runs `redis-cli` with these arguments, and gives what it printed.

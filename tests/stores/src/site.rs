@@ -1,10 +1,12 @@
 //! How a server is to be set up, and the ports and files that it gets.
 
 use std::net::{Ipv6Addr, SocketAddr};
+use std::sync::Arc;
 
 use anyhow::Result;
 use tempfile::TempDir;
 
+use crate::kinds::kubernetes::Namespace;
 use crate::{Certificates, Port};
 
 pub const USER: &str = "app";
@@ -22,6 +24,9 @@ pub struct Setup {
     pub ipv6: bool,
     /// For PostgreSQL: with a clock that [`Server::set_clock`](crate::Server::set_clock) sets.
     pub fake_clock: bool,
+    /// For Kubernetes, which always has TLS: behind `kubectl proxy`, so that a
+    /// [`Proxy`](crate::Proxy) can read what passes.
+    pub plain_text: bool,
     /// For Redis: without the settings that make it durable.
     pub stock: bool,
     /// For Redis: more of them.
@@ -52,6 +57,8 @@ pub(crate) struct Site {
     /// For etcd's peers, and for ZooKeeper's own client.
     pub(crate) second_port: Port,
     pub(crate) certificates: Option<Certificates>,
+    /// For Kubernetes, whose server outlives the site.
+    pub(crate) namespace: Option<Arc<Namespace>>,
     pub(crate) folder: TempDir,
 }
 
@@ -61,10 +68,14 @@ impl Site {
         let certificates =
             (setup.tls != Tls::Off).then(|| Certificates::make(folder.path(), setup.identity));
         let (port, second_port) = (Port::reserve()?, Port::reserve()?);
-        Ok(Self { setup, port, second_port, certificates: certificates.transpose()?, folder })
+        let certificates = certificates.transpose()?;
+        Ok(Self { setup, port, second_port, certificates, namespace: None, folder })
     }
 
     pub(crate) fn address(&self) -> SocketAddr {
+        if let Some(namespace) = self.namespace.as_ref().filter(|_| !self.setup.plain_text) {
+            return namespace.address;
+        }
         match self.setup.ipv6 {
             true => (Ipv6Addr::LOCALHOST, self.port.number()).into(),
             false => self.port.address(),

@@ -15,6 +15,7 @@ pub struct Url {
     hosts: Vec<String>,
     path: String,
     query: Vec<(&'static str, String)>,
+    kubernetes_namespace: Option<String>,
 }
 
 impl Url {
@@ -24,6 +25,11 @@ impl Url {
 
     pub fn scheme(self, scheme: &'static str) -> Self {
         Self { scheme, ..self }
+    }
+
+    /// Makes it `kubernetes://NAMESPACE`, with the scheme and the hosts as its `server`, and no login.
+    pub fn kubernetes(self, namespace: &str) -> Self {
+        Self { kubernetes_namespace: Some(namespace.to_owned()), ..self }
     }
 
     pub fn user(self, user: &str) -> Self {
@@ -65,8 +71,12 @@ impl Url {
 
 impl Display for Url {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let is_in_query = self.kubernetes_namespace.is_some();
+        if let Some(namespace) = &self.kubernetes_namespace {
+            write!(f, "kubernetes://{namespace}?server=")?;
+        }
         write!(f, "{}://", self.scheme)?;
-        if let Some(user) = &self.user {
+        if let Some(user) = self.user.as_ref().filter(|_| !is_in_query) {
             write!(f, "{}", utf8_percent_encode(user, NON_ALPHANUMERIC))?;
             if let Some(password) = &self.password {
                 write!(f, ":{}", utf8_percent_encode(password, NON_ALPHANUMERIC))?;
@@ -75,7 +85,7 @@ impl Display for Url {
         }
         write!(f, "{}{}", self.hosts.join(","), self.path)?;
         for (index, (key, value)) in self.query.iter().enumerate() {
-            let separator = if index == 0 { '?' } else { '&' };
+            let separator = if index == 0 && !is_in_query { '?' } else { '&' };
             write!(f, "{separator}{key}={}", utf8_percent_encode(value, IN_QUERY))?;
         }
         Ok(())

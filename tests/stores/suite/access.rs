@@ -17,7 +17,7 @@ pub fn with_tls(kind: Kind, setup: Setup) -> Option<Server> {
     are_installed(&[Program::OPENSSL]).then(|| Server::start_with(kind, setup).unwrap())
 }
 
-on_every_network_store! {
+on_every_store_with_passwords! {
     fn only_the_right_password_gets_in_and_none_is_ever_shown(kind: Kind) {
         let setup = Setup { password: true, ..Setup::default() };
         let mut server = Server::start_with(kind, setup).unwrap();
@@ -46,7 +46,9 @@ on_every_network_store! {
         holder.recover();
         assert_no_secret(&format!("{:?} {:?}", holder.ids, holder.ids.stats()));
     }
+}
 
+on_every_network_store! {
     fn tls_takes_a_private_authority_and_refuses_any_other_server(kind: Kind) {
         let setup = Setup { tls: Tls::On, password: true, ..Setup::default() };
         let Some(server) = with_tls(kind, setup) else { return };
@@ -107,8 +109,9 @@ on_every_network_store! {
     }
 
     fn tls_never_falls_back_to_plain_text(kind: Kind) {
-        let server = Server::start(kind).unwrap();
+        let server = Server::start_with(kind, Setup { plain_text: true, ..Setup::default() }).unwrap();
         let url = match kind {
+            Kind::Kubernetes => server.url().scheme("https"),
             Kind::Etcd => server.url().scheme("etcds"),
             Kind::Redis => server.url().scheme("rediss"),
             Kind::ZooKeeper => server.url().scheme("zookeepers"),

@@ -77,7 +77,8 @@ on_every_network_store! {
             // With no `@`, the password stands where the port should.
             good.replace(&format!("@{}", dead.address()), ""),
         ];
-        for mistake in mistakes {
+        // Kubernetes has no login, and so lacks the last.
+        for mistake in mistakes.into_iter().filter(|mistake| *mistake != good) {
             // Lazy, so that no host is tried even if one of them should pass.
             assert_refused(Snowflake::builder().lazy(true), mistake, Code::InvalidArgument, &[]);
         }

@@ -61,7 +61,8 @@ fn a_kubeconfig_gets_in_by_a_token_a_token_file_or_a_certificate() {
         }
         // kubectl's own spelling, with the files inside it.
         let written = server.folder().join("written");
-        let flat = kubectl(server, &format!("config view --flatten --kubeconfig={}", written.display()));
+        let flat =
+            kubectl(server, &format!("config view --flatten --kubeconfig={}", written.display()));
         assert!(flat.contains("client-key-data") && flat.contains("certificate-authority-data"));
         assert_works(with_kubeconfig(&bare(server), server.folder(), &flat));
 
@@ -170,7 +171,9 @@ fn the_bare_string_means_the_pod_or_kubeconfig_and_never_a_guess_between_them() 
     }
     alone_in(apart(&env::current_exe().unwrap()), || {
         let mut mount = Command::new("mount");
-        assert!(mount.args(["--no-mtab", "-t", "tmpfs", "pod", "/var/run"]).status().unwrap().success());
+        assert!(
+            mount.args(["--no-mtab", "-t", "tmpfs", "pod", "/var/run"]).status().unwrap().success()
+        );
         on(Kind::Kubernetes, |kind| as_a_pod(&Server::start(kind).unwrap()));
     });
 }
@@ -195,7 +198,8 @@ fn as_a_pod(server: &Server) {
 
     let account = Path::new("/var/run/secrets/kubernetes.io/serviceaccount");
     fs::create_dir_all(account).unwrap();
-    fs::copy(server.certificates().unwrap().certificate("authority"), account.join("ca.crt")).unwrap();
+    fs::copy(server.certificates().unwrap().certificate("authority"), account.join("ca.crt"))
+        .unwrap();
     fs::copy(server.folder().join("token"), account.join("token")).unwrap();
     assert_invalid(url, &[&address.to_string(), &door.address().to_string(), "unset KUBECONFIG"]);
     assert_works(format!("{url}?context=tests"));

@@ -27,7 +27,8 @@ fn script(answers: Vec<Answer>, client: impl FnOnce(Pool)) -> Vec<String> {
                     true => ("200 OK\r\nDate: Wed, 12 Jun 2024 00:00:00 GMT", String::new()),
                     false => sender.send(request).ok().and(answers.next()).unwrap_or_default(),
                 };
-                let answer = format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+                let answer =
+                    format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
                 stream.get_mut().write_all(answer.as_bytes()).unwrap();
             }
         }
@@ -37,13 +38,16 @@ fn script(answers: Vec<Answer>, client: impl FnOnce(Pool)) -> Vec<String> {
 }
 
 fn receive(stream: &mut impl BufRead) -> Option<String> {
-    let head: Vec<_> = stream.lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
-    let length = head.iter().find_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok())?;
+    let head: Vec<_> =
+        stream.lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
+    let length =
+        head.iter().find_map(|line| line.strip_prefix("Content-Length: ")?.parse().ok())?;
     Some(format!("{} {}", head[0], std::io::read_to_string(stream.take(length)).ok()?))
 }
 
 fn counter(name: &str, taken: u64) -> String {
-    let lines = format!("snowmint=counter\nformat=1\nname={name}\nstart=1\nstep=1\ntaken={taken}\n");
+    let lines =
+        format!("snowmint=counter\nformat=1\nname={name}\nstart=1\nstep=1\ntaken={taken}\n");
     let identity = format!(r#""name":"snowmint.default.counter-{name}","uid":"u-{taken}""#);
     let data = format!(r#"{{"document":{:?}}}"#, sealed(&lines));
     format!(r#"{{"metadata":{{{identity},"resourceVersion":"{taken}"}},"data":{data}}}"#)
@@ -94,7 +98,8 @@ fn a_429_is_waited_out_and_a_409_is_a_lost_swap() {
     assert!(started.elapsed() >= Duration::from_secs(2));
     assert_eq!(requests[1], requests[2]);
     for (request, version) in [(&requests[1], 1), (&requests[4], 2)] {
-        let conditions = [format!(r#""resourceVersion":"{version}""#), format!(r#""uid":"u-{version}""#)];
+        let conditions =
+            [format!(r#""resourceVersion":"{version}""#), format!(r#""uid":"u-{version}""#)];
         assert!(request.starts_with("PUT") && conditions.iter().all(|it| request.contains(it)));
     }
 }

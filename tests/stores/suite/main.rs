@@ -23,14 +23,24 @@ macro_rules! on_stores {
 macro_rules! on_every_store {
     ($($tests:tt)*) => {
         on_stores! {
-            [files: Files, etcd: Etcd, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper]
+            [files: Files, etcd: Etcd, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper,
+             kubernetes: Kubernetes]
             $($tests)*
         }
     };
 }
 
-/// For what a folder does not have: hosts, connections, passwords and certificates.
+/// For what a folder does not have: hosts, connections and certificates.
 macro_rules! on_every_network_store {
+    ($($tests:tt)*) => {
+        on_stores! {
+            [etcd: Etcd, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper, kubernetes: Kubernetes]
+            $($tests)*
+        }
+    };
+}
+
+macro_rules! on_every_store_with_passwords {
     ($($tests:tt)*) => {
         on_stores! { [etcd: Etcd, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper] $($tests)* }
     };
@@ -45,6 +55,9 @@ mod contention;
 mod etcd;
 mod format;
 mod hosts;
+mod kubernetes;
+mod kubernetes_clusters;
+mod kubernetes_replies;
 mod last_release;
 mod operators;
 mod outages;

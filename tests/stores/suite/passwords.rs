@@ -8,7 +8,7 @@ use snowmint_store_tests::{Kind, PASSWORD, Server, Setup};
 use crate::access::assert_denied;
 use crate::support::*;
 
-on_every_network_store! {
+on_every_store_with_passwords! {
     fn renewals_go_on_when_the_password_and_its_file_change(kind: Kind) {
         let server = Server::start_with(kind, Setup { password: true, ..Setup::default() }).unwrap();
         let file = server.folder().join(SECRET);

@@ -1,7 +1,7 @@
 //! What passes between a generator and its server, seen through a proxy.
 
 use snowmint::{Code, Snowflake};
-use snowmint_store_tests::{Kind, Loss, Proxy, Server};
+use snowmint_store_tests::{Kind, Loss, Proxy, Server, Setup};
 
 use crate::support::*;
 
@@ -10,7 +10,7 @@ use crate::support::*;
 const FEW_ROUND_TRIPS: u64 = 16;
 
 fn behind_proxy(kind: Kind) -> (Server, Proxy, String) {
-    let server = Server::start(kind).unwrap();
+    let server = Server::start_with(kind, Setup { plain_text: true, ..Setup::default() }).unwrap();
     let proxy = Proxy::to(server.address()).unwrap();
     let url = server.url().hosts([proxy.address()]).to_string();
     (server, proxy, url)

@@ -52,7 +52,10 @@ fn cluster(mut options: Options) -> Result<Cluster> {
     }
     match server {
         Some(_) if file.is_some() || context.is_some() => {
-            bail!(InvalidArgument, "the leaser has `server`, and `kubeconfig` or `context`; keep one")
+            bail!(
+                InvalidArgument,
+                "the leaser has `server`, and `kubeconfig` or `context`; keep one"
+            )
         }
         Some(server) => {
             // Absolute, because a daemon changes its folder.

@@ -43,7 +43,8 @@ impl Kubeconfig {
         let read = |(index, path): (usize, &PathBuf)| {
             // The path is not shown, since someone may have put the file's text in its place.
             File::read(path).map_err(|why| {
-                let which = if paths.len() > 1 { format!(" number {}", index + 1) } else { "".into() };
+                let which =
+                    if paths.len() > 1 { format!(" number {}", index + 1) } else { "".into() };
                 error!(
                     InvalidArgument,
                     "the kubeconfig{which} cannot be used: {why}; name a file such as `kubectl \

@@ -62,8 +62,9 @@ impl Tls {
         if key.is_some() && cert.is_none() {
             bail!(InvalidArgument, "the leaser sets `sslkey` alone; set `sslcert` too");
         }
-        let identity =
-            |cert: &String| -> Result<_> { Ok((Pem::file(cert)?, Pem::file(key.as_ref().unwrap_or(cert))?)) };
+        let identity = |cert: &String| -> Result<_> {
+            Ok((Pem::file(cert)?, Pem::file(key.as_ref().unwrap_or(cert))?))
+        };
         let mut tls = Self::new(None, cert.as_ref().map(identity).transpose()?);
         root.map_or(Ok(()), |root| tls.trust(&root))?;
         Ok(tls)

@@ -12,7 +12,10 @@ use crate::net::error::{ServerError, ServerResult};
 pub(crate) enum Pem {
     File(PathBuf),
     /// `what` names it in a message.
-    Text { bytes: Vec<u8>, what: String },
+    Text {
+        bytes: Vec<u8>,
+        what: String,
+    },
 }
 
 impl Pem {

@@ -34,7 +34,8 @@ impl Namespace {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let server = ApiServer::take(&site.setup)?;
         site.certificates = (!site.setup.plain_text).then(|| server.certificates().clone());
-        let (name, address) = (format!("test-{}", COUNT.fetch_add(1, SeqCst)), server.site.address());
+        let (name, address) =
+            (format!("test-{}", COUNT.fetch_add(1, SeqCst)), server.site.address());
         site.namespace = Some(Arc::new(Self { name, address, server: Mutex::new(Some(server)) }));
         Ok(())
     }
@@ -70,7 +71,8 @@ impl Product for Kubernetes {
         kubectl(site, &["create", "--validate=false", "--filename=-"], &objects)?;
         fs::write(site.file("token"), kubectl(site, &["create", "token", "snowmint"], "")?)?;
 
-        let authority = namespace(site)?.with(|it| Ok(it.certificates().certificate("authority")))?;
+        let authority =
+            namespace(site)?.with(|it| Ok(it.certificates().certificate("authority")))?;
         let kubeconfig = format!(
             "current-context: tests\n\
              contexts: [{{ name: tests, context: {{ cluster: tests, user: tests }} }}]\n\

@@ -2,6 +2,7 @@
 
 pub(crate) mod etcd;
 mod files;
+pub(crate) mod kubernetes;
 pub(crate) mod postgres;
 mod redis;
 pub(crate) mod zookeeper;
@@ -24,11 +25,12 @@ pub enum Kind {
     Postgres,
     Redis,
     ZooKeeper,
+    Kubernetes,
 }
 
 impl Kind {
-    pub const ALL: [Self; 5] =
-        [Self::Files, Self::Etcd, Self::Postgres, Self::Redis, Self::ZooKeeper];
+    pub const ALL: [Self; 6] =
+        [Self::Files, Self::Etcd, Self::Postgres, Self::Redis, Self::ZooKeeper, Self::Kubernetes];
 
     /// What must be installed.
     pub fn programs(self) -> &'static [Program] {
@@ -39,6 +41,9 @@ impl Kind {
             Self::Redis => &[Program::REDIS, Program::REDIS_CLI],
             Self::ZooKeeper => {
                 &[Program::ZOOKEEPER, Program::JAVA, Program::JAVA_LOGGER, Program::NETTY_CODEC]
+            }
+            Self::Kubernetes => {
+                &[Program::KUBE_APISERVER, Program::KUBECTL, Program::ETCD, Program::OPENSSL]
             }
         }
     }
@@ -51,6 +56,7 @@ impl Kind {
             Self::Postgres => Url::new("postgres").path("/postgres"),
             Self::Redis => Url::new("redis"),
             Self::ZooKeeper => Url::new("zookeeper"),
+            Self::Kubernetes => Url::new("https").kubernetes("ids"),
         }
     }
 
@@ -61,6 +67,7 @@ impl Kind {
             Self::Postgres => &postgres::Postgres,
             Self::Redis => &redis::Redis,
             Self::ZooKeeper => &zookeeper::ZooKeeper,
+            Self::Kubernetes => &kubernetes::Kubernetes,
         }
     }
 }
@@ -73,6 +80,7 @@ impl fmt::Display for Kind {
             Self::Postgres => "PostgreSQL",
             Self::Redis => "Redis",
             Self::ZooKeeper => "ZooKeeper",
+            Self::Kubernetes => "Kubernetes",
         })
     }
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use anyhow::{Context, Result, ensure};
-use snowmint_store_tests::{Kind, Server};
+use snowmint_store_tests::{Kind, Server, Setup};
 use xtask::setup::progress;
 use xtask::table::grouped;
 
@@ -50,7 +50,7 @@ pub fn span_ms(kind: Kind) -> u64 {
     match kind {
         Kind::Files | Kind::Redis => 600,
         Kind::Etcd | Kind::Postgres => 1000,
-        Kind::ZooKeeper => 2000,
+        Kind::ZooKeeper | Kind::Kubernetes => 2000,
     }
 }
 
@@ -87,7 +87,8 @@ pub fn run(
     faketime: &Faketime,
     goal: &Mutex<Goal>,
 ) -> Result<Outcome> {
-    let (server, span_ms) = (Server::start(kind)?, span_ms(kind));
+    let setup = Setup { plain_text: true, ..Setup::default() };
+    let (server, span_ms) = (Server::start_with(kind, setup)?, span_ms(kind));
     let participant =
         |program| Participant::new(program, Route::to(&server, kind, program.0)?, span_ms);
     let participants = programs.iter().map(participant).collect::<Result<_>>()?;

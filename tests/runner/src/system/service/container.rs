@@ -1,7 +1,9 @@
 //! No container is built here. This starts the command as the example's container file and
-//! Kubernetes manifest would, and asks it what the manifest's probes ask.
+//! Kubernetes manifest would, and asks it what the manifest's probes ask. Its store is an API server
+//! to which the manifest was applied.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::path::Path;
@@ -23,46 +25,60 @@ const KUBERNETES_VERSIONS: [&str; 2] = ["1.30", "1.37"];
 
 pub fn test(sh: &Shell, cli: &Path) -> Result<()> {
     let image = Image::read(sh)?;
-    let container = &manifest(sh)?["spec"]["template"]["spec"]["containers"][0];
+    let pod = &manifest(sh)?["spec"]["template"]["spec"];
+    let container = &pod["containers"][0];
     let listen: SocketAddr = image.variables.get(LISTEN).context("no address")?.parse()?;
     ensure!(listen.ip().is_unspecified(), "no probe could reach {listen}");
     let [liveness, readiness] =
         ["livenessProbe", "readinessProbe"].map(|it| probed_path(container, it, listen.port()));
     let (liveness, readiness) = (liveness?, readiness?);
 
-    let (mut etcd, port, logs) =
-        (Server::start(Kind::Etcd)?, Port::reserve()?, sh.create_temp_dir()?);
-    let leaser = etcd.url().to_string();
+    let (mut cluster, port, logs) =
+        (Server::start(Kind::Kubernetes)?, Port::reserve()?, sh.create_temp_dir()?);
+    apply(&cluster, pod["serviceAccountName"].as_str().context("the pod has no account")?)?;
+    let kubeconfig = cluster.folder().join("kubeconfig");
     let start = |arguments: &[String]| {
         let mut node = Command::new(cli);
         node.args(&image.entry_point[1..]).args(arguments).env_clear().envs(&image.variables);
-        node.env(LISTEN, port.address().to_string());
+        node.env(LISTEN, port.address().to_string()).env("KUBECONFIG", &kubeconfig);
         for variable in container["env"].as_array().context("the container has no variables")? {
             let name = variable["name"].as_str().context("a variable has no name")?;
-            let is_leaser = variable["valueFrom"]["secretKeyRef"]["key"] == "leaser";
-            node.env(name, variable["value"].as_str().filter(|_| !is_leaser).unwrap_or(&leaser));
+            node.env(name, variable["value"].as_str().context("a variable has no value")?);
         }
         let mut node = Process::start(node, &logs.path().join("log"), libc::SIGTERM)?;
         node.wait_for("listening on").map(|()| node)
     };
     let status = |target: &str| status_of(port.address(), target);
 
-    etcd.kill()?;
+    cluster.kill()?;
     let node = start(&serde_json::from_value::<Vec<String>>(container["args"].clone())?)?;
     ensure!(status(&liveness)? == 200, "an outage of the store would restart the node");
     ensure!(status(&readiness)? == 503, "a node without a lease would get requests");
-    etcd.bring_back()?;
+    cluster.bring_back()?;
     wait_until("the node to be ready", || Ok(status(&readiness)? == 200))?;
     ensure!(status("POST /v1/ids")? == 201, "a ready node mints nothing");
     // With SIGTERM, as Kubernetes ends it.
     drop(node);
-    let leases = cmd!(sh, "{cli} leases list --json --leaser {leaser}").read()?;
+    let leases = cmd!(sh, "{cli} leases list --json --leaser kubernetes://snowmint-pool");
+    let leases = leases.env("KUBECONFIG", &kubeconfig).read()?;
     let lease: Value = serde_json::from_str(&leases).context("the store has not one lease")?;
     ensure!(lease["state"] == "released", "the node left this behind: {lease}");
 
     let _without_kubernetes = start(&image.arguments)?;
     ensure!(status("POST /v1/ids")? == 201, "the image's own arguments start no node");
     Ok(())
+}
+
+/// Applies both manifests as the README does, and gives the cluster's kubeconfig the pods' account.
+fn apply(cluster: &Server, account: &str) -> Result<()> {
+    for (file, namespace) in
+        [("kubernetes-pool.yml", "snowmint-pool"), ("kubernetes.yml", "default")]
+    {
+        let arguments = ["apply", "--namespace", namespace, "--warnings-as-errors", "--filename=-"];
+        cluster.kubectl(&arguments, &fs::read_to_string(example(file))?)?;
+    }
+    let token = cluster.kubectl(&["create", "token", account, "--namespace=default"], "")?;
+    Ok(fs::write(cluster.folder().join("token"), token)?)
 }
 
 /// What the container file says of the process.

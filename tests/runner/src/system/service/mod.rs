@@ -21,7 +21,9 @@ pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
     if let Some(promtool) = tally.or_skip("alert rules", promtool) {
         tally.check("alert rules", alerts::test(sh, &promtool, cli));
     }
-    let programs = [Kind::Etcd.programs(), &[Program::NGINX, Program::OPENSSL]].concat();
+    let programs =
+        [Kind::Etcd.programs(), Kind::Kubernetes.programs(), &[Program::NGINX, Program::OPENSSL]]
+            .concat();
     if tally.or_skip("nodes behind nginx", install(sh, &programs)).is_some() {
         tally.check("leases over TLS", tls::test(cli, &minter::programs(sh)?));
         tally.check("example deployment", deployment::test(cli));
