@@ -139,9 +139,9 @@ fn a_write_is_lost_to_an_object_that_was_deleted_or_made_anew_after_its_read() {
                 server.put("default", &[(&name, &document)]).unwrap();
             }
             proxy.mend();
-            // Either way it needs a second write: to the new object, or for a new lease.
-            until(|| holder.ids.try_next_id().is_err() || proxy.writes() > writes + 1);
-            until(|| proxy.writes() > writes + 1);
+            until(|| server.get("default", &name).is_ok_and(|now| now != document));
+            // It took a second write: to the new object, or for a new lease.
+            assert!(proxy.writes() > writes + 1);
             let lost = [&format!("lost worker {worker} of {}", holder.ids.stats().leaser)[..]];
             assert_eq!(LOG.line_with(&lost).is_none(), is_made_anew);
         }
