@@ -6,6 +6,8 @@ pub(crate) mod etcd;
 mod file;
 #[cfg(feature = "kubernetes")]
 pub(crate) mod kubernetes;
+#[cfg(feature = "mysql")]
+pub(crate) mod mysql;
 #[cfg(feature = "__network")]
 pub(crate) mod network;
 #[cfg(feature = "http")]

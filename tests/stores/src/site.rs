@@ -29,7 +29,7 @@ pub struct Setup {
     pub plain_text: bool,
     /// For Redis: without the settings that make it durable.
     pub stock: bool,
-    /// For Redis: more of them.
+    /// For Redis, MySQL and MariaDB: more settings.
     pub arguments: Vec<String>,
 }
 

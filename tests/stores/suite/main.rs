@@ -23,8 +23,10 @@ macro_rules! on_stores {
 macro_rules! on_every_store {
     ($($tests:tt)*) => {
         on_stores! {
-            [files: Files, etcd: Etcd, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper,
-             kubernetes: Kubernetes]
+            [
+                files: Files, etcd: Etcd, mariadb: MariaDb, mysql: MySql, postgres: Postgres,
+                redis: Redis, zookeeper: ZooKeeper, kubernetes: Kubernetes
+            ]
             $($tests)*
         }
     };
@@ -34,15 +36,31 @@ macro_rules! on_every_store {
 macro_rules! on_every_network_store {
     ($($tests:tt)*) => {
         on_stores! {
-            [etcd: Etcd, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper, kubernetes: Kubernetes]
+            [
+                etcd: Etcd, mariadb: MariaDb, mysql: MySql, postgres: Postgres, redis: Redis,
+                zookeeper: ZooKeeper, kubernetes: Kubernetes
+            ]
             $($tests)*
         }
     };
 }
 
+/// Kubernetes has tokens instead.
 macro_rules! on_every_store_with_passwords {
     ($($tests:tt)*) => {
-        on_stores! { [etcd: Etcd, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper] $($tests)* }
+        on_stores! {
+            [
+                etcd: Etcd, mariadb: MariaDb, mysql: MySql, postgres: Postgres, redis: Redis,
+                zookeeper: ZooKeeper
+            ]
+            $($tests)*
+        }
+    };
+}
+
+macro_rules! on_mysql_and_mariadb {
+    ($($tests:tt)*) => {
+        on_stores! { [mariadb: MariaDb, mysql: MySql] $($tests)* }
     };
 }
 
@@ -59,6 +77,7 @@ mod kubernetes;
 mod kubernetes_clusters;
 mod kubernetes_replies;
 mod last_release;
+mod mysql;
 mod operators;
 mod outages;
 mod passwords;

@@ -24,7 +24,7 @@ use super::socket::{Stream, has_hung_up};
 use crate::endpoint::{Address, Options, Url};
 use crate::error::{Result, bail};
 
-/// How much of the server's certificate is checked. PostgreSQL and a kubeconfig can ask for less.
+/// How much of the server's certificate is checked. An SQL URL or a kubeconfig can ask for less.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
 pub(crate) enum Check {
@@ -96,7 +96,7 @@ impl Tls {
             );
         }
         if url.hosts.iter().any(Address::is_folder) {
-            bail!(InvalidArgument, "only PostgreSQL is reached by a Unix socket; write host:port");
+            bail!(InvalidArgument, "this store is not reached by a Unix socket; write host:port");
         }
         Ok(is_secure.then_some(tls))
     }

@@ -49,8 +49,8 @@ pub struct Goal {
 pub fn span_ms(kind: Kind) -> u64 {
     match kind {
         Kind::Files | Kind::Redis => 600,
-        Kind::Etcd | Kind::Postgres => 1000,
-        Kind::ZooKeeper | Kind::Kubernetes => 2000,
+        Kind::Etcd | Kind::MariaDb | Kind::MySql | Kind::Postgres => 1000,
+        Kind::Kubernetes | Kind::ZooKeeper => 2000,
     }
 }
 
