@@ -25,7 +25,7 @@ pub(crate) struct ApiServer {
     /// The API server and its etcd. They come first, to end before their folders are deleted.
     processes: Vec<Process>,
     pub(crate) site: Site,
-    pub(crate) etcd_site: Site,
+    etcd_site: Site,
 }
 
 impl ApiServer {

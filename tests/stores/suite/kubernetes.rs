@@ -77,7 +77,9 @@ fn a_token_that_is_wrong_or_has_no_role_is_refused_and_not_shown() {
 #[test]
 fn a_record_has_nothing_to_be_collected_by_and_keeps_what_others_add() {
     on_cluster(|server| {
+        let writes = server.writes().unwrap();
         let mut holder = Holder::open(Snowflake::builder().workers("7"), server.url());
+        until(|| server.writes().unwrap() >= writes + 2);
         let shown = |path| kubectl(server, &format!("get configmap {WORKER_7} -o=jsonpath={path}"));
         let metadata = "{.metadata.labels}{.metadata.annotations}{.metadata.ownerReferences}";
         assert_eq!(shown(metadata), r#"{"snowmint/namespace":"default"}"#);

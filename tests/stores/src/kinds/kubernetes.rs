@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Instance, Product, etcd, serve};
+use super::{Instance, Product, field, serve};
 use crate::api_server::{self, ApiServer};
 use crate::process::{retry, run};
 use crate::site::Site;
@@ -127,8 +127,15 @@ impl Product for Kubernetes {
         kubectl(site, &["get", "configmap", &object, "--output=jsonpath={.data.document}"], "")
     }
 
+    /// Not etcd's revision, which the API server's own heartbeat moves.
     fn writes(&self, site: &Site) -> Result<u64> {
-        namespace(site)?.with(|server| etcd::Etcd.writes(&server.etcd_site))
+        let metrics = kubectl(site, &["get", "--raw", "/metrics"], "")?;
+        let is_write = |line: &&str| {
+            line.starts_with("apiserver_request_total{code=\"20")
+                && line.contains("resource=\"configmaps\"")
+                && (line.contains("verb=\"POST\"") || line.contains("verb=\"PUT\""))
+        };
+        metrics.lines().filter(is_write).map(|line| Ok(field(line, "} ")?.parse::<u64>()?)).sum()
     }
 }
 
