@@ -195,6 +195,7 @@ fn as_a_pod(server: &Server) {
     set("KUBECONFIG", &format!("{}:{}", first.display(), second.display()));
     assert_works(url);
     assert!(door.connections() > 0);
+    assert!(LOG.line_with(&["WARN", "in a pod with a service account"]).is_some());
 
     let account = Path::new("/var/run/secrets/kubernetes.io/serviceaccount");
     fs::create_dir_all(account).unwrap();

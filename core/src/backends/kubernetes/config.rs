@@ -82,40 +82,58 @@ fn of_environment(context: Option<&str>) -> Result<Cluster> {
             InvalidArgument,
             "the leaser has `context`, but there is no kubeconfig; add `kubeconfig`, or set KUBECONFIG"
         ),
-        (None, None) => of_pod()?.ok_or_else(|| {
-            error!(
+        (None, None) => match pod_server()?.filter(|_| has_service_account()) {
+            Some(server) => Ok(of_pod(server)),
+            None => bail!(
                 InvalidArgument,
                 "kubernetes:// finds no service account and no KUBECONFIG; in a pod, set \
                  `automountServiceAccountToken: true`, and elsewhere set KUBECONFIG, as to \
                  ~/.kube/config"
-            )
-        }),
-        (Some(cluster), None) => match of_pod()? {
-            // Someone may have set the variable for another purpose, and only in the newer pods.
-            Some(pod) if pod.server.to_string() != cluster.server.to_string() => bail!(
-                InvalidArgument,
-                "kubernetes:// could mean this pod's cluster at {}, or that of KUBECONFIG at {}; \
-                 unset KUBECONFIG for the first, or add ?context=NAME for the second",
-                pod.server,
-                cluster.server
             ),
-            _ => Ok(cluster),
         },
+        (Some(cluster), None) => check_against_pod(&cluster.server).map(|()| cluster),
     }
 }
 
-/// `None` outside a pod, and in one without a service account.
-fn of_pod() -> Result<Option<Cluster>> {
-    let folder = Path::new(SERVICE_ACCOUNT);
+/// Someone may have set KUBECONFIG for another purpose, and only in the newer pods.
+fn check_against_pod(configured: &Server) -> Result<()> {
+    let Some(own) = pod_server()?.filter(|own| own.to_string() != configured.to_string()) else {
+        return Ok(());
+    };
+    if has_service_account() {
+        bail!(
+            InvalidArgument,
+            "kubernetes:// could mean this pod's cluster at {own}, or that of KUBECONFIG at \
+             {configured}; unset KUBECONFIG for the first, or add ?context=NAME for the second"
+        );
+    }
+    log::warn!(
+        "kubernetes:// means the cluster of KUBECONFIG at {configured} here, but {own} in a pod \
+         with a service account; add ?context=NAME to the leaser if you mean the first"
+    );
+    Ok(())
+}
+
+fn has_service_account() -> bool {
+    Path::new(SERVICE_ACCOUNT).exists()
+}
+
+/// `None` outside a pod.
+fn pod_server() -> Result<Option<Server>> {
     let host = env::var("KUBERNETES_SERVICE_HOST").ok().filter(|host| !host.is_empty());
-    let Some(host) = host.filter(|_| folder.exists()) else { return Ok(None) };
+    let Some(host) = host else { return Ok(None) };
     let port = env::var("KUBERNETES_SERVICE_PORT").ok().and_then(|port| port.parse().ok());
-    let url = format!("https://{}", Address { host, port: port.unwrap_or_default() });
-    Ok(Some(Cluster {
-        server: Server::parse(&url, "KUBERNETES_SERVICE_HOST with KUBERNETES_SERVICE_PORT")?,
+    let url = format!("https://{}", Address { host, port: port.unwrap_or(443) });
+    Server::parse(&url, "KUBERNETES_SERVICE_HOST with KUBERNETES_SERVICE_PORT").map(Some)
+}
+
+fn of_pod(server: Server) -> Cluster {
+    let folder = Path::new(SERVICE_ACCOUNT);
+    Cluster {
+        server,
         tls: Tls::new(Some(Pem::File(folder.join("ca.crt"))), None),
         tls_name: None,
         token: Some(Token::File(folder.join("token"))),
         tls_remedy: Some("check the service account's ca.crt, and KUBERNETES_SERVICE_HOST"),
-    }))
+    }
 }

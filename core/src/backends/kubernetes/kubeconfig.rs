@@ -163,8 +163,8 @@ impl<'a> Section<'a> {
         bail!(
             Unsupported,
             "the kubeconfig sets `{key}` for {}, which snowmint does not support; use a token or a \
-             client certificate, or run `kubectl proxy` and add ?server=http://127.0.0.1:8001 to \
-             the leaser",
+             client certificate, or run `kubectl proxy --context NAME` and add \
+             ?server=http://127.0.0.1:8001 to the leaser",
             quoted(self.name)
         )
     }

@@ -40,7 +40,7 @@ struct Kubernetes {
 /// `rest` follows the scheme's colon. Reads a kubeconfig, and connects to nothing.
 pub(crate) fn open(rest: &str, timeouts: Timeouts) -> Result<Box<dyn Store>> {
     let Config { namespace, cluster } = Config::parse(rest)?;
-    // With its server, it names this pool wherever it is pasted.
+    // With its server, so that it does not follow the KUBECONFIG of whoever pastes it.
     let name = format!("kubernetes://{namespace}?server={}", cluster.server);
     let hosts = cluster.server.hosts.clone();
     let collection = format!("/api/v1/namespaces/{namespace}/configmaps");
