@@ -4,6 +4,7 @@ mod backfill;
 mod conversion;
 mod counters;
 mod decode;
+mod doctor;
 mod inputs;
 mod layout;
 mod leases;
@@ -47,6 +48,8 @@ enum Command {
     Bounds(layout::Bounds),
     /// Show a layout's fields and limits
     Layout(layout::Describe),
+    /// Check a leaser and this machine before they serve
+    Doctor(doctor::Doctor),
     /// Inspect or repair a pool of workers
     #[command(subcommand)]
     Leases(leases::Leases),
@@ -102,6 +105,7 @@ fn run(command: Command, out: &mut impl Write) -> Outcome {
         Command::Backfill(backfill) => backfill.run(out),
         Command::Bounds(bounds) => bounds.run(out),
         Command::Layout(describe) => describe.run(out),
+        Command::Doctor(doctor) => doctor.run(out),
         Command::Leases(leases) => leases.run(out),
         Command::Counters(counters) => counters.run(out),
         Command::Pool(pool) => pool.run(out),

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use log::{Level, Log, Metadata, Record};
 use snowmint::Code;
+use snowmint::binding::doctor;
 
 const USAGE_STATUS: u8 = 2;
 
@@ -119,7 +120,7 @@ impl Log for Warnings {
     }
 
     fn log(&self, record: &Record) {
-        if self.enabled(record.metadata()) {
+        if self.enabled(record.metadata()) && !doctor::takes_log_record(record) {
             let _ = say("warning", record.args());
         }
     }

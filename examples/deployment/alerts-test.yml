@@ -111,6 +111,27 @@ tests:
       - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
         eval_time: 14m
         exp_samples: []
+  - name: one clock drifts ahead, one is set far back, one stays near and one recovers at once
+    interval: 15s
+    input_series:
+      - series: 'snowmint_clock_skew_seconds{job="snowmint",instance="a"}'
+        values: 0+0.25x40
+      - series: 'snowmint_clock_skew_seconds{job="snowmint",instance="b"}'
+        values: 0 0 -3600+0x38
+      - series: 'snowmint_clock_skew_seconds{job="snowmint",instance="c"}'
+        values: -4.9+0x40
+      - series: 'snowmint_clock_skew_seconds{job="snowmint",instance="d"}'
+        values: 0+0x6 20 20 0+0x31
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 2m
+        exp_samples:
+          - { labels: '{alertname="SnowmintClockSkew",instance="b"}', value: 1 }
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 7m
+        exp_samples:
+          - { labels: '{alertname="SnowmintClockSkew",instance="a"}', value: 1 }
+          - { labels: '{alertname="SnowmintClockSkew",instance="b"}', value: 1 }
   - name: a node is overloaded
     interval: 15s
     input_series:

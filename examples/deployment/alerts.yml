@@ -48,6 +48,13 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "The clock of {{ $labels.instance }} stepped back."
+      - alert: SnowmintClockSkew
+        # Half of the default max_clock_skew_ms, beyond which renewals are refused.
+        expr: abs(snowmint_clock_skew_seconds) > 5
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: "The clock of {{ $labels.instance }} is {{ $value }} s from its store's."
       - alert: SnowmintTicksFull
         expr: rate(snowmint_sequence_waits_total[5m]) > 100
         for: 10m

@@ -2,6 +2,8 @@
 
 mod backfill;
 mod decode;
+#[cfg(target_os = "linux")]
+mod doctor;
 mod layout;
 mod leases;
 mod lines;

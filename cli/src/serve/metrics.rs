@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use hyper::StatusCode;
-use snowmint::Stats;
+use snowmint::{Snowflake, Stats, binding};
 
 use crate::series::Kind;
 
@@ -79,13 +79,17 @@ impl Metrics {
         requests.micros.fetch_add(micros, Relaxed);
     }
 
-    pub fn report(&self, stats: &Stats) -> String {
+    pub fn report(&self, ids: &Snowflake) -> String {
         let mut page = Page::default();
         page.begin("ids_total", "counter", "IDs handed out.");
         for (kind, count) in TYPES.iter().zip(&self.ids) {
             page.sample(format_args!(r#"{{type="{kind}"}}"#), count.load(Relaxed));
         }
-        page.add_generator(stats);
+        page.add_generator(&ids.stats());
+        if let Some(skew_ms) = binding::clock_skew_ms(ids) {
+            page.begin("clock_skew_seconds", "gauge", "How far the clock is ahead of the store's.");
+            page.sample("", skew_ms as f64 / 1e3);
+        }
         page.begin("connections", "gauge", "Open connections.");
         page.sample("", self.connections.load(Relaxed));
         page.begin("requests_total", "counter", "Requests answered.");

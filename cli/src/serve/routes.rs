@@ -135,7 +135,7 @@ async fn dispatch(
         Route::Health => Ok(ok()),
         Route::Readiness => node.generators.check().map(|()| ok()).map_err(Problem::unavailable),
         Route::Metrics => {
-            let text = node.metrics.report(&node.generators.snowflake.stats());
+            let text = node.metrics.report(&node.generators.snowflake);
             Ok(response::with_body(StatusCode::OK, metrics::MEDIA_TYPE, text))
         }
         Route::OpenApi => Ok(response::json(StatusCode::OK, OPENAPI)),

@@ -52,7 +52,13 @@ impl FileStore {
         Ok(Self { root, setting: "the leaser" })
     }
 
-    fn folder(&self, namespace: &str) -> PathBuf {
+    /// As in [`Key::namespace`].
+    pub(crate) fn namespaces(&self) -> io::Result<Vec<String>> {
+        let entries = entries_in(&self.root)?;
+        Ok(entries.iter().filter_map(|it| Some(it.name.strip_prefix("ns-")?.to_owned())).collect())
+    }
+
+    pub(crate) fn folder(&self, namespace: &str) -> PathBuf {
         self.root.join(format!("ns-{namespace}"))
     }
 
@@ -60,7 +66,7 @@ impl FileStore {
         self.folder(key.namespace).join(key.name)
     }
 
-    fn failure(&self, action: &str, path: &Path, cause: io::Error) -> Error {
+    pub(crate) fn failure(&self, action: &str, path: &Path, cause: io::Error) -> Error {
         let remedy = match cause.kind() {
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "free some space for the folder",
             _ if cfg!(windows) => {

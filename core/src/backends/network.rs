@@ -6,6 +6,8 @@
 
 #![cfg_attr(not(feature = "all-stores"), allow(dead_code))]
 
+pub(crate) mod inspect;
+
 use std::ops::RangeInclusive;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,6 +17,7 @@ use crate::endpoint::{self, Address, Timeouts, Url};
 use crate::error::{BoxError, Code, Error, Result};
 use crate::net::error::{Rejection, ServerError, ServerResult};
 use crate::net::socket::Deadline;
+use crate::store::inspection::Inspection;
 use crate::store::{Entry, Key, Relocated, Session, Store};
 use crate::system::{self, entropy};
 
@@ -35,6 +38,16 @@ pub(crate) trait Backend: Send + Sync + 'static {
 
 /// A [`Session`] on one server. Its calls fail with a [`ServerError`], and it is then dropped.
 pub(crate) trait Connection: Session {
+    /// What `snowmint doctor` should know of the pool that has `marker`. It writes nothing.
+    fn inspect(&mut self, _marker: Key<'_>) -> ServerResult<Inspection> {
+        Ok(Inspection::default())
+    }
+
+    /// As [`Session::clock_ms`], without a write. The range may then have no end.
+    fn peek_clock_ms(&mut self) -> Result<RangeInclusive<u64>, BoxError> {
+        self.clock_ms()
+    }
+
     /// Only PostgreSQL has this.
     fn relocate(&mut self) -> ServerResult<Relocated> {
         Err(ServerError::new(Code::Unsupported, "is not PostgreSQL", Relocated::ONLY_IN_POSTGRES))

@@ -1,5 +1,8 @@
 //! The `http(s)://` leaser on blocking sockets. It only carries what `node` writes and interprets.
 
+use std::ops::RangeInclusive;
+
+use crate::endpoint::Url;
 use crate::error::{BoxError, Result};
 use crate::lease::{Call, Terms};
 use crate::net::error::ServerResult;
@@ -18,9 +21,31 @@ pub(crate) struct NodeLeaser {
 impl NodeLeaser {
     /// Connects to nothing.
     pub(crate) fn new(leaser: &str, token: Option<&str>, terms: &Terms) -> Result<Self> {
-        let mut url = Nodes::parse_url(leaser)?;
+        Self::of_url(Nodes::parse_url(leaser)?, token, terms)
+    }
+
+    fn of_url(mut url: Url, token: Option<&str>, terms: &Terms) -> Result<Self> {
         let tls = Tls::under_scheme(&mut url, "https")?;
         Ok(Self { nodes: Nodes::new(url, token, terms)?, tls })
+    }
+
+    /// A leaser for each of the URL's hosts alone.
+    pub(crate) fn for_each_host(
+        leaser: &str,
+        token: Option<&str>,
+        terms: &Terms,
+    ) -> Result<Vec<Self>> {
+        let alone = |host| {
+            let mut url = Nodes::parse_url(leaser)?;
+            url.hosts = vec![host];
+            Self::of_url(url, token, terms)
+        };
+        Nodes::parse_url(leaser)?.hosts.into_iter().map(alone).collect()
+    }
+
+    /// The time in the answer to `call`.
+    pub(crate) fn clock_ms(&self, call: &Call) -> Option<RangeInclusive<u64>> {
+        self.post(&self.nodes.begin(call)).ok()?.clock_ms().ok()
     }
 
     fn call(&self, call: &Call) -> Result<Option<Lease>, BoxError> {

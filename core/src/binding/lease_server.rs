@@ -203,7 +203,7 @@ impl LeaseServer {
     }
 }
 
-fn with_namespace(lease: Lease, namespace: &str) -> Lease {
+pub(super) fn with_namespace(lease: Lease, namespace: &str) -> Lease {
     let token =
         format!("{}{NAMESPACE_MARK}{namespace}", lease.token.as_deref().unwrap_or_default());
     lease.with_token(token)
@@ -214,6 +214,6 @@ fn without_namespace(lease: &Lease) -> Option<(Lease, &str)> {
     Some((lease.clone().with_token(token), namespace))
 }
 
-fn unboxed(error: BoxError) -> Error {
+pub(super) fn unboxed(error: BoxError) -> Error {
     Error::from_callback(error, Code::Internal, "the store failed with no code; please report it")
 }

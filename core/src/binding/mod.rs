@@ -5,6 +5,8 @@
 #[cfg(not(target_family = "wasm"))]
 pub mod backfill;
 pub mod blocks;
+#[cfg(not(target_family = "wasm"))]
+pub mod doctor;
 pub mod instances;
 #[cfg(all(feature = "http", not(target_family = "wasm")))]
 mod lease_server;
@@ -106,6 +108,12 @@ pub fn compose(
 /// `is_signed`, a negative number is refused. After an error, discard the copy.
 pub fn timestamps_ms(layout: &Layout, column: &mut [u64], is_signed: bool) -> Result<()> {
     layout.replace_by_timestamps(column, is_signed)
+}
+
+/// How far the system's clock is ahead of the store's, by the reading of the last attempt to lease
+/// or renew. `None` before that, and for a generator that does not keep checking a store's clock.
+pub fn clock_skew_ms(ids: &Snowflake) -> Option<i64> {
+    ids.clock_skew_ms()
 }
 
 /// What a binding that calls the leaser itself is to do next.

@@ -6,6 +6,9 @@
 //! password and each lease's token, and a library cannot turn that off.
 
 use std::io::BufReader;
+use std::ops::RangeInclusive;
+
+use jiff::fmt::rfc2822::DateTimeParser;
 
 use super::error::{ServerError, ServerResult};
 use super::reply_limit::ReplyLimit;
@@ -31,6 +34,15 @@ impl Response {
     pub(crate) fn header(&self, name: &str) -> Option<&str> {
         let found = self.headers.iter().find(|(given, _)| given.eq_ignore_ascii_case(name));
         found.map(|(_, value)| value.as_str())
+    }
+
+    /// The `Date` header, to a second.
+    pub(crate) fn clock_ms(&self) -> ServerResult<RangeInclusive<u64>> {
+        let date = self.header("Date").ok_or_else(ServerError::garbled)?;
+        let time =
+            DateTimeParser::new().parse_timestamp(date).map_err(|_| ServerError::garbled())?;
+        let second_ms = time.as_millisecond().max(0) as u64;
+        Ok(second_ms..=second_ms + 999)
     }
 }
 

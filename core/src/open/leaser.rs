@@ -2,6 +2,8 @@
 //!
 //! No message quotes a leaser string, which may hold a password.
 
+use std::sync::Arc;
+
 #[cfg(not(target_family = "wasm"))]
 use super::store::open_store;
 #[cfg(target_family = "wasm")]
@@ -13,6 +15,7 @@ use crate::error::{Result, bail};
 use crate::lease::{CUSTOM, Driver, Fixed, Leaser, Terms};
 #[cfg(not(target_family = "wasm"))]
 use crate::store::{CUSTOM_STORE_FORK_HAZARD, Store, StoreLeaser};
+use crate::system::skew::SkewGauge;
 use crate::text::digits;
 
 /// Long enough to ride out a coordinator's outage.
@@ -80,6 +83,8 @@ pub(crate) struct Resolved {
     /// Why a forked child must not lease, with the remedy.
     pub(crate) fork_hazard: Option<&'static str>,
     pub(crate) default_ttl_ms: u64,
+    /// Only a store has one.
+    pub(crate) skew: Option<Arc<SkewGauge>>,
 }
 
 impl LeaserChoice {
@@ -114,6 +119,7 @@ impl LeaserChoice {
                     driver: Driver::Inline(Box::new(leaser)),
                     fork_hazard: Some(FIXED_FORK_HAZARD),
                     default_ttl_ms: DEFAULT_TTL_MS,
+                    skew: None,
                 })
             }
             #[cfg(all(feature = "http", not(target_family = "wasm")))]
@@ -133,6 +139,7 @@ impl Resolved {
             fork_hazard: (!leaser.fork_safe()).then_some(CUSTOM_LEASER_FORK_HAZARD),
             driver: Driver::for_blocking(leaser),
             default_ttl_ms: DEFAULT_TTL_MS,
+            skew: None,
         }
     }
 
@@ -142,6 +149,7 @@ impl Resolved {
             name,
             fork_hazard: Some(CUSTOM_LEASER_FORK_HAZARD),
             default_ttl_ms: DEFAULT_TTL_MS,
+            skew: None,
         }
     }
 
@@ -149,7 +157,7 @@ impl Resolved {
     fn of_store(store: Box<dyn Store>, terms: &Terms) -> Self {
         let fork_hazard = (!store.fork_safe()).then_some(CUSTOM_STORE_FORK_HAZARD);
         let leaser = StoreLeaser::new(store, &terms.namespace, terms.layout);
-        Self { fork_hazard, ..Self::of(Box::new(leaser)) }
+        Self { fork_hazard, skew: Some(leaser.skew.clone()), ..Self::of(Box::new(leaser)) }
     }
 }
 

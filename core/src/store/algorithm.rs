@@ -1,5 +1,7 @@
 //! Makes a [`Leaser`] of any [`Store`]. The rules are numbered as in `docs/architecture.md`.
 
+use std::sync::Arc;
+
 use super::Store;
 use super::credentials::Credentials;
 use super::marker::Marker;
@@ -10,18 +12,21 @@ use super::update::update;
 use crate::error::{BoxError, Code, Result, bail};
 use crate::lease::WorkerSet;
 use crate::lease::holder::new_holder;
-use crate::{Layout, Lease, LeaseRequest, Leaser, Timestamp, system};
+use crate::system::skew::{ClockReading, SkewGauge};
+use crate::{Layout, Lease, LeaseRequest, Leaser, Timestamp};
 
-/// The leaser of one namespace. It keeps no state, so a forked child can use its copy.
+/// The leaser of one namespace. It has no lock and remembers no lease, so a forked child can use its copy.
 pub(crate) struct StoreLeaser {
     store: Box<dyn Store>,
     namespace: String,
     layout: Layout,
+    /// Set at each check of the clock, also one that fails.
+    pub(crate) skew: Arc<SkewGauge>,
 }
 
 impl StoreLeaser {
     pub(crate) fn new(store: Box<dyn Store>, namespace: &str, layout: Layout) -> Self {
-        Self { store, namespace: namespace.to_owned(), layout }
+        Self { store, namespace: namespace.to_owned(), layout, skew: Arc::default() }
     }
 
     fn session(&self) -> Result<NamespaceSession<'_>> {
@@ -36,7 +41,7 @@ impl StoreLeaser {
     ) -> Result<Lease> {
         let label = Record::label_of_this_process();
         let mut session = self.session()?;
-        check_skew(&mut session, request.now_ms, request.max_clock_skew_ms)?;
+        check_skew(&mut session, request.now_ms, request.max_clock_skew_ms, Some(&self.skew))?;
         let marker = Marker::establish(&mut session, self.layout)?;
         let credentials =
             Credentials { holders: vec![new_holder()?], incarnation: &marker.incarnation };
@@ -62,7 +67,7 @@ impl StoreLeaser {
     ) -> Result<Option<Lease>> {
         let Some(credentials) = Credentials::of(lease) else { return Ok(None) };
         let session = &mut self.session()?;
-        check_skew(session, request.now_ms, request.max_clock_skew_ms)?;
+        check_skew(session, request.now_ms, request.max_clock_skew_ms, Some(&self.skew))?;
         let (store, worker) = (self.store.describe(), lease.worker);
         let report = |what: &str| match client {
             None => log::error!(
@@ -156,22 +161,25 @@ pub(super) fn check_skew(
     session: &mut NamespaceSession<'_>,
     now_ms: u64,
     limit_ms: u64,
+    gauge: Option<&SkewGauge>,
 ) -> Result<()> {
     if limit_ms == 0 {
         return Ok(());
     }
-    let asked_at = system::monotonic();
-    let (least_ms, most_ms) = session.clock_ms()?.into_inner();
-    // A slow answer is not skew.
-    let took_ms = (system::monotonic() - asked_at).as_millis() as u64;
-    if least_ms.saturating_sub(now_ms + took_ms).max(now_ms.saturating_sub(most_ms)) > limit_ms {
+    let reading = ClockReading::take(|| session.clock_ms())?;
+    gauge.inspect(|gauge| gauge.set(&reading));
+    if is_too_far(reading.skew_of(now_ms), limit_ms) {
         bail!(
             ClockSkew,
             "this machine's clock reads {} and the store's reads {}, which is over {limit_ms} ms \
              apart; set the clock, or raise `max_clock_skew_ms`",
             Timestamp(now_ms),
-            Timestamp(least_ms)
+            Timestamp(reading.least_ms)
         );
     }
     Ok(())
+}
+
+pub(crate) fn is_too_far(skew_ms: i64, limit_ms: u64) -> bool {
+    skew_ms.unsigned_abs() > limit_ms
 }

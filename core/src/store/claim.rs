@@ -25,7 +25,7 @@ pub(crate) fn claim_past(store: &dyn Store, terms: &Terms, now_ms: u64) -> Resul
     let Terms { layout, workers, .. } = terms;
     layout.check_clock(now_ms)?;
     let session = &mut NamespaceSession::begin(store, &terms.namespace)?;
-    check_skew(session, now_ms, terms.max_clock_skew_ms)?;
+    check_skew(session, now_ms, terms.max_clock_skew_ms, None)?;
     Marker::establish(session, *layout)?;
 
     let until_ms = layout.last_ms(layout.tick_at(now_ms));

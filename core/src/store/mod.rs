@@ -81,6 +81,8 @@ mod counter;
 mod credentials;
 mod custom;
 mod document;
+pub(crate) mod finding;
+pub(crate) mod inspection;
 mod interface;
 mod marker;
 pub(crate) mod merge;
@@ -91,7 +93,7 @@ pub(crate) mod record;
 mod search;
 mod update;
 
-pub(crate) use self::algorithm::StoreLeaser;
+pub(crate) use self::algorithm::{StoreLeaser, is_too_far};
 #[cfg(test)]
 pub(crate) use self::claim::CLAIM_LABEL;
 pub(crate) use self::claim::claim_past;

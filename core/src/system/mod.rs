@@ -19,10 +19,13 @@ mod library;
 #[cfg(not(target_family = "wasm"))]
 pub(crate) mod lock;
 #[cfg(not(target_family = "wasm"))]
+pub(crate) mod mounts;
+#[cfg(not(target_family = "wasm"))]
 mod native;
 pub(crate) mod random;
 #[cfg(test)]
 pub(crate) mod simulated;
+pub(crate) mod skew;
 pub(crate) mod sync;
 #[cfg(not(target_family = "wasm"))]
 mod thread;

@@ -1,5 +1,7 @@
 //! Real nodes on loopback. Every answer that a test reads is held against the OpenAPI document.
 
+#[cfg(target_os = "linux")]
+mod clock;
 #[cfg(unix)]
 mod copies;
 mod ids;
@@ -11,7 +13,7 @@ mod life;
 #[cfg(unix)]
 mod manual;
 #[cfg_attr(not(unix), allow(dead_code, reason = "the tests that signal a node need Unix"))]
-mod node;
+pub mod node;
 mod openapi;
 #[cfg(target_os = "linux")]
 mod slow_readers;

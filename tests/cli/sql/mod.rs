@@ -6,4 +6,4 @@ mod functions;
 mod installer;
 mod manual;
 mod minting;
-mod support;
+pub mod support;

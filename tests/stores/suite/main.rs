@@ -42,6 +42,7 @@ mod alone;
 mod blocks;
 mod child;
 mod contention;
+mod doctor;
 mod etcd;
 mod format;
 mod hosts;

@@ -54,6 +54,7 @@ impl log::Log for Log {
     }
 
     fn log(&self, record: &log::Record) {
+        snowmint::binding::doctor::takes_log_record(record);
         self.0.lock().unwrap().push(format!("{} {}", record.level(), record.args()));
     }
 

@@ -7,7 +7,6 @@ use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use jiff::fmt::rfc2822::DateTimeParser;
 use serde_json::{Value as Json, json};
 
 use self::response::{Pair, Response};
@@ -20,6 +19,8 @@ use crate::net::password::{self, Password};
 use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::Deadline;
 use crate::net::tls::Tls;
+use crate::store::finding::Check;
+use crate::store::inspection::{Inspection, MAX_NAMESPACES};
 use crate::store::{Entry, Key, Session};
 
 /// What etcd says when a token is missing or out of date.
@@ -135,6 +136,24 @@ impl Client<'_> {
         encode(format!("{}/{}", self.folder(key.namespace), key.name))
     }
 
+    /// It reads one key of each namespace, and then jumps past the rest.
+    fn namespaces(&mut self) -> ServerResult<Vec<String>> {
+        let (first, mut names) = (self.folder(""), Vec::new());
+        // `.` is the byte after `-`, and `0` the one after `/`.
+        let (mut start, end) = (first.clone(), encode(format!("{}/ns.", self.etcd.prefix)));
+        while names.len() < MAX_NAMESPACES {
+            let request =
+                json!({ "key": encode(start), "range_end": end, "limit": 1, "keys_only": true });
+            let Some((key, _)) = self.range(&request, ReplyLimit::for_record)?.pop() else { break };
+            let key = String::from_utf8_lossy(&key);
+            let name = key.strip_prefix(&first).and_then(|rest| rest.split('/').next());
+            let name = name.ok_or_else(ServerError::garbled)?;
+            start = format!("{first}{name}0");
+            names.push(name.to_owned());
+        }
+        Ok(names)
+    }
+
     fn range(
         &mut self,
         request: &Json,
@@ -167,7 +186,16 @@ fn rejected(message: &str) -> ServerError {
     error.with_rejection("", message)
 }
 
-impl Connection for Client<'_> {}
+impl Connection for Client<'_> {
+    fn inspect(&mut self, _: Key<'_>) -> ServerResult<Inspection> {
+        let namespaces = match self.namespaces() {
+            Err(error) if error.is_rejection() => None,
+            names => Some(names?),
+        };
+        let durability = "etcd acknowledges a write once a majority of its members have synced it";
+        Ok(Inspection { findings: vec![Check::Durability.ok(durability)], namespaces })
+    }
+}
 
 impl Session for Client<'_> {
     fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>, BoxError> {
@@ -212,13 +240,8 @@ impl Session for Client<'_> {
         Ok(self.ask("kv/txn", &request, ReplyLimit::for_record)?.succeeded)
     }
 
-    /// The `Date` header, to a second.
     fn clock_ms(&mut self) -> Result<RangeInclusive<u64>, BoxError> {
         let response = self.http.call("GET /version", None, "", ReplyLimit::for_record())?;
-        let date = response.header("Date").ok_or_else(ServerError::garbled)?;
-        let time =
-            DateTimeParser::new().parse_timestamp(date).map_err(|_| ServerError::garbled())?;
-        let second_ms = time.as_millisecond().max(0) as u64;
-        Ok(second_ms..=second_ms + 999)
+        Ok(response.clock_ms()?)
     }
 }

@@ -1,6 +1,7 @@
 //! PostgreSQL: one table, and a row for each record.
 
 mod config;
+mod inspect;
 mod location;
 mod relocate;
 mod script;
@@ -23,6 +24,7 @@ use crate::error::{BoxError, Code, Result};
 use crate::net::error::{ServerError, ServerResult};
 use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::Deadline;
+use crate::store::inspection::Inspection;
 use crate::store::{Entry, Key, Relocated, Session};
 use crate::text::digits;
 
@@ -256,6 +258,10 @@ impl Session for Client<'_> {
 }
 
 impl Connection for Client<'_> {
+    fn inspect(&mut self, _: Key<'_>) -> ServerResult<Inspection> {
+        self.inspection()
+    }
+
     fn relocate(&mut self) -> ServerResult<Relocated> {
         relocate::relocate(&mut self.wire, self.names)
     }

@@ -5,12 +5,11 @@
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
-use percent_encoding::percent_decode_str;
-
 use super::location::{Location, Names, ServerState};
 use super::wire::{Statement, Wire};
 use crate::net::error::ServerResult;
 use crate::quote::quoted;
+use crate::store::inspection::{OTHER_POOLS_TARGET, unescaped};
 
 const SUBSCRIPTION: &str = "\
     SELECT subname FROM pg_catalog.pg_subscription \
@@ -135,9 +134,10 @@ impl Warnings {
         if let Some(pool) = found.first().and_then(|index| pools.get(index.parse::<usize>().ok()?))
         {
             log::warn!(
+                target: OTHER_POOLS_TARGET,
                 "{store} has another pool of namespace {}, in {}. Two pools repeat IDs if they feed \
                  one column; give all of that column's generators the same `schema`",
-                quoted(&percent_decode_str(namespace).decode_utf8_lossy()),
+                quoted(&unescaped(namespace)),
                 quoted(pool)
             );
         }

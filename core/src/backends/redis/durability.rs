@@ -3,10 +3,11 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::wire::{Wire, texts};
+use super::wire::{Wire, texts, unless_rejected};
 use crate::Code;
 use crate::endpoint::Address;
 use crate::net::error::{ServerError, ServerResult};
+use crate::store::finding::{Check, Finding};
 
 /// Far longer than a write that is already on the disk needs to be confirmed.
 const CONFIRM_WITHIN_MS: &[u8] = b"500";
@@ -86,7 +87,7 @@ impl Durability {
             "loses writes in a crash, as `appendonly` is off"
         } else if field("maxmemory_policy").starts_with("allkeys") {
             "may evict a lease, as `maxmemory-policy` begins with allkeys"
-        } else if syncs_late(wire)? {
+        } else if syncs_late(wire)? == Some(true) {
             "loses writes in a power cut, as `appendfsync` does not always apply"
         } else {
             if field("cluster_enabled") == "1" {
@@ -112,6 +113,34 @@ impl Durability {
         Ok(())
     }
 
+    /// For a server that [`Self::check`] has let in: what it waived, or could not know.
+    pub(super) fn inspect(&self, wire: &mut Wire, address: &Address) -> ServerResult<Vec<Finding>> {
+        let check = Check::Durability;
+        let mut findings = vec![if self.allows_unsafe {
+            let waived = "`allow_unsafe` turns the checks of durability off";
+            match Self::new(false).check(wire, address) {
+                Err(error) if error.code == Code::StoreUnsafe => check.fail(
+                    format!("{address} {error}, and {waived}"),
+                    "give it the settings of docs/stores.md or use another store, and remove that option",
+                ),
+                Err(error) if !error.is_rejection() && !error.is_busy => return Err(error),
+                _ => check.warn(waived, "remove that option, so that a lossy Redis is refused"),
+            }
+        } else if syncs_late(wire)?.is_none() {
+            check.note("the server does not show `appendfsync`", "make sure that it is `always`")
+        } else {
+            check.ok("each write is synced to the append-only file, and no lease is evicted")
+        }];
+        let replication = unless_rejected(wire.call("INFO", &[b"replication"]))?.map(texts);
+        if replication.is_some_and(|info| info.concat().contains("\nslave0:")) {
+            findings.push(check.warn(
+                "the server has a replica, which can lack leases when it is promoted",
+                "let nothing promote it by itself, and follow docs/recovery.md after a failover",
+            ));
+        }
+        Ok(findings)
+    }
+
     fn warn(&self, warning: Warning, address: &Address) {
         if !self.has_warned[warning as usize].swap(true, Relaxed) {
             log::error!("IDs can repeat: the Redis at {address} {}", warning.explanation());
@@ -124,14 +153,12 @@ fn writing_first_file() -> ServerError {
 }
 
 /// `INFO` does not tell, and managed services refuse `CONFIG`. Then we cannot know.
-fn syncs_late(wire: &mut Wire) -> ServerResult<bool> {
-    let settings = match wire.call("CONFIG", &[b"GET", b"*appendfsync*"]) {
-        Err(error) if error.is_rejection() => return Ok(false),
-        reply => texts(reply?),
-    };
-    Ok(settings.as_chunks().0.iter().any(|[name, value]| match name.as_str() {
+fn syncs_late(wire: &mut Wire) -> ServerResult<Option<bool>> {
+    let settings = unless_rejected(wire.call("CONFIG", &[b"GET", b"*appendfsync*"]))?.map(texts);
+    let is_late = |[name, value]: &[String; 2]| match name.as_str() {
         "appendfsync" => value != "always",
         "no-appendfsync-on-rewrite" => value == "yes",
         _ => false,
-    }))
+    };
+    Ok(settings.filter(|all| !all.is_empty()).map(|all| all.as_chunks().0.iter().any(is_late)))
 }

@@ -2,6 +2,7 @@
 
 mod config;
 mod durability;
+mod inspect;
 mod wire;
 
 use std::ops::RangeInclusive;
@@ -16,6 +17,7 @@ use crate::net::error::{ServerError, ServerResult};
 use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::Deadline;
 use crate::net::tls::Tls;
+use crate::store::inspection::Inspection;
 use crate::store::{Entry, Key, Session};
 use crate::text::digits;
 
@@ -49,7 +51,7 @@ impl Backend for Redis {
         }
         let is_rewriting = self.durability.check(&mut wire, address)?;
         let (durability, address) = (&self.durability, address.clone());
-        Ok(Box::new(Client { wire, durability, address, is_rewriting }))
+        Ok(Box::new(Client { wire, durability, address, is_rewriting, database: *database }))
     }
 }
 
@@ -89,13 +91,23 @@ struct Client<'a> {
     address: Address,
     /// Whether the server was rewriting its append-only file when we connected.
     is_rewriting: bool,
+    database: u64,
 }
+
+const HASH_PREFIX: &str = "snowmint:ns-";
 
 fn hash(namespace: &str) -> Vec<u8> {
-    format!("snowmint:ns-{namespace}").into_bytes()
+    format!("{HASH_PREFIX}{namespace}").into_bytes()
 }
 
-impl Connection for Client<'_> {}
+impl Connection for Client<'_> {
+    fn inspect(&mut self, marker: Key<'_>) -> ServerResult<Inspection> {
+        let (wire, hash) = (&mut self.wire, hash(marker.namespace));
+        let mut findings = self.durability.inspect(wire, &self.address)?;
+        findings.extend(inspect::pool_in_another_database(wire, self.database, &hash, marker)?);
+        Ok(Inspection { findings, namespaces: inspect::namespaces(wire, HASH_PREFIX)? })
+    }
+}
 
 impl Session for Client<'_> {
     fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>, BoxError> {

@@ -27,12 +27,36 @@ impl Wire {
         command: &str,
         arguments: &[&[u8]],
     ) -> ServerResult<Reply> {
+        self.send(command, arguments)?;
+        self.reply(&mut limit)
+    }
+
+    /// One step of `SCAN`, whose reply is the one that nests: the next cursor, and some keys.
+    pub(super) fn scan(
+        &mut self,
+        cursor: &str,
+        pattern: &str,
+    ) -> ServerResult<(String, Vec<String>)> {
+        self.send("SCAN", &[cursor.as_bytes(), b"MATCH", pattern.as_bytes(), b"COUNT", b"1000"])?;
+        let limit = &mut ReplyLimit::for_listing();
+        match self.header(limit)? {
+            (b'-', message) => Err(rejected(&message).with_rejection("", &message)),
+            (b'*', count) if count == "2" => {
+                Ok((texts(self.reply(limit)?).concat(), texts(self.reply(limit)?)))
+            }
+            _ => Err(ServerError::garbled()),
+        }
+    }
+
+    fn send(&mut self, command: &str, arguments: &[&[u8]]) -> ServerResult<()> {
         let mut request = format!("*{}\r\n", arguments.len() + 1).into_bytes();
         for word in [command.as_bytes()].iter().chain(arguments) {
             request.extend([format!("${}\r\n", word.len()).as_bytes(), word, b"\r\n"].concat());
         }
-        socket::send(self.0.get_mut(), &request)?;
-        let limit = &mut limit;
+        Ok(socket::send(self.0.get_mut(), &request)?)
+    }
+
+    fn reply(&mut self, limit: &mut ReplyLimit) -> ServerResult<Reply> {
         match self.header(limit)? {
             (b'-', message) => Err(rejected(&message).with_rejection("", &message)),
             (b'*', count) => {
@@ -70,6 +94,14 @@ impl Wire {
 
 pub(super) fn texts(reply: Reply) -> Vec<String> {
     reply.iter().flatten().map(|bytes| String::from_utf8_lossy(bytes).into_owned()).collect()
+}
+
+/// `None` if the server refused the command, as it does one that the user has no right to.
+pub(super) fn unless_rejected<T>(outcome: ServerResult<T>) -> ServerResult<Option<T>> {
+    match outcome {
+        Err(error) if error.is_rejection() => Ok(None),
+        outcome => outcome.map(Some),
+    }
 }
 
 fn rejected(message: &str) -> ServerError {

@@ -7,12 +7,14 @@ use std::ops::RangeInclusive;
 use self::wire::{ANY_VERSION, Reply, Request, Wire};
 use super::network::{Backend, Connection};
 use crate::endpoint::{Address, Url};
-use crate::error::{BoxError, Result, bail};
+use crate::error::{BoxError, Code, Result, bail};
 use crate::net::error::{ServerError, ServerResult};
 use crate::net::password::{self, Password};
 use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::Deadline;
 use crate::net::tls::Tls;
+use crate::store::finding::Check;
+use crate::store::inspection::Inspection;
 use crate::store::{Entry, Key, Session};
 
 /// Few enough that their replies fit the server's queue while we are still sending.
@@ -73,6 +75,10 @@ impl Client<'_> {
         format!("{}/{}", self.folder(key.namespace), key.name)
     }
 
+    fn clock_path(&self) -> String {
+        format!("{}/clock", self.store.root)
+    }
+
     fn create(&mut self, path: &str, data: &[u8]) -> ServerResult<Reply> {
         let is_private = self.store.credentials.is_some();
         self.wire.ask(Request::Create { path, data, is_private })
@@ -91,7 +97,38 @@ impl Client<'_> {
     }
 }
 
-impl Connection for Client<'_> {}
+impl Connection for Client<'_> {
+    fn inspect(&mut self, _: Key<'_>) -> ServerResult<Inspection> {
+        let limit = &mut ReplyLimit::for_listing();
+        let namespaces =
+            match self.wire.ask_within(Request::GetChildren { path: &self.store.root }, limit) {
+                Err(error) if error.code == Code::StoreDenied => None,
+                children => {
+                    let names =
+                        children?.body().map_or(Ok(Vec::new()), |mut body| body.names(limit))?;
+                    Some(
+                        names
+                            .iter()
+                            .filter_map(|it| Some(it.strip_prefix("ns-")?.to_owned()))
+                            .collect(),
+                    )
+                }
+            };
+        let durability = Check::Durability.note(
+            "ZooKeeper syncs each write unless `forceSync` is off, which a client cannot see",
+            "make sure that no server has `forceSync=no`",
+        );
+        Ok(Inspection { findings: vec![durability], namespaces })
+    }
+
+    /// The stamp of the last generator that asked for the time.
+    fn peek_clock_ms(&mut self) -> Result<RangeInclusive<u64>, BoxError> {
+        let node = self.wire.ask(Request::GetData { path: &self.clock_path() })?;
+        let Some(mut body) = node.body() else { return Ok(0..=u64::MAX) };
+        body.bytes()?;
+        Ok(body.stat()?.modified_ms..=u64::MAX)
+    }
+}
 
 impl Session for Client<'_> {
     fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>, BoxError> {
@@ -142,7 +179,7 @@ impl Session for Client<'_> {
 
     /// The leader tells its time only by stamping a write.
     fn clock_ms(&mut self) -> Result<RangeInclusive<u64>, BoxError> {
-        let path = &format!("{}/clock", self.store.root);
+        let path = &self.clock_path();
         let touch = || Request::SetData { path, data: &[], version: ANY_VERSION };
         let mut touched = self.wire.ask(touch())?;
         if !touched.is_done() {

@@ -182,6 +182,8 @@ impl Builder {
             clock: self.clock,
             driver: leaser.driver,
             leaser_name: leaser.name,
+            // A permanent lease is not renewed, so its one reading would grow old.
+            skew: leaser.skew.filter(|_| !self.permanent),
             fork_hazard: if self.permanent { Some(PERMANENT_HAZARD) } else { leaser.fork_hazard },
             lazy: self.lazy,
             max_clock_step_ms: self.max_clock_step_ms,

@@ -149,6 +149,10 @@ impl Snowflake {
         &self.state().settings.leaser_name
     }
 
+    pub(crate) fn clock_skew_ms(&self) -> Option<i64> {
+        self.state().settings.skew.as_ref()?.skew_ms()
+    }
+
     /// As long as a caller waits for a lease, so no answer that a caller could use is cut off.
     #[cfg(feature = "http")]
     pub(crate) fn leaser_timeout(&self) -> std::time::Duration {

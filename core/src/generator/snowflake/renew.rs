@@ -176,6 +176,7 @@ mod tests {
             clock: opened.clock.clone(),
             driver: Driver::Inline(Box::new(Slow { calls, may_grant: Mutex::new(may_grant) })),
             leaser_name: String::new(),
+            skew: None,
             ..**opened
         };
         let state = ProcessState::new(settings, 0);

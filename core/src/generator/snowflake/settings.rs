@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use crate::lease::{Driver, Terms};
 use crate::system::clock::TimeSource;
+use crate::system::skew::SkewGauge;
 
 pub(super) struct Settings {
     pub(super) terms: Arc<Terms>,
     pub(super) clock: TimeSource,
     pub(super) driver: Driver,
     pub(super) leaser_name: String,
+    pub(super) skew: Option<Arc<SkewGauge>>,
     /// Why a forked child must not lease, with the remedy.
     pub(super) fork_hazard: Option<&'static str>,
     pub(super) lazy: bool,

@@ -12,10 +12,12 @@ pub use self::counters::{Advanced, CounterEntry};
 pub use self::export::Export;
 pub use self::transfer::{Imported, Relocated};
 pub use self::workers::{Released, WorkerEntry, WorkerState};
+use crate::Layout;
 use crate::error::Result;
 use crate::lease::check_namespace;
 use crate::store::Store;
 use crate::store::custom::CustomStore;
+use crate::store::marker::Marker;
 use crate::store::namespace::NamespaceSession;
 
 /// One namespace of a store, as an operator sees it. It does what the commands `snowmint leases`,
@@ -53,9 +55,14 @@ impl Pool {
     }
 
     /// The store, if it is an `S`, for an operation that [`Store`] does not have.
-    #[cfg(feature = "postgres")]
     pub(crate) fn store_as<S: Store>(&self) -> Option<&S> {
         (&*self.store as &dyn std::any::Any).downcast_ref()
+    }
+
+    /// Whether the pool exists. It is an error if it does with another layout.
+    pub(crate) fn has_marker_for(&self, layout: Layout) -> Result<bool> {
+        let marker = Marker::read(&mut self.session()?)?;
+        Ok(marker.map(|marker| marker.check(&self.namespace, layout)).transpose()?.is_some())
     }
 
     fn session(&self) -> Result<NamespaceSession<'_>> {

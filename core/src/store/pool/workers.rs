@@ -106,8 +106,14 @@ impl WorkerEntry {
 impl Pool {
     /// Every worker that was ever leased, sorted by number. It changes no record.
     pub fn list(&self) -> Result<Vec<WorkerEntry>> {
+        self.list_at(None)
+    }
+
+    /// Given the store's time, it does not ask for that, which in ZooKeeper is a write.
+    pub(crate) fn list_at(&self, store_ms: Option<u64>) -> Result<Vec<WorkerEntry>> {
         let session = &mut self.session()?;
-        let (end_ms, now_ms) = (layout_end_ms(session)?, now_ms(session)?);
+        let end_ms = layout_end_ms(session)?;
+        let now_ms = store_ms.map_or_else(|| now_ms(session), |ms| Ok(later_of_ours_and(ms)))?;
         let Listing { records, unreadable } = session.list_workers()?;
         let read = records.iter().map(|(&worker, bytes)| match Record::decode(worker, bytes) {
             Ok(record) => {
@@ -149,7 +155,11 @@ impl Pool {
 
 /// The later of our clock and the store's.
 fn now_ms(session: &mut NamespaceSession<'_>) -> Result<u64> {
-    Ok(system::wall_ms().max(*session.clock_ms()?.start()).min(MAX_MS))
+    Ok(later_of_ours_and(*session.clock_ms()?.start()))
+}
+
+fn later_of_ours_and(store_ms: u64) -> u64 {
+    system::wall_ms().max(store_ms).min(MAX_MS)
 }
 
 fn layout_end_ms(session: &mut NamespaceSession<'_>) -> Result<u64> {

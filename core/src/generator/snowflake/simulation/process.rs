@@ -269,6 +269,7 @@ fn open(clock: Arc<HostClock>) -> Arc<ProcessState> {
         clock: opened.clock.clone(),
         driver: Driver::External,
         leaser_name: String::new(),
+        skew: None,
         fork_hazard: None,
         ..**opened
     };
