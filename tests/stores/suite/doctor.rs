@@ -97,12 +97,17 @@ on_every_network_store! {
             _ => server.writes().unwrap(),
         };
         let examined = |namespace: &str| {
-            until(|| proxy.open_connections() == 0);
-            let before = writes();
-            let report = Report::with(Snowflake::builder().namespace(namespace), &proxied);
-            until(|| proxy.open_connections() == 0);
-            assert_eq!(writes(), before);
-            report
+            let mut report = None;
+            until(|| {
+                let before = writes();
+                report = Some(Report::with(Snowflake::builder().namespace(namespace), &proxied));
+                // ZooKeeper may log a session's end late. A write would show in each round.
+                until(|| proxy.open_connections() == 0);
+                let is_unchanged = writes() == before;
+                assert!(is_unchanged || kind == Kind::ZooKeeper);
+                is_unchanged
+            });
+            report.unwrap()
         };
         examined("a").is_clean().has(Level::Ok, OtherPools, "no other namespace");
 
