@@ -77,7 +77,10 @@ on_every_network_store! {
         let other = Report::with(Snowflake::builder().layout("twitter".parse().unwrap()), &url);
         assert_eq!(other.has(Unsafe, Check::Layout, "use that layout").code, Some(Code::LayoutMismatch));
 
-        let denied = Report::of(url.clone().password("not-the-s3cr3t"));
+        let denied = Report::of(match kind {
+            Kind::Kubernetes => url.clone().without("token_file"),
+            _ => url.clone().password("not-the-s3cr3t"),
+        });
         assert_eq!(denied.has(Unsafe, Store, "cannot use").code, Some(Code::StoreDenied));
         server.kill().unwrap();
         let down = Report::of(&url);
@@ -158,6 +161,18 @@ fn hosts_that_are_not_one_store_are_unsafe_and_one_that_is_down_is_named() {
         with(b.address()).has(Unsafe, Store, "different pools");
         with(alias.address()).is_clean().has(Level::Ok, Store, "2 hosts have the same pool");
         with(down.address()).has(Warning, Store, &format!("{} refused", down.address()));
+    });
+}
+
+#[test]
+fn a_kubernetes_role_that_cannot_renew_is_unsafe() {
+    on(Kind::Kubernetes, |kind| {
+        let server = Server::start(kind).unwrap();
+        Report::of(server.url()).is_clean().has(Note, Durability, "deleted with their namespace");
+        let patch = r#"--patch=[{"op":"remove","path":"/rules/0/verbs/3"}]"#;
+        server.kubectl(&["patch", "role", "snowmint", "--type=json", patch], "").unwrap();
+        until(|| Report::of(server.url()).0.iter().any(|it| it.level == Unsafe));
+        Report::of(server.url()).has(Unsafe, Store, "may not update");
     });
 }
 

@@ -10,6 +10,7 @@ use super::object::is_dns_label;
 use crate::endpoint::{Address, Options};
 use crate::error::{Result, bail, error};
 use crate::net::tls::{Pem, Tls};
+use crate::store::inspection::OTHER_POOLS_TARGET;
 
 /// Where the kubelet puts the files of a pod's service account.
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -108,6 +109,7 @@ fn check_against_pod(configured: &Server) -> Result<()> {
         );
     }
     log::warn!(
+        target: OTHER_POOLS_TARGET,
         "kubernetes:// means the cluster of KUBECONFIG at {configured} here, but {own} in a pod \
          with a service account; add ?context=NAME to the leaser if you mean the first"
     );

@@ -12,6 +12,7 @@ use super::cluster::{Cluster, Server, Token};
 use crate::error::{Result, bail, error};
 use crate::net::tls::{Check, Pem, Tls};
 use crate::quote::quoted;
+use crate::store::inspection::OTHER_POOLS_TARGET;
 
 /// Room for hundreds of clusters, each with its certificates.
 const MAX_FILE_BYTES: u64 = 4 << 20;
@@ -76,6 +77,7 @@ impl Kubeconfig {
         let servers = self.sections("cluster").map(|cluster| cluster.text("server"));
         if context.is_none() && servers.collect::<BTreeSet<_>>().len() > 1 {
             log::warn!(
+                target: OTHER_POOLS_TARGET,
                 "the pool is at {server} only while the kubeconfig's current context is {}; add \
                  ?context=NAME to the leaser, so that `kubectl config use-context` cannot change it",
                 quoted(name)

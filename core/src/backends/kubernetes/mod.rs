@@ -6,6 +6,7 @@
 mod api;
 mod cluster;
 mod config;
+mod inspect;
 mod kubeconfig;
 mod object;
 
@@ -16,13 +17,14 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use self::api::{Api, Status};
 use self::cluster::Cluster;
 use self::config::Config;
-use self::object::{ConfigMap, Page};
+use self::object::{ConfigMap, Item, Page};
 use super::network::{Backend, Connection, NetworkStore};
 use crate::endpoint::{Address, Timeouts};
 use crate::error::{BoxError, Code, Result};
 use crate::net::error::{ServerError, ServerResult};
 use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::Deadline;
+use crate::store::inspection::Inspection;
 use crate::store::{Entry, Key, Session, Store};
 
 /// As kubectl has it.
@@ -33,6 +35,7 @@ const LISTING_TRIES: usize = 3;
 
 struct Kubernetes {
     cluster: Cluster,
+    namespace: String,
     /// The path of the namespace's ConfigMaps.
     collection: String,
 }
@@ -44,7 +47,7 @@ pub(crate) fn open(rest: &str, timeouts: Timeouts) -> Result<Box<dyn Store>> {
     let name = format!("kubernetes://{namespace}?server={}", cluster.server);
     let hosts = cluster.server.hosts.clone();
     let collection = format!("/api/v1/namespaces/{namespace}/configmaps");
-    let backend = Box::new(Kubernetes { cluster, collection });
+    let backend = Box::new(Kubernetes { cluster, namespace, collection });
     Ok(Box::new(NetworkStore::new(backend, hosts, name, timeouts)))
 }
 
@@ -55,21 +58,21 @@ impl Backend for Kubernetes {
         deadline: &Deadline,
     ) -> ServerResult<Box<dyn Connection + '_>> {
         let api = Api::connect(&self.cluster, address, deadline)?;
-        Ok(Box::new(Client { api, collection: &self.collection, last_seen: None }))
+        Ok(Box::new(Client { api, store: self, last_seen: None }))
     }
 }
 
 /// No read names a `resourceVersion`, since any would allow an answer from a stale cache.
 struct Client<'a> {
     api: Api<'a>,
-    collection: &'a str,
+    store: &'a Kubernetes,
     /// A swap mostly follows a read or a write of its record, and then needs no read of its own.
     last_seen: Option<ConfigMap>,
 }
 
 impl Client<'_> {
     fn get(&mut self, name: &str) -> ServerResult<Option<ConfigMap>> {
-        let path = format!("{}/{name}", self.collection);
+        let path = format!("{}/{name}", self.store.collection);
         let response = self.api.call("GET", &path, "", ReplyLimit::for_record)?;
         match response.status {
             200 => ConfigMap::parse(&response.body, name).map(Some),
@@ -107,11 +110,20 @@ impl Client<'_> {
         }
     }
 
+    fn select(&mut self, selector: &str) -> ServerResult<Vec<Item>> {
+        for _ in 0..LISTING_TRIES {
+            if let Some(items) = self.all_pages(selector)? {
+                return Ok(items);
+            }
+        }
+        Err(ServerError::unavailable("let each listing expire before its last page"))
+    }
+
     /// `None` if the server has dropped the snapshot that the first page came from.
-    fn all_pages(&mut self, namespace: &str) -> ServerResult<Option<Vec<Entry>>> {
-        let selector = object::selector(namespace);
-        let first = format!("{}?labelSelector={selector}&limit={PAGE_SIZE}", self.collection);
-        let (mut path, mut entries, mut kept) = (first.clone(), vec![], ReplyLimit::for_listing());
+    fn all_pages(&mut self, selector: &str) -> ServerResult<Option<Vec<Item>>> {
+        let selector = selector.replace('/', "%2F").replace('=', "%3D");
+        let first = format!("{}?labelSelector={selector}&limit={PAGE_SIZE}", self.store.collection);
+        let (mut path, mut items, mut kept) = (first.clone(), vec![], ReplyLimit::for_listing());
         loop {
             let response = self.api.call("GET", &path, "", ReplyLimit::for_listing)?;
             let page = match response.status {
@@ -121,19 +133,24 @@ impl Client<'_> {
             };
             // Only the token tells whether there is more: a page may be short, or even empty.
             let token = utf8_percent_encode(page.next(), NON_ALPHANUMERIC).to_string();
-            for entry in page.into_entries(namespace) {
-                kept.count(2, entry.name.len() + entry.value.as_ref().map_or(0, Vec::len))?;
-                entries.push(entry);
+            for item in page.into_items() {
+                kept.count(2, item.bytes())?;
+                items.push(item);
             }
             if token.is_empty() {
-                return Ok(Some(entries));
+                return Ok(Some(items));
             }
             path = format!("{first}&continue={token}");
         }
     }
 }
 
-impl Connection for Client<'_> {}
+impl Connection for Client<'_> {
+    fn inspect(&mut self, _: Key<'_>) -> ServerResult<Inspection> {
+        let records = self.select(object::LABEL)?;
+        inspect::inspect(&mut self.api, &self.store.namespace, records)
+    }
+}
 
 impl Session for Client<'_> {
     fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>, BoxError> {
@@ -142,12 +159,8 @@ impl Session for Client<'_> {
     }
 
     fn list(&mut self, namespace: &str) -> Result<Vec<Entry>, BoxError> {
-        for _ in 0..LISTING_TRIES {
-            if let Some(entries) = self.all_pages(namespace)? {
-                return Ok(entries);
-            }
-        }
-        Err(ServerError::unavailable("let each listing expire before its last page").into())
+        let items = self.select(&object::selector(namespace))?;
+        Ok(items.into_iter().filter_map(|item| item.into_entry(namespace)).collect())
     }
 
     fn compare_and_swap(
@@ -156,7 +169,7 @@ impl Session for Client<'_> {
         old: Option<&[u8]>,
         new: &[u8],
     ) -> Result<bool, BoxError> {
-        let (new, collection) = (str::from_utf8(new)?, self.collection);
+        let (new, collection) = (str::from_utf8(new)?, &self.store.collection);
         let Some(old) = old else {
             return Ok(self.write("POST", collection, &ConfigMap::new(key).with(key, new))?);
         };

@@ -7,7 +7,8 @@ use sha2::{Digest, Sha224};
 use crate::net::error::{ServerError, ServerResult};
 use crate::store::{Entry, Key};
 
-const LABEL: &str = "snowmint/namespace";
+/// Every record has it. Its value stands for the record's pool.
+pub(super) const LABEL: &str = "snowmint/namespace";
 
 /// The length of a SHA-224 in hex. It fits into a label's 63 characters.
 const HASH_CHARS: usize = 56;
@@ -33,9 +34,9 @@ pub(super) fn name(key: Key<'_>) -> String {
     format!("snowmint.{}.{}", part(key.namespace), part(key.name))
 }
 
-/// Selects the records of a namespace. It is percent-encoded.
+/// Selects the records of a namespace.
 pub(super) fn selector(namespace: &str) -> String {
-    format!("{}%3D{}", LABEL.replace('/', "%2F"), part(namespace))
+    format!("{LABEL}={}", part(namespace))
 }
 
 /// The whole object, so that a write keeps what others have added, such as a backup's label.
@@ -97,7 +98,7 @@ struct PageMetadata {
 }
 
 #[derive(Deserialize)]
-struct Item {
+pub(super) struct Item {
     metadata: ItemMetadata,
     #[serde(default)]
     data: Data,
@@ -111,6 +112,7 @@ struct ItemMetadata {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Data {
+    namespace: String,
     name: String,
     document: String,
 }
@@ -126,14 +128,28 @@ impl Page {
         self.metadata.r#continue.as_deref().unwrap_or_default()
     }
 
+    pub(super) fn into_items(self) -> Vec<Item> {
+        self.items.unwrap_or_default()
+    }
+}
+
+impl Item {
+    pub(super) fn bytes(&self) -> usize {
+        let Data { namespace, name, document } = &self.data;
+        self.metadata.name.len() + namespace.len() + name.len() + document.len()
+    }
+
     /// Only what a read would find too, so not a copy that someone keeps under another name.
-    pub(super) fn into_entries(self, namespace: &str) -> impl Iterator<Item = Entry> {
-        self.items.into_iter().flatten().filter_map(move |Item { metadata, data }| {
-            let last_part = metadata.name.rsplit('.').next()?;
-            let is_its_name = |text: &&str| name(Key::new(namespace, text)) == metadata.name;
-            let found = [last_part, &data.name].into_iter().find(is_its_name)?;
-            Some(Entry::new(found, data.document))
-        })
+    pub(super) fn into_entry(self, namespace: &str) -> Option<Entry> {
+        let Self { metadata, data } = self;
+        let last_part = metadata.name.rsplit('.').next()?;
+        let is_its_name = |text: &&str| name(Key::new(namespace, text)) == metadata.name;
+        let found = [last_part, &data.name].into_iter().find(is_its_name)?;
+        Some(Entry::new(found, data.document))
+    }
+
+    pub(super) fn into_namespace(self) -> Option<String> {
+        Some(self.data.namespace).filter(|namespace| !namespace.is_empty())
     }
 }
 
