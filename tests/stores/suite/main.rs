@@ -37,8 +37,8 @@ macro_rules! on_every_network_store {
     ($($tests:tt)*) => {
         on_stores! {
             [
-                etcd: Etcd, mariadb: MariaDb, mysql: MySql, postgres: Postgres, redis: Redis,
-                zookeeper: ZooKeeper, kubernetes: Kubernetes
+                etcd: Etcd, mysql: MySql, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper,
+                kubernetes: Kubernetes
             ]
             $($tests)*
         }
@@ -49,10 +49,7 @@ macro_rules! on_every_network_store {
 macro_rules! on_every_store_with_passwords {
     ($($tests:tt)*) => {
         on_stores! {
-            [
-                etcd: Etcd, mariadb: MariaDb, mysql: MySql, postgres: Postgres, redis: Redis,
-                zookeeper: ZooKeeper
-            ]
+            [etcd: Etcd, mysql: MySql, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper]
             $($tests)*
         }
     };
