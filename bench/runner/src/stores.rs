@@ -17,7 +17,8 @@ An ID: the median of 1,001 bursts of 4,000 calls, with the stores taking turns.
 Load: derived for 1,024 settled holders with the default ttl of 300 s. 32 real ones with a ttl of
   2 s run for 10 s, and their rates are multiplied by 1,024/32 and by 2/300. Writes are counted by
   the server: etcd's revisions, MySQL's INSERTs and UPDATEs, PostgreSQL's transaction IDs, Redis's
-  HSETs, ZooKeeper's zxids.";
+  HSETs, ZooKeeper's zxids, and the requests to Kubernetes that wrote a ConfigMap. Kubernetes alone
+  is measured with TLS and a token, which it always has.";
 
 pub fn run(sh: &Shell) -> Result<()> {
     // The benchmark itself says which store it has to leave out.

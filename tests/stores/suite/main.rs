@@ -25,15 +25,28 @@ macro_rules! on_every_store {
         on_stores! {
             [
                 files: Files, etcd: Etcd, mariadb: MariaDb, mysql: MySql, postgres: Postgres,
-                redis: Redis, zookeeper: ZooKeeper
+                redis: Redis, zookeeper: ZooKeeper, kubernetes: Kubernetes
             ]
             $($tests)*
         }
     };
 }
 
-/// For what a folder does not have: hosts, connections, passwords and certificates.
+/// For what a folder does not have: hosts, connections and certificates.
 macro_rules! on_every_network_store {
+    ($($tests:tt)*) => {
+        on_stores! {
+            [
+                etcd: Etcd, mysql: MySql, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper,
+                kubernetes: Kubernetes
+            ]
+            $($tests)*
+        }
+    };
+}
+
+/// Kubernetes has tokens instead.
+macro_rules! on_every_store_with_passwords {
     ($($tests:tt)*) => {
         on_stores! {
             [etcd: Etcd, mysql: MySql, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper]
@@ -54,9 +67,13 @@ mod alone;
 mod blocks;
 mod child;
 mod contention;
+mod doctor;
 mod etcd;
 mod format;
 mod hosts;
+mod kubernetes;
+mod kubernetes_clusters;
+mod kubernetes_replies;
 mod last_release;
 mod mysql;
 mod operators;

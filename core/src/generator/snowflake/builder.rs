@@ -67,9 +67,9 @@ impl Default for Builder {
 
 impl Snowflake {
     /// A generator with the default options, on a worker from `leaser`: `"local"`,
-    /// `"file:///dir"`, `"fixed:7"`, the URL of a store whose cargo feature is on (`etcd`, `mysql`,
-    /// `postgres`, `redis`, `zookeeper`), that of a `snowmint serve` node (`http`), or your own
-    /// [`Leaser`](crate::Leaser).
+    /// `"file:///dir"`, `"fixed:7"`, the URL of a store whose cargo feature is on (`etcd`,
+    /// `kubernetes`, `mysql`, `postgres`, `redis`, `zookeeper`), that of a `snowmint serve` node
+    /// (`http`), or your own [`Leaser`](crate::Leaser).
     pub fn open(leaser: impl IntoLeaser) -> Result<Self> {
         Self::builder().open(leaser)
     }
@@ -193,6 +193,8 @@ impl Builder {
             clock: self.clock,
             driver: leaser.driver,
             leaser_name: leaser.name,
+            // A permanent lease is not renewed, so its one reading would grow old.
+            skew: leaser.skew.filter(|_| !self.permanent),
             fork_hazard: if self.permanent { Some(PERMANENT_HAZARD) } else { leaser.fork_hazard },
             lazy: self.lazy,
             max_clock_step_ms: self.max_clock_step_ms,

@@ -318,6 +318,7 @@ fn with_settings_of(state: &ProcessState, floor_tick: u64) -> Arc<ProcessState> 
         clock: opened.clock.clone(),
         driver: Driver::External,
         leaser_name: String::new(),
+        skew: None,
         fork_hazard: None,
         ..**opened
     };
