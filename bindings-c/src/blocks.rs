@@ -6,7 +6,8 @@ use std::mem::MaybeUninit;
 use snowmint::{BlocksBuilder, Result};
 
 use crate::boundary::{
-    boundary, boundary_with_status, buffer, free_handle, new_handle, optional_text, required, text,
+    boundary, boundary_with_status, buffer, free_handle, items, new_handle, optional_text,
+    required, text,
 };
 use crate::optional::Optional;
 use crate::options::{Setter, with};
@@ -41,6 +42,8 @@ pub struct BlocksOptions {
     pub lazy: bool,
     /// The pool within the store.
     pub namespace_: *const c_char,
+    /// The secret of http(s):// nodes.
+    pub token: *const c_char,
 }
 
 // SAFETY: it begins with its size, ends in a pointer, and every field may be zero.
@@ -54,9 +57,13 @@ unsafe fn builder(options: *const BlocksOptions) -> Result<BlocksBuilder> {
         return Ok(builder);
     }
     // SAFETY: the caller's promise, which covers the text that the struct points to.
-    let (options, namespace) = unsafe {
+    let (options, namespace, token) = unsafe {
         let options = sized::read("options", options)?;
-        (options, optional_text("namespace_", options.namespace_)?)
+        (
+            options,
+            optional_text("namespace_", options.namespace_)?,
+            optional_text("token", options.token)?,
+        )
     };
     let numbers: [(_, _, Setter<_, u64>); _] = [
         ("block_size", options.block_size, BlocksBuilder::block_size),
@@ -67,11 +74,12 @@ unsafe fn builder(options: *const BlocksOptions) -> Result<BlocksBuilder> {
     for (name, number, set) in numbers {
         builder = with(builder, number.get(name)?, set);
     }
+    builder = with(builder, token, BlocksBuilder::token);
     Ok(with(builder.lazy(options.lazy), namespace, BlocksBuilder::namespace))
 }
 
 /// Opens the counter `name`, and waits for its first block unless it is lazy. `store` is "local",
-/// "file:///folder" or the URL of a store. `options` may be NULL.
+/// "file:///folder" or the URL of a store or of nodes. `options` may be NULL.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn snowmint_blocks_open(
     store: *const c_char,
@@ -85,6 +93,29 @@ pub unsafe extern "C" fn snowmint_blocks_open(
             let (store, name, builder) =
                 unsafe { (text("store", store)?, text("name", name)?, builder(options)?) };
             builder.open(store, name).map(Blocks)
+        })
+    })
+}
+
+/// As snowmint_blocks_open, for a counter over `count` stores. Each gives every count-th number, and
+/// one that is down is skipped. Every process must list the same stores in the same order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn snowmint_blocks_open_several(
+    stores: *const *const c_char,
+    count: usize,
+    name: *const c_char,
+    options: *const BlocksOptions,
+    out: Option<&mut MaybeUninit<*mut Blocks>>,
+) -> Status {
+    boundary(|| {
+        new_handle(out, || {
+            // SAFETY: the header requires each pointer to be valid or NULL, and `count` stores.
+            let (stores, name, builder) = unsafe {
+                let stores =
+                    items("stores", stores, count)?.iter().map(|it| text("stores[i]", *it));
+                (stores.collect::<Result<Vec<_>>>()?, text("name", name)?, builder(options)?)
+            };
+            builder.open_several(&stores, name).map(Blocks)
         })
     })
 }

@@ -117,14 +117,21 @@ pub(crate) unsafe fn write_text(text: &str, out: *mut c_char, capacity: usize) -
 }
 
 /// # Safety
-/// `pointer` is NULL, or has `size` bytes that stay unchanged for `'a`.
-pub(crate) unsafe fn bytes<'a>(name: &str, pointer: *const u8, size: usize) -> Result<&'a [u8]> {
+/// `pointer` is NULL, or has `size` items that stay unchanged for `'a`.
+pub(crate) unsafe fn items<'a, T>(name: &str, pointer: *const T, size: usize) -> Result<&'a [T]> {
     if size == 0 {
         return Ok(&[]);
     }
     check_array(name, pointer, size)?;
     // SAFETY: the caller's promise.
     Ok(unsafe { slice::from_raw_parts(pointer, size) })
+}
+
+/// # Safety
+/// As for `items`.
+pub(crate) unsafe fn bytes<'a>(name: &str, pointer: *const u8, size: usize) -> Result<&'a [u8]> {
+    // SAFETY: the caller's promise.
+    unsafe { items(name, pointer, size) }
 }
 
 #[inline]

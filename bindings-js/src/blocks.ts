@@ -1,9 +1,13 @@
 import { argument, describeOptions, optionEntries } from "./arguments.js";
 import { call } from "./call.js";
 import { IdGenerator } from "./generator.js";
+import type { GeneratorState } from "./generator-state.js";
 import { Handle } from "./handle.js";
+import { LeaserRunner } from "./leaser-runner.js";
+import { openLogQueue } from "./logger.js";
 import { Methods } from "./methods.js";
 import { Poller } from "./poller.js";
+import { requireFetch } from "./post.js";
 import { Pauses } from "./timer.js";
 
 export interface BlocksOptions {
@@ -19,22 +23,28 @@ export interface BlocksOptions {
   acquireTimeoutMs?: number | undefined;
   /** Touches the store on first use. */
   lazy?: boolean | undefined;
+  /** The secret of `http(s)://` nodes. */
+  token?: string | undefined;
 }
+
+/** `"local"`, the URL of a folder, a store or nodes, or a list of stores that take turns. */
+type Store = string | readonly string[];
 
 /**
  * Small dense numbers from a named counter in a store. There may be gaps, but never a repeat. Its
  * methods also work detached.
  *
- * With no number in hand, a call waits for one fetch, and a synchronous call blocks meanwhile.
+ * With no number in hand, a call waits for one fetch, and a synchronous call blocks meanwhile. On
+ * the WebAssembly engine it cannot, so it starts the fetch and throws `lease_expired`.
  */
 export class Blocks extends IdGenerator {
-  /** Makes or checks the counter `name` in `store`: `"local"`, or the URL of a folder or a store. */
-  static async open(store: string, name: string, options?: BlocksOptions): Promise<Blocks> {
+  /** Makes or checks the counter `name` in `store`. */
+  static async open(store: Store, name: string, options?: BlocksOptions): Promise<Blocks> {
     return new Blocks(await start(store, name, options).open());
   }
 
   /** Like `open`, for module level. It may block. */
-  static openSync(store: string, name: string, options?: BlocksOptions): Blocks {
+  static openSync(store: Store, name: string, options?: BlocksOptions): Blocks {
     return new Blocks(start(store, name, options).openSync());
   }
 
@@ -46,7 +56,41 @@ export class Blocks extends IdGenerator {
 /** A counter has nothing to give back, so it needs no exit hook. */
 function start(store: unknown, name: unknown, options: unknown): Poller {
   const described = describeOptions(optionEntries(options));
-  const fields = { store: argument(store), name: argument(name), options: described };
-  const handle = new Handle(() => call("newBlocks", fields));
-  return new Poller({ handle, causes: {}, pauses: new Pauses(), clock: undefined });
+  const stores = Array.from(Array.isArray(store) ? store : [store], (each) => argument(each));
+  const fields = { stores, name: argument(name), options: described };
+  const create = () => {
+    openLogQueue();
+    return call("newBlocks", fields);
+  };
+  const first = create();
+  const handle: Handle = new Handle(() => {
+    const successor = create();
+    if (poller.isClosed) call("beginClose", successor);
+    return successor;
+  }, first);
+  if (first.needsFetch) requireFetch(handle);
+  const counter = { handle, causes: {}, pauses: new Pauses(), clock: undefined };
+  const poller = first.needsFetch ? new FetchingPoller(counter) : new Poller(counter);
+  return poller;
+}
+
+/** Without a thread, the event loop fetches ahead: any poll may have made a fetch due. */
+class FetchingPoller extends Poller {
+  readonly #runner: LeaserRunner;
+  #isRunQueued = false;
+
+  constructor(counter: GeneratorState, runner = new LeaserRunner(null, counter)) {
+    super(counter, runner);
+    this.#runner = runner;
+  }
+
+  override beforePoll(): void {
+    if (this.#isRunQueued) return;
+    this.#isRunQueued = true;
+    // After the poll, and once for a whole loop of synchronous calls.
+    void Promise.resolve().then(() => {
+      this.#isRunQueued = false;
+      this.#runner.run();
+    });
+  }
 }

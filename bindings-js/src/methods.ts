@@ -45,7 +45,7 @@ export class Methods {
   next(): bigint {
     // `Poller.block` in line, so that the compiler sees one callee on the hot path.
     const { poller } = this;
-    poller.readClock();
+    poller.beforePoll();
     return (
       this.#engine.next(poller.claimedHandle(), poller.syncWaiter()) ??
       poller.keepBlocking(this.#one)

@@ -59,13 +59,13 @@ export class Poller {
   }
 
   /** Hands the core a reading of the injected clock, if there is one. */
-  readClock(): void {
+  beforePoll(): void {
     this.#clock?.send(this.#handle);
   }
 
   /** Polls until there is a result or an error, and blocks in between. */
   block<T>(poll: Poll<T>): T {
-    this.readClock();
+    this.beforePoll();
     return poll(this.syncWaiter()) ?? this.keepBlocking(poll);
   }
 
@@ -76,14 +76,14 @@ export class Poller {
 
   /** Like `block`, but null where that would pause. A leaser's call that is due is made. */
   orGiveUp<T>(poll: Poll<T>): T | null {
-    this.readClock();
+    this.beforePoll();
     return poll(NEW_WAITER) ?? this.#pollAgain(poll, "giveUp", () => NEW_WAITER);
   }
 
   /** Like `block`, but it sleeps on timers. */
   async onTimers<T>(poll: Poll<T>): Promise<T> {
     for (let paused: Paused | undefined, polls = 1; ; polls++) {
-      this.readClock();
+      this.beforePoll();
       const result = poll(paused && !paused.instance.hasTrapped ? paused.waiter : NEW_WAITER);
       if (result !== null) return result;
       paused = this.#wait({ timer: polls }) as Paused;
@@ -108,7 +108,8 @@ export class Poller {
         if (!this.#leaser?.isAsync) return this.#pollOpen(waiter);
         throw new SnowmintError(
           "unsupported",
-          "`openSync` cannot wait for an asynchronous leaser; use `await Snowflake.open(leaser)`",
+          "`openSync` cannot wait for an asynchronous leaser or for `fetch`; use " +
+            "`await Snowflake.open(leaser)` or `await Blocks.open(url, name)`",
         );
       });
     } catch (error) {
@@ -122,7 +123,7 @@ export class Poller {
   }
 
   stats(): Stats {
-    this.readClock();
+    this.beforePoll();
     return call("stats", { handle: this.#handle.number });
   }
 
@@ -155,7 +156,7 @@ export class Poller {
 
   #pollAgain<T>(poll: Poll<T>, how: Wait, newWaiter: () => number): T | null {
     for (let kind = newWaiter(), paused = this.#wait(how); paused; paused = this.#wait(how)) {
-      this.readClock();
+      this.beforePoll();
       // The kind of waiter changes when a leaser's plain function turns out to return a promise.
       const startsAgain = paused.instance.hasTrapped || kind !== newWaiter();
       kind = newWaiter();

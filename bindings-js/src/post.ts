@@ -1,6 +1,19 @@
 // One request to a `snowmint serve` node, over `fetch`. The core builds it and judges its outcome.
 
+import { SnowmintError } from "./error.js";
+import type { Handle } from "./handle.js";
 import type { Post, Reply } from "./protocol.js";
+
+/** In a runtime that could never reach a node, frees the new generator and throws. */
+export function requireFetch(handle: Handle): void {
+  if (typeof fetch === "function") return;
+  handle.free();
+  throw new SnowmintError(
+    "unsupported",
+    "the WebAssembly engine needs `fetch` to reach a node, and this runtime has none; set " +
+      "`globalThis.fetch` before you open the generator",
+  );
+}
 
 /** Never rejects. The caller aborts `signal` afterwards, which drops what was not read. */
 export async function post(request: Post, signal: AbortSignal): Promise<Reply> {

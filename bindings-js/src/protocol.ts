@@ -121,7 +121,11 @@ export interface Requests {
     reading: Reading | null;
     predecessor: Predecessor | null;
   }): Created & { hasThread: boolean; needsFetch: boolean; fixed: Fixed | null };
-  newBlocks(fields: { store: Argument; name: Argument; options: Options }): Created;
+  newBlocks(fields: {
+    stores: Argument[];
+    name: Argument;
+    options: Options;
+  }): Created & { needsFetch: boolean };
   pollOpen(fields: Handle & { waiter: number }): boolean;
   /** Follows a poll that gave nothing. Null means that the call gives up. */
   wait(fields: Handle & { how: Wait }): { waiter: number; timerMs: number | null } | null;

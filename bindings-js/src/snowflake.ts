@@ -1,7 +1,6 @@
 import { argument, describeOptions, optionEntries, shardNumber } from "./arguments.js";
 import { type Causes, call } from "./call.js";
 import { InjectedClock } from "./clock.js";
-import { SnowmintError } from "./error.js";
 import { FixedWorker } from "./fixed.js";
 import { IdGenerator } from "./generator.js";
 import { Handle } from "./handle.js";
@@ -11,6 +10,7 @@ import { isLeaser, LeaserRunner } from "./leaser-runner.js";
 import { openLogQueue } from "./logger.js";
 import { Methods } from "./methods.js";
 import { Poller } from "./poller.js";
+import { requireFetch } from "./post.js";
 import type { Options, Predecessor } from "./protocol.js";
 import { Pauses } from "./timer.js";
 import type { Clock, Decoded, Id, Stats } from "./types.js";
@@ -105,14 +105,7 @@ function start(leaser: unknown, given: unknown): Poller {
     (lastId) => create({ lastId, lease: runner?.held ?? "nothing", isClosed: poller.isClosed }),
     first,
   );
-  if (first.needsFetch && typeof fetch !== "function") {
-    handle.free();
-    throw new SnowmintError(
-      "unsupported",
-      "the WebAssembly engine needs `fetch` to reach a node, and this runtime has none; set " +
-        "`globalThis.fetch` before you open the generator",
-    );
-  }
+  if (first.needsFetch) requireFetch(handle);
   const generator = { handle, causes, pauses: new Pauses(), clock };
   const runner = ownLeaser || first.needsFetch ? new LeaserRunner(ownLeaser, generator) : undefined;
   const poller = new Poller(

@@ -14,8 +14,10 @@ use crate::{lifecycle, logging};
 
 /// Small dense numbers from the counter `name` in `store`, fetched a block at a time.
 ///
-/// They may have gaps, and never repeat. Threads may share one, and a forked child fetches blocks
-/// of its own.
+/// `store` may also be the URL of nodes, or a list of stores that take turns.
+///
+/// The numbers may have gaps, and never repeat. Threads may share one, and a forked child fetches
+/// blocks of its own.
 #[pyclass(frozen, weakref, module = "snowmint")]
 pub struct Blocks(Arc<snowmint::Blocks>);
 
@@ -36,9 +38,8 @@ impl Blocks {
             let builder = read_options(options)?;
             let [store, name] = [store, name].map(|it| it.unwrap_or(py.None().into_bound(py)));
             lifecycle::prepare(py)?;
-            let start =
-                check(&store, |store| Ok(check(&name, |name| blocks::start(builder, store, name))));
-            let this = Self(Arc::new(start??));
+            let (stores, name) = (read_stores(&store)?, check(&name, blocks::name)?);
+            let this = Self(Arc::new(blocks::start(builder, &stores, &name)?));
             this.0.block_on(py, |waiter| this.0.poll_open(waiter))?;
             Ok(this)
         })
@@ -101,6 +102,14 @@ impl Blocks {
                        numbers; open the counter in each process";
         boundary(py, || Err(Error::new(Code::Unsupported, message).into()))
     }
+}
+
+fn read_stores(store: &Bound<'_, PyAny>) -> Outcome<Vec<String>> {
+    // Not a set, whose order differs between processes.
+    if store.is_instance_of::<PyList>() || store.is_instance_of::<PyTuple>() {
+        return store.try_iter()?.map(|store| check(&store?, blocks::store)).collect();
+    }
+    Ok(vec![check(store, blocks::store)?])
 }
 
 fn read_options(options: Option<&Bound<'_, PyDict>>) -> Outcome<BlocksBuilder> {

@@ -20,6 +20,8 @@ pub struct BlocksOptions {
     acquire_timeout_ms: Option<i64>,
     #[uniffi(default = None)]
     lazy: Option<bool>,
+    #[uniffi(default = None)]
+    token: Option<String>,
 }
 
 impl BlocksOptions {
@@ -31,6 +33,7 @@ impl BlocksOptions {
             ("namespace", self.namespace.as_deref().map(Value::Text)),
             ("acquireTimeoutMs", self.acquire_timeout_ms.map(integer)),
             ("lazy", self.lazy.map(Value::Bool)),
+            ("token", self.token.as_deref().map(Value::Text)),
         ];
         let mut builder = snowmint::Blocks::builder();
         for (name, value) in values {
@@ -48,10 +51,20 @@ pub struct Blocks(snowmint::Blocks);
 
 #[uniffi::export]
 impl Blocks {
-    /// The counter `name` of `local`, `file:///dir` or a store's URL.
+    /// The counter `name` of `local`, `file:///dir` or the URL of a store or of nodes.
     #[uniffi::constructor]
     fn new(store: &str, name: &str, options: BlocksOptions) -> Result<Self, SnowmintError> {
         boundary(|| options.builder()?.open(store, name).map(Self))
+    }
+
+    /// The counter `name` over several stores, which take turns. One that is down is skipped.
+    #[uniffi::constructor]
+    fn several(
+        stores: Vec<String>,
+        name: &str,
+        options: BlocksOptions,
+    ) -> Result<Self, SnowmintError> {
+        boundary(|| options.builder()?.open_several(&stores, name).map(Self))
     }
 
     /// The next number. With none in hand it waits for one attempt to fetch a block.

@@ -4,9 +4,9 @@ use std::io::Write;
 
 use clap::{Args, Subcommand};
 use serde_json::json;
-use snowmint::store::{Advanced, CounterEntry};
+use snowmint::store::{Advanced, CounterEntry, Pool};
 
-use crate::options::{PoolOptions, whole_number};
+use crate::options::{COUNTER_STORE, CounterStores, PoolOptions, whole_number};
 use crate::report::{Outcome, printable};
 
 #[derive(Subcommand)]
@@ -18,6 +18,8 @@ pub enum Counters {
         json: bool,
         #[command(flatten)]
         pool: PoolOptions,
+        #[command(flatten)]
+        stores: CounterStores,
     },
     /// Raise a counter, or create it, so that every later block is above a number
     Advance(Advance),
@@ -38,25 +40,40 @@ pub struct Advance {
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = whole_number)]
     #[arg(env = "SNOWMINT_STEP", hide_env_values = true)]
     step: Option<u64>,
+    /// Let an empty --counter-store take the place of one that is lost for good. --above must cover
+    /// every number that the lost store gave out
+    #[arg(long, requires = COUNTER_STORE)]
+    replace_lost: bool,
     #[command(flatten)]
     pool: PoolOptions,
+    #[command(flatten)]
+    stores: CounterStores,
 }
 
 impl Counters {
     pub fn run(&self, out: &mut impl Write) -> Outcome {
         match self {
-            Self::List { json, pool } => list(pool, *json, out),
+            Self::List { json, pool, stores } => list(pool, stores, *json, out),
             Self::Advance(advance) => advance.run(out),
         }
     }
 }
 
-fn list(options: &PoolOptions, as_json: bool, out: &mut impl Write) -> Outcome {
-    let pool = options.open()?;
-    let entries = pool.counters()?;
-    if entries.is_empty() {
-        options.warn_of_none(&pool, "counters");
+fn list(
+    options: &PoolOptions,
+    stores: &CounterStores,
+    as_json: bool,
+    out: &mut impl Write,
+) -> Outcome {
+    let mut entries = Vec::new();
+    for pool in options.open_each(stores)? {
+        let found = pool.counters()?;
+        if found.is_empty() {
+            options.warn_of_none(&pool, "counters");
+        }
+        entries.extend(found);
     }
+    entries.sort_by(|a, b| a.name.cmp(&b.name));
     if as_json {
         return entries.iter().try_for_each(|entry| Ok(writeln!(out, "{}", object(entry))?));
     }
@@ -73,25 +90,38 @@ fn list(options: &PoolOptions, as_json: bool, out: &mut impl Write) -> Outcome {
 /// Numbers are strings, as IDs are, since JSON readers round large ones.
 fn object(entry: &CounterEntry) -> serde_json::Value {
     let text = |number: Option<u64>| number.map(|number| number.to_string());
-    json!({
+    let mut object = json!({
         "name": entry.name,
         "start": text(entry.start),
         "step": text(entry.step),
         "greatest": text(entry.greatest),
         "problem": entry.problem,
-    })
+    });
+    if let Some(place) = entry.place {
+        (object["position"], object["stores"]) = (place.position.into(), place.stores.into());
+    }
+    object
 }
 
 fn cells(entry: &CounterEntry) -> [String; 4] {
     let text = |number: Option<u64>| number.map_or("-".into(), |number| number.to_string());
     let last = entry.problem.as_deref().map_or_else(|| text(entry.greatest), printable);
-    [printable(&entry.name), text(entry.start), text(entry.step), last]
+    let place = entry.place.map(|place| format!(" (store {place})")).unwrap_or_default();
+    [printable(&entry.name), text(entry.start), text(entry.step), last + &place]
 }
 
 impl Advance {
     fn run(&self, out: &mut impl Write) -> Outcome {
-        let Advanced { start, step, next, created, .. } =
-            self.pool.open()?.advance(&self.name, self.above, self.start, self.step)?;
+        let Self { name, above, start, step, replace_lost, .. } = self;
+        let pools = self.pool.open_each(&self.stores)?;
+        let Advanced { start, step, next, created, place, .. } =
+            Pool::advance_several(&pools, name, *above, *start, *step, *replace_lost)?;
+        if let Some(place) = place {
+            log::warn!(
+                "only store {place} was raised, and the others may still give lower numbers; name \
+                 each with --counter-store"
+            );
+        }
         write!(out, "counter {:?} ", self.name)?;
         if created {
             // A misspelt name or namespace would otherwise leave the real counter low in silence.

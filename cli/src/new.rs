@@ -6,7 +6,7 @@ use clap::Args;
 use snowmint::binding::{self, TypeIdText};
 use snowmint::{Blocks, Code, Error, Layout, Uuid};
 
-use crate::options::{GeneratorOptions, whole_number};
+use crate::options::{COUNTER_STORE, GeneratorOptions, whole_number};
 use crate::report::Outcome;
 use crate::series::{Kind, Series};
 
@@ -73,9 +73,11 @@ impl New {
         if self.options.text("after_id").is_some() {
             log::warn!("{AFTER_ID_SKIPS_COUNTERS}");
         }
-        self.options.allow_only(&[&["leaser"], binding::blocks::OPTIONS], "a counter")?;
+        self.options
+            .allow_only(&[&["leaser", COUNTER_STORE], binding::blocks::OPTIONS], "a counter")?;
         // A batch is one write anyway, and with blocks of one a run leaves no gap behind.
-        let counter = self.options.counter(Blocks::builder().block_size(1), name)?;
+        let builder = self.options.counter_builder(Blocks::builder().block_size(1))?;
+        let counter = builder.open_several(&self.options.counter_stores(), name)?;
         let outcome = self.batches(out, |batch| counter.fill(batch));
         counter.close();
         outcome

@@ -1,10 +1,10 @@
 //! The options of generators and counters as flags. Values go to the core as text, and it checks them.
 
 use clap::parser::ValueSource;
-use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use snowmint::binding::{self, Naming, Value};
 use snowmint::store::Pool;
-use snowmint::{Blocks, BlocksBuilder, Builder, Code, Error, Layout};
+use snowmint::{BlocksBuilder, Builder, Code, Error, Layout};
 
 use crate::variables;
 
@@ -26,7 +26,7 @@ const OPTIONS: &[(&str, &str, &str)] = &[
     ("max_clock_step_ms", "MS", "The largest step back of the clock that is absorbed"),
     ("max_clock_skew_ms", "MS", "How far the clock may be from the store's; 0 for no limit"),
     ("random_sequence_start", SWITCH, "Start a quiet tick at a random sequence"),
-    ("token", "TOKEN", "The lease routes' secret; prefer the variable, as arguments show in `ps`"),
+    ("token", "TOKEN", "The secret of nodes; prefer the variable, as arguments show in `ps`"),
 ];
 
 const COUNTER_OPTIONS: &[(&str, &str, &str)] = &[
@@ -34,6 +34,9 @@ const COUNTER_OPTIONS: &[(&str, &str, &str)] = &[
     ("start", "N", "The counter's first number, which it remembers"),
     ("step", "N", "The distance between numbers, which it remembers"),
 ];
+
+/// Unlike the other options, its flag may be repeated.
+pub const COUNTER_STORE: &str = "counter_store";
 
 pub const DEFAULT_LEASER: &str = "local";
 
@@ -73,12 +76,18 @@ impl GeneratorOptions {
         Ok(builder)
     }
 
-    /// Opens the counter `name`. `builder` holds the defaults.
-    pub fn counter(&self, mut builder: BlocksBuilder, name: &str) -> snowmint::Result<Blocks> {
+    /// The options of counters. `builder` holds the defaults.
+    pub fn counter_builder(&self, mut builder: BlocksBuilder) -> snowmint::Result<BlocksBuilder> {
         for Given { name, text, .. } in self.among(binding::blocks::OPTIONS) {
             binding::blocks::set_option(&mut builder, name, Value::Text(text), Naming::Snake)?;
         }
-        builder.open(self.leaser(), name)
+        Ok(builder)
+    }
+
+    /// Where counters are kept.
+    pub fn counter_stores(&self) -> Vec<&str> {
+        let stores: Vec<_> = self.among(&[COUNTER_STORE]).map(|given| &*given.text).collect();
+        if stores.is_empty() { vec![self.leaser()] } else { stores }
     }
 
     /// Refuses a flag that is not among `usable`, since it has no effect on `what`. Variables are
@@ -135,9 +144,50 @@ impl PoolOptions {
         Pool::open(&self.store.leaser, &self.namespace)
     }
 
+    /// The same namespace in each of `stores`, or else in the leaser's.
+    pub fn open_each(&self, stores: &CounterStores) -> snowmint::Result<Vec<Pool>> {
+        if stores.0.is_empty() {
+            return Ok(vec![self.open()?]);
+        }
+        stores.0.iter().map(|store| Pool::open(store, &self.namespace)).collect()
+    }
+
     /// Most often the user is looking in the wrong place, so this says where we looked.
     pub fn warn_of_none(&self, pool: &Pool, what: &str) {
         log::warn!("namespace {:?} of {} has no {what}", self.namespace, pool.describe());
+    }
+}
+
+/// The `--counter-store` flags.
+pub struct CounterStores(Vec<String>);
+
+impl Args for CounterStores {
+    fn augment_args(command: Command) -> Command {
+        let help = "A store for counters, in place of the leaser; repeat it for several that take \
+                    turns, or put spaces between them in the variable";
+        command.arg(flag(&(COUNTER_STORE, "URL", help)).action(ArgAction::Append))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for CounterStores {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = matches.get_many::<String>(COUNTER_STORE).into_iter().flatten();
+        Ok(Self(match matches.value_source(COUNTER_STORE) {
+            // Not commas, which part the hosts of one store.
+            Some(ValueSource::EnvVariable) => {
+                given.flat_map(|list| list.split_whitespace()).map(String::from).collect()
+            }
+            _ => given.cloned().collect(),
+        }))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
     }
 }
 
@@ -163,11 +213,12 @@ fn flag_name(option: &str) -> String {
 
 impl Args for GeneratorOptions {
     fn augment_args(command: Command) -> Command {
-        command
+        let command = command
             .next_help_heading("Generator options, for sortable IDs")
             .args(OPTIONS.iter().map(flag))
             .next_help_heading("Counter options, for sequential IDs")
-            .args(COUNTER_OPTIONS.iter().map(flag))
+            .args(COUNTER_OPTIONS.iter().map(flag));
+        CounterStores::augment_args(command)
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -182,7 +233,10 @@ impl FromArgMatches for GeneratorOptions {
             let by_flag = matches.value_source(name) == Some(ValueSource::CommandLine);
             Some(Given { name, text, by_flag })
         });
-        Ok(Self(given.collect()))
+        let by_flag = matches.value_source(COUNTER_STORE) == Some(ValueSource::CommandLine);
+        let stores = CounterStores::from_arg_matches(matches)?.0.into_iter();
+        let stores = stores.map(|text| Given { name: COUNTER_STORE, text, by_flag });
+        Ok(Self(given.chain(stores).collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

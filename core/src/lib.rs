@@ -39,7 +39,7 @@
 //! | `serde` (default) | a [`SnowflakeId`] as a string, and [`Uuid`]'s own support |
 //! | `cipher` (default) | `Cipher`, and `Codec::with_key` |
 //! | `etcd`, `postgres`, `redis`, `zookeeper` | the URLs of that store |
-//! | `http` | leasing from a `snowmint serve` node |
+//! | `http` | leases and blocks from a `snowmint serve` node |
 //! | `all-stores` | the last five. None brings an async runtime. |
 
 #![warn(missing_docs)]

@@ -45,7 +45,7 @@ pub struct Run {
 }
 
 impl Run {
-    #[cfg(not(target_family = "wasm"))]
+    #[cfg(any(feature = "http", not(target_family = "wasm")))]
     pub(crate) fn new(first: u64, stride: u64, count: usize) -> Self {
         Self { next: first, stride, left: count }
     }
@@ -54,6 +54,11 @@ impl Run {
     #[inline]
     pub fn first(&self) -> u64 {
         self.next
+    }
+
+    #[cfg(all(feature = "http", not(target_family = "wasm")))]
+    pub(crate) fn stride(&self) -> u64 {
+        self.stride
     }
 
     /// The same IDs with `shard` in their lowest bits, which the layout has left clear.

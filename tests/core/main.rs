@@ -5,6 +5,7 @@ mod alone;
 mod backfill;
 mod blocks;
 mod clock;
+mod counter_sets;
 mod files;
 #[cfg(target_os = "linux")]
 mod forks;

@@ -5,6 +5,7 @@
 //! Rust never runs a user's JavaScript: clock readings and a leaser's replies are handed in.
 
 mod argument;
+mod blocks;
 mod call_buffer;
 mod clock;
 mod failure;

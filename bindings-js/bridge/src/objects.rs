@@ -7,14 +7,14 @@ use slab::Slab;
 use snowmint::binding::Generator;
 use snowmint::{Cipher, Codec, Error, Layout, Pause, Result, Uuid7Generator, Waiter};
 
+use crate::blocks::BlocksState;
 use crate::clock::LastReading;
 use crate::failure;
 use crate::snowflake::SnowflakeState;
 
 pub enum Object {
     Snowflake(SnowflakeState),
-    #[cfg(not(target_family = "wasm"))]
-    Blocks(snowmint::Blocks),
+    Blocks(BlocksState),
     Cipher(Box<Cipher>),
     Codec(Box<Codec>),
     Uuid7Generator(Uuid7Generator, LastReading),
@@ -25,8 +25,7 @@ impl Object {
     pub fn generator(&self) -> Result<&dyn Generator> {
         match self {
             Self::Snowflake(it) => Ok(&it.ids),
-            #[cfg(not(target_family = "wasm"))]
-            Self::Blocks(it) => Ok(it),
+            Self::Blocks(it) => Ok(&it.numbers),
             _ => Err(unknown_handle()),
         }
     }

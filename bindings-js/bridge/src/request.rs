@@ -10,6 +10,7 @@ use snowmint::{
 };
 
 use crate::argument::{self, Argument, Digits, Options, layout_or_default};
+use crate::blocks::BlocksState;
 use crate::clock::{LastReading, Reading, in_ms};
 use crate::leaser::Reply;
 use crate::objects::{self, Object, unknown_handle};
@@ -51,7 +52,7 @@ enum Request {
     Decrypt { handle: u32, id: Argument },
     Scatter { id: Argument },
     NewSnowflake(Box<snowflake::Arguments>),
-    NewBlocks { store: Argument, name: Argument, options: Options },
+    NewBlocks { stores: Vec<Argument>, name: Argument, options: Options },
     PollOpen { handle: u32, waiter: u32 },
     Wait { handle: u32, how: Wait },
     BeginClose { handle: u32 },
@@ -176,8 +177,10 @@ fn answer(request: Request, column: &mut [u64]) -> Result<Json> {
             let description = snowflake.describe();
             Ok(keep(Object::Snowflake(snowflake), description))
         }
-        Request::NewBlocks { store, name, options } => {
-            Ok(keep(start_blocks(&store, &name, &options)?, json!({})))
+        Request::NewBlocks { stores, name, options } => {
+            let blocks = BlocksState::start(&stores, &name, &options)?;
+            let description = blocks.describe();
+            Ok(keep(Object::Blocks(blocks), description))
         }
         Request::PollOpen { handle, waiter } => Ok(json!(polling::open(handle, waiter))),
         Request::Wait { handle, how } => objects::with(|all| polling::wait(all, handle, how)),
@@ -196,9 +199,17 @@ fn answer(request: Request, column: &mut [u64]) -> Result<Json> {
         Request::SetClock { handle, reading } => {
             on_snowflake(handle, |it| Ok(it.clock.as_ref().map(|clock| clock.set(reading))))
         }
-        Request::Step { handle } => on_snowflake(handle, |it| Ok(it.step())),
-        Request::Reply { handle, reply } => on_snowflake(handle, |it| {
-            it.reply(reply);
+        Request::Step { handle } => on_object(handle, |object| match object {
+            Object::Snowflake(it) => Ok(it.step()),
+            Object::Blocks(it) => Ok(it.step()),
+            _ => Err(unknown_handle()),
+        }),
+        Request::Reply { handle, reply } => on_object(handle, |object| {
+            match object {
+                Object::Snowflake(it) => it.reply(reply),
+                Object::Blocks(it) => it.reply(&reply),
+                _ => return Err(unknown_handle()),
+            }
             Ok(())
         }),
         Request::Claim { handle, is_taken, last_id } => {
@@ -211,20 +222,6 @@ fn answer(request: Request, column: &mut [u64]) -> Result<Json> {
         }
         Request::TakeLogs { queue, wants_more } => Ok(logs::take(queue, wants_more)),
     }
-}
-
-#[cfg(not(target_family = "wasm"))]
-fn start_blocks(store: &Argument, name: &Argument, options: &Options) -> Result<Object> {
-    let mut builder = snowmint::Blocks::builder();
-    for (name, value) in options {
-        binding::blocks::set_option(&mut builder, name, value.value(), binding::Naming::Camel)?;
-    }
-    binding::blocks::start(builder, store.value(), name.value()).map(Object::Blocks)
-}
-
-#[cfg(target_family = "wasm")]
-fn start_blocks(_: &Argument, _: &Argument, _: &Options) -> Result<Object> {
-    Err(binding::blocks::unsupported())
 }
 
 /// Gives `object` a handle, and adds that to `answer`.

@@ -137,7 +137,7 @@ class Snowflake:
 class Blocks:
     def __new__(
         cls,
-        store: str,
+        store: str | list[str] | tuple[str, ...],
         name: str,
         *,
         block_size: int | None = None,
@@ -146,6 +146,7 @@ class Blocks:
         namespace: str | None = None,
         acquire_timeout_ms: int | None = None,
         lazy: bool | None = None,
+        token: str | None = None,
     ) -> Self: ...
     def next(self) -> int: ...
     def try_next(self) -> int | None: ...

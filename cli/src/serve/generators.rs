@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hyper::StatusCode;
+use snowmint::binding::remote::{BlockRequest, BlockServer};
 use snowmint::binding::{self, Generator, Run, TypeIdText};
 use snowmint::{Blocks, Code, Error, Poll, Snowflake, Waiter};
 use tokio::sync::Mutex;
 
 use super::connection::Client;
+use super::counter_names::{CounterNames, OwnSeries};
 use super::id_list;
 use super::mint_request::MintRequest;
 use super::response::{Problem, ResponseBody, quoted};
@@ -26,28 +28,57 @@ pub struct Generators {
     pub snowflake: Snowflake,
     /// Requests that found the tick full take turns here, so that only one waits for the next.
     turns: Mutex<()>,
-    counters: BTreeMap<String, Blocks>,
+    counters: BTreeMap<String, Counter>,
+    pub block_server: BlockServer,
+}
+
+struct Counter {
+    numbers: Blocks,
+    /// It holds nothing ahead, so that a client's blocks increase whichever node it asks.
+    for_clients: Blocks,
+}
+
+impl Counter {
+    fn open(options: &GeneratorOptions, name: &str, own: OwnSeries) -> snowmint::Result<Self> {
+        let mut builder = options.counter_builder(Blocks::builder())?;
+        if let Some(start) = own.start {
+            builder = builder.start(start);
+        }
+        if let Some(step) = own.step {
+            builder = builder.step(step);
+        }
+        let stores = &options.counter_stores();
+        Ok(Self {
+            numbers: builder.clone().open_several(stores, name)?,
+            for_clients: builder.block_size(1).lazy(true).open_several(stores, name)?,
+        })
+    }
 }
 
 impl Generators {
-    pub fn open(options: &GeneratorOptions, counters: &[String]) -> snowmint::Result<Self> {
+    pub fn open(options: &GeneratorOptions, counters: &CounterNames) -> snowmint::Result<Self> {
         if counters.is_empty() {
             options.allow_only(&[&["leaser"], binding::OPTIONS], "a node without --counter")?;
         }
-        let open = |name: &String| Ok((name.clone(), options.counter(Blocks::builder(), name)?));
-        let counters = counters.iter().map(open).collect::<snowmint::Result<_>>()?;
+        let block_server = BlockServer::new(options.text("token"))?;
+        let open =
+            |(name, own): (String, _)| Counter::open(options, &name, own).map(|it| (name, it));
+        let counters = counters.parse()?.into_iter().map(open).collect::<snowmint::Result<_>>()?;
         // Last, since a signal during the start would leave a `permanent` lease unreleased.
         let ids = options.builder()?.open(options.leaser())?;
         // With `lazy` this starts the lease: a node that is not ready gets no request to do so.
         if ids.stats().worker.is_none() {
             let _ = probe(&ids);
         }
-        Ok(Self { snowflake: ids, turns: Mutex::new(()), counters })
+        Ok(Self { snowflake: ids, turns: Mutex::new(()), counters, block_server })
     }
 
     pub fn close(&self) {
         self.snowflake.close();
-        self.counters.values().for_each(Blocks::close);
+        self.counters
+            .values()
+            .flat_map(|it| [&it.numbers, &it.for_clients])
+            .for_each(Blocks::close);
     }
 
     /// Why a sortable ID cannot be minted now, if it cannot.
@@ -112,30 +143,49 @@ impl Generators {
     }
 
     async fn sequential(&self, name: &str, mut left: usize) -> Result<Vec<Run>, Problem> {
-        let counter = self.counters.get(name).ok_or_else(|| {
+        let (counter, mut runs) = (&self.counter(name)?.numbers, Vec::new());
+        while left > 0 {
+            let run = next_run(counter, left).await?;
+            left -= run.len();
+            runs.push(run);
+        }
+        Ok(runs)
+    }
+
+    /// Numbers for a client to hand out, unless it asks for none.
+    pub async fn block(&self, request: &BlockRequest) -> Result<Option<Run>, Problem> {
+        let counter = &self.counter(request.name())?.for_clients;
+        request.begin(counter)?;
+        match request.count {
+            0 => Ok(None),
+            count => next_run(counter, count).await.map(Some),
+        }
+    }
+
+    fn counter(&self, name: &str) -> Result<&Counter, Problem> {
+        self.counters.get(name).ok_or_else(|| {
             let detail =
                 format!("this node has no counter {}; add it with --counter", quoted(name));
             Problem::new(StatusCode::NOT_FOUND, Code::InvalidArgument, detail)
-        })?;
-        let failed = |error: Error| match error.code() {
-            Code::CounterExhausted => error.into(),
-            _ => Problem::unavailable(error),
-        };
-        let (mut runs, mut waiter) = (Vec::new(), Waiter::new());
-        let mut wait = FIRST_BLOCK_WAIT;
-        while left > 0 {
-            match counter.poll(left, &mut waiter).map_err(failed)? {
-                Poll::Ready(run) => {
-                    left -= run.len();
-                    runs.push(run);
-                }
-                Poll::Wait(pause) => {
-                    tokio::time::sleep(wait).await;
-                    wait = pause.duration().min(2 * wait);
-                }
+        })
+    }
+}
+
+/// 1 to `want` numbers.
+async fn next_run(counter: &Blocks, want: usize) -> Result<Run, Problem> {
+    let failed = |error: Error| match error.code() {
+        Code::CounterExhausted => error.into(),
+        _ => Problem::unavailable(error),
+    };
+    let (mut waiter, mut wait) = (Waiter::new(), FIRST_BLOCK_WAIT);
+    loop {
+        match counter.poll(want, &mut waiter).map_err(failed)? {
+            Poll::Ready(run) => return Ok(run),
+            Poll::Wait(pause) => {
+                tokio::time::sleep(wait).await;
+                wait = pause.duration().min(2 * wait);
             }
         }
-        Ok(runs)
     }
 }
 

@@ -72,11 +72,14 @@ impl Leases {
             return Err(Problem::new(StatusCode::NOT_FOUND, Code::Unsupported, detail));
         };
         if !authorization.is_some_and(|header| lease_server.admits(header.as_bytes())) {
-            let detail =
-                "the bearer token is missing or wrong; set the option `token` to the node's";
-            let denied = Problem::new(StatusCode::UNAUTHORIZED, Code::StoreDenied, detail);
-            return Err(denied.with_header(WWW_AUTHENTICATE, "Bearer"));
+            return Err(wrong_token());
         }
         Ok(lease_server)
     }
+}
+
+pub fn wrong_token() -> Problem {
+    let detail = "the bearer token is missing or wrong; set the option `token` to the node's";
+    let denied = Problem::new(StatusCode::UNAUTHORIZED, Code::StoreDenied, detail);
+    denied.with_header(WWW_AUTHENTICATE, "Bearer")
 }

@@ -1,8 +1,10 @@
 //! `snowmint serve`: IDs and leases over HTTP. Nodes share a store, and never talk to each other.
 
+mod blocks;
 mod body;
 mod connection;
 mod cors;
+mod counter_names;
 mod generators;
 mod id_list;
 mod leases;
@@ -23,6 +25,7 @@ use snowmint::binding::remote::{LeaseServer, Limits};
 use snowmint::{Code, Error};
 
 use self::cors::Origins;
+use self::counter_names::CounterNames;
 use self::generators::Generators;
 use self::leases::Leases;
 use self::metrics::Metrics;
@@ -36,9 +39,8 @@ pub struct Serve {
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
     #[arg(env = "SNOWMINT_LISTEN", hide_env_values = true)]
     listen: String,
-    /// A counter that gives sequential IDs; repeat the flag for more
-    #[arg(long, value_name = "NAME", env = "SNOWMINT_COUNTER", hide_env_values = true)]
-    counter: Vec<String>,
+    #[command(flatten)]
+    counter: CounterNames,
     /// Let web pages of this origin call the node, or those of any with *; repeat it for more
     #[arg(long, value_name = "ORIGIN", value_delimiter = ',', value_parser = cors::origin)]
     #[arg(env = "SNOWMINT_ALLOW_ORIGIN", hide_env_values = true)]

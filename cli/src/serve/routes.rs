@@ -18,7 +18,7 @@ use super::connection::Client;
 use super::metrics::{self, RouteLabel};
 use super::mint_request::MintRequest;
 use super::response::{self, Problem, Response};
-use super::{Node, body, cors};
+use super::{Node, blocks, body, cors};
 use crate::decode::write_json;
 
 const OPENAPI: &str = include_str!("openapi.json");
@@ -26,6 +26,7 @@ const OPENAPI: &str = include_str!("openapi.json");
 #[derive(Clone, Copy)]
 enum Route<'a> {
     Mint,
+    Block,
     Decode(&'a str),
     Lease(remote::Route),
     Health,
@@ -39,6 +40,7 @@ impl<'a> Route<'a> {
         let lease = || remote::Route::ALL.into_iter().find(|route| route.path() == path);
         match path {
             "/v1/ids" => Some(Self::Mint),
+            remote::BLOCKS_PATH => Some(Self::Block),
             "/healthz" => Some(Self::Health),
             "/readyz" => Some(Self::Readiness),
             "/metrics" => Some(Self::Metrics),
@@ -62,12 +64,12 @@ impl<'a> Route<'a> {
     }
 
     fn is_posted(self) -> bool {
-        matches!(self, Self::Mint | Self::Lease(_))
+        matches!(self, Self::Mint | Self::Block | Self::Lease(_))
     }
 
     fn label(self) -> RouteLabel {
         match self {
-            Self::Mint => RouteLabel::Mint,
+            Self::Mint | Self::Block => RouteLabel::Mint,
             Self::Decode(_) => RouteLabel::Decode,
             Self::Lease(_) => RouteLabel::Leases,
             _ => RouteLabel::Other,
@@ -132,6 +134,7 @@ async fn dispatch(
         Route::Lease(call) => {
             Box::pin(node.leases.handle(call, client, head.headers.get(AUTHORIZATION), body)).await
         }
+        Route::Block => Box::pin(blocks::handle(node, client, head, body)).await,
         Route::Health => Ok(ok()),
         Route::Readiness => node.generators.check().map(|()| ok()).map_err(Problem::unavailable),
         Route::Metrics => {

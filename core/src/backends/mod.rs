@@ -19,4 +19,4 @@ pub(crate) mod zookeeper;
 
 pub(crate) use self::file::FileStore;
 #[cfg(feature = "http")]
-pub(crate) use self::node::NodeLeaser;
+pub(crate) use self::node::{NodeCounter, NodeLeaser};

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::FileStore;
 use crate::error::{BoxError, Result, error};
+use crate::id::block::Block;
 use crate::store::record::Record;
 use crate::store::*;
 use crate::{Layout, Lease, LeaseRequest, Leaser};
@@ -246,5 +247,5 @@ fn a_counter_that_a_rival_overtook_tries_again_only_if_it_may() {
         ours.reserve(5, || try_again).map_err(|error| error.code())
     };
     assert_eq!(overtaken(false), Err(crate::Code::StoreUnavailable));
-    assert_eq!(overtaken(true), Ok(Block { first: 21, count: 5 }));
+    assert_eq!(overtaken(true), Ok(Block { first: 21, step: 1, count: 5 }));
 }

@@ -4,6 +4,9 @@
 
 #[cfg(not(target_family = "wasm"))]
 pub mod backfill;
+#[cfg(all(feature = "http", not(target_family = "wasm")))]
+mod block_server;
+#[cfg(any(feature = "http", not(target_family = "wasm")))]
 pub mod blocks;
 pub mod instances;
 #[cfg(all(feature = "http", not(target_family = "wasm")))]

@@ -2,7 +2,7 @@
 
 #[cfg(not(target_family = "wasm"))]
 mod backfill;
-#[cfg(not(target_family = "wasm"))]
+#[cfg(any(feature = "http", not(target_family = "wasm")))]
 mod blocks;
 mod interface;
 mod options;
@@ -12,7 +12,7 @@ mod wait;
 
 #[cfg(not(target_family = "wasm"))]
 pub use self::backfill::{Backfill, BackfillBuilder, at_index};
-#[cfg(not(target_family = "wasm"))]
+#[cfg(any(feature = "http", not(target_family = "wasm")))]
 pub use self::blocks::{Blocks, BlocksBuilder};
 pub use self::interface::Generator;
 pub(crate) use self::refill::CLOSE_TIMEOUT;

@@ -161,6 +161,14 @@ impl<T> Monitor<T> {
         }
     }
 
+    /// For the thread: blocks until it is woken, and gives false after `most` or a close.
+    #[cfg(not(target_family = "wasm"))]
+    pub(super) fn wait_until_woken(&self, most: Duration) -> bool {
+        let mut lock = self.wait_while(most, |it| !it.thread.is_woken() && !self.is_closed());
+        let ThreadState::Running { is_woken, .. } = &mut lock.thread else { return false };
+        mem::take(is_woken)
+    }
+
     fn wait_while(&self, most: Duration, test: impl Fn(&Shared<T>) -> bool) -> Lock<'_, T> {
         let waited = self.changed.wait_timeout_while(self.lock(), most, |shared| test(shared));
         waited.unwrap_or_else(PoisonError::into_inner).0

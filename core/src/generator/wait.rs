@@ -100,7 +100,7 @@ pub(super) struct Progress {
     pub(super) has_waited_for_store: bool,
     pub(super) has_found_tick_full: bool,
     /// How many numbers the call waits for. Dropping it leaves the counter's queue, with no lock.
-    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "wasm has no counters"))]
+    #[cfg_attr(not(feature = "http"), allow(dead_code, reason = "wasm then has no counters"))]
     pub(super) queued: Option<Arc<u64>>,
 }
 
@@ -185,13 +185,13 @@ impl Waiter {
         Some(Pause(Reason::Store(version)))
     }
 
-    #[cfg(not(target_family = "wasm"))]
+    #[cfg(any(feature = "http", not(target_family = "wasm")))]
     pub(super) fn take_queued(&mut self) -> Option<Arc<u64>> {
         self.progress.as_mut()?.queued.take()
     }
 
     /// Gives the call its whole limit again if the store has answered since the wait began.
-    #[cfg(not(target_family = "wasm"))]
+    #[cfg(any(feature = "http", not(target_family = "wasm")))]
     pub(super) fn restart_if_answered(&mut self, version: u64) {
         self.progress().store.take_if(|(seen, _)| *seen != version);
     }

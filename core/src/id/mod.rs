@@ -1,6 +1,8 @@
 //! What an ID is made of: layouts, times, decoding and text forms. It reads no clock and keeps no state.
 
 mod any_id;
+#[cfg(any(feature = "http", not(target_family = "wasm")))]
+pub(crate) mod block;
 mod decode;
 pub(crate) mod layout;
 mod public_id;

@@ -19,7 +19,7 @@ pub(crate) use self::fixed::{Fixed, already_open};
 use self::holder::UnconfirmedHolders;
 pub(crate) use self::renewal::{Event, Renewal};
 pub(crate) use self::schedule::Now;
-#[cfg(not(target_family = "wasm"))]
+#[cfg(any(feature = "http", not(target_family = "wasm")))]
 pub(crate) use self::terms::check_name;
 pub(crate) use self::terms::{Permanence, Terms, check_namespace};
 pub(crate) use self::workers::WorkerSet;

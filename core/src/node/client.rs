@@ -11,7 +11,7 @@ use super::wire::{self, Route};
 use crate::endpoint::{self, Address, Url, split_scheme};
 use crate::error::{Code, Error, Result, bail, error};
 use crate::id::timestamp::MAX_MS;
-use crate::lease::{Call, Terms};
+use crate::lease::Call;
 use crate::quote::quoted_reply;
 use crate::text::digits;
 use crate::{Lease, system};
@@ -53,7 +53,12 @@ impl Nodes {
     }
 
     /// The transport has taken its own options from `url`.
-    pub(crate) fn new(url: Url, token: Option<&str>, terms: &Terms) -> Result<Self> {
+    pub(crate) fn new(
+        url: Url,
+        token: Option<&str>,
+        acquire_timeout: Duration,
+        ttl: Duration,
+    ) -> Result<Self> {
         if url.user.is_some() || url.password.is_some() {
             bail!(InvalidArgument, "a node takes no user or password; set the option `token`");
         }
@@ -63,8 +68,7 @@ impl Nodes {
             bail!(InvalidArgument, "the leaser's path cannot be sent as it is; percent-encode it");
         }
         let (name, hosts) = url.finish()?;
-        let ttl = Duration::from_millis(terms.ttl_ms);
-        let timeout = endpoint::timeout(&hosts, terms.acquire_timeout, ttl);
+        let timeout = endpoint::timeout(&hosts, acquire_timeout, ttl);
         let token = token.map(Token::new).transpose()?;
         Ok(Self { name, scheme, timeout, hosts, prefix, token, preferred: 0.into() })
     }
@@ -74,20 +78,18 @@ impl Nodes {
     }
 
     pub(crate) fn begin(&self, call: &Call) -> PendingCall {
-        PendingCall {
-            call: call.clone(),
-            began: system::monotonic(),
-            path: format!("{}{}", self.prefix, Route::of(call).path()),
-            body: wire::write_call(call),
-            index: self.preferred.load(Relaxed),
-            first_alive: None,
-            errors: Vec::new(),
-        }
+        let post = self.post(Route::of(call).path(), wire::write_call(call));
+        PendingCall { call: call.clone(), began: system::monotonic(), post }
     }
 
-    /// Where to send `pending` now.
-    pub(crate) fn address(&self, pending: &PendingCall) -> &Address {
-        &self.hosts[pending.index]
+    pub(super) fn post(&self, path: &str, body: String) -> Post {
+        let (path, index) = (format!("{}{path}", self.prefix), self.preferred.load(Relaxed));
+        Post { path, body, index, first_alive: None, errors: Vec::new() }
+    }
+
+    /// Where to send `post` now.
+    pub(crate) fn address(&self, post: &Post) -> &Address {
+        &self.hosts[post.index]
     }
 
     /// The leaser's reply, or `None` if `pending` is to be sent to the next node.
@@ -110,19 +112,26 @@ impl Nodes {
             }
             Outcome::Failed(error) => error,
         };
-        let cause = format!("{} {}", self.address(pending), error.cause);
+        let failure = self.move_on(&mut pending.post, error);
+        if failure.is_none() {
+            pending.rewrite();
+        }
+        failure.map(Err)
+    }
+
+    /// Turns `post` to the next node. Once every node has failed, it gives what they said.
+    pub(super) fn move_on(&self, post: &mut Post, error: NodeError) -> Option<Error> {
+        let cause = format!("{} {}", self.address(post), error.cause);
         if error.remedy.is_none() {
-            pending.first_alive.get_or_insert(pending.index);
+            post.first_alive.get_or_insert(post.index);
         }
-        pending.errors.push(NodeError { cause, ..error });
-        if pending.errors.len() == self.hosts.len() {
-            let first = (pending.index + 1) % self.hosts.len();
-            self.preferred.store(pending.first_alive.unwrap_or(first), Relaxed);
-            return Some(Err(self.summary(&pending.errors)));
+        post.errors.push(NodeError { cause, ..error });
+        post.index = (post.index + 1) % self.hosts.len();
+        if post.errors.len() == self.hosts.len() {
+            self.preferred.store(post.first_alive.unwrap_or(post.index), Relaxed);
+            return Some(self.summary(&post.errors));
         }
-        pending.index = (pending.index + 1) % self.hosts.len();
-        self.preferred.store(pending.index, Relaxed);
-        pending.rewrite();
+        self.preferred.store(post.index, Relaxed);
         None
     }
 
@@ -132,14 +141,17 @@ impl Nodes {
             (200, Route::Acquire | Route::Renew, _) => match wire::read_lease(&body) {
                 Ok(lease) if any_copy_could_get(&lease, call) => Outcome::NoLease,
                 Ok(lease) => Outcome::Granted(lease),
-                Err(_) => Outcome::Failed(NodeError::unexpected(200)),
+                Err(_) => Outcome::Failed(NodeError::unexpected(200, "lease")),
             },
             (204, Route::Acquire, Some(frees_in_ms)) => Outcome::PoolIsFull { frees_in_ms },
             (204, ..) => Outcome::NoLease,
-            (status, ..) => Outcome::Failed(
-                self.refusal(&body).unwrap_or_else(|| NodeError::unexpected(status)),
-            ),
+            (status, ..) => Outcome::Failed(self.failure(status, &body, "lease")),
         }
+    }
+
+    /// The error in an answer that lacks what was `wanted`.
+    pub(super) fn failure(&self, status: u16, body: &Json, wanted: &str) -> NodeError {
+        self.refusal(body).unwrap_or_else(|| NodeError::unexpected(status, wanted))
     }
 
     /// A node's problem document. A code that is newer than this release counts as an outage.
@@ -182,6 +194,11 @@ enum Outcome {
 pub(crate) struct PendingCall {
     call: Call,
     began: Duration,
+    pub(crate) post: Post,
+}
+
+/// A request, and the nodes that have failed it.
+pub(crate) struct Post {
     pub(crate) path: String,
     pub(crate) body: String,
     index: usize,
@@ -202,7 +219,7 @@ impl PendingCall {
             request.now_ms += age_ms;
             request.until_ms = MAX_MS.min(request.until_ms + age_ms);
         }
-        self.body = wire::write_call(&call);
+        self.post.body = wire::write_call(&call);
     }
 }
 
@@ -227,7 +244,7 @@ pub(crate) struct NodeError {
 
 impl NodeError {
     /// An answer from a proxy or another program. Its body is never shown: it may be anything.
-    fn unexpected(status: u16) -> Self {
+    fn unexpected(status: u16, wanted: &str) -> Self {
         let (code, remedy) = match status {
             401 | 403 => (Code::StoreDenied, "check `token`, and any proxy in front of the node"),
             500.. => (Code::StoreUnavailable, "it may be a proxy, so check the nodes behind it"),
@@ -236,7 +253,7 @@ impl NodeError {
                 "check that the URL is that of `snowmint serve`; for etcd, write etcd(s)://",
             ),
         };
-        let cause = format!("answered with HTTP status {status} and no lease");
+        let cause = format!("answered with HTTP status {status} and no {wanted}");
         Self { code, cause, remedy: Some(remedy) }
     }
 }

@@ -72,9 +72,7 @@ pub(crate) fn write_call(call: &Call) -> String {
 /// The call, and the name that a renewal proposes for its holder.
 #[cfg(not(target_family = "wasm"))]
 pub(crate) fn read_call(route: Route, body: &[u8]) -> Result<(Call, Option<String>)> {
-    let body: Json = serde_json::from_slice(body).map_err(|problem| {
-        error!(InvalidArgument, "the body is not JSON ({problem}); send an object")
-    })?;
+    let body = parse(body)?;
     let (lease, request) = (|| read_held(&body["lease"]), || read_request(&body["request"]));
     let call = match route {
         Route::Acquire => Call::Acquire(request()?),
@@ -86,6 +84,13 @@ pub(crate) fn read_call(route: Route, body: &[u8]) -> Result<(Call, Option<Strin
         holder(name).ok_or_else(|| unusable("next_holder", "32 lower-case hex digits"))
     });
     Ok((call, next_holder.transpose()?))
+}
+
+#[cfg(not(target_family = "wasm"))]
+pub(super) fn parse(body: &[u8]) -> Result<Json> {
+    serde_json::from_slice(body).map_err(|problem| {
+        error!(InvalidArgument, "the body is not JSON ({problem}); send an object")
+    })
 }
 
 /// A lease as its holder sends it back.
@@ -158,11 +163,11 @@ fn milliseconds(object: &Json, field: &str) -> Result<u64> {
     ms.ok_or_else(|| unusable(field, "whole milliseconds, below 2^53"))
 }
 
-fn text(object: &Json, field: &str) -> Result<String> {
+pub(super) fn text(object: &Json, field: &str) -> Result<String> {
     object[field].as_str().map(str::to_owned).ok_or_else(|| unusable(field, "a string"))
 }
 
-fn unusable(field: &str, expected: &str) -> Error {
+pub(super) fn unusable(field: &str, expected: &str) -> Error {
     error!(
         InvalidArgument,
         "`{field}` is missing or malformed; send {expected}, as in /openapi.json"

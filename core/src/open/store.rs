@@ -69,8 +69,7 @@ pub(crate) fn open_store(text: &str, timeouts: Timeouts) -> Result<Box<dyn Store
         #[cfg(feature = "http")]
         ("http" | "https", ..) => bail!(
             Unsupported,
-            "an {scheme}:// leaser only leases workers, and this needs a store; name the store that \
-             its nodes use"
+            "an {scheme}:// URL names nodes, and this needs a store; name the store that they use"
         ),
         (_, _, Some(feature)) => bail!(
             Unsupported,

@@ -14,6 +14,9 @@ pub(super) const FORMAT: u64 = 1;
 /// damaged, and advise deleting the marker.
 pub(super) const FORMAT_WITH_SHARD: u64 = 2;
 
+/// The version of a counter's record in one of its several stores, which no earlier release may use.
+pub(super) const FORMAT_WITH_MEMBERS: u64 = 2;
+
 const NEWEST_FORMAT: u64 = FORMAT_WITH_SHARD;
 
 pub(super) const CHECKSUM_KEY: &str = "crc32=";

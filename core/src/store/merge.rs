@@ -94,7 +94,10 @@ mod tests {
 
     #[test]
     fn a_merged_counter_keeps_its_series_and_passes_the_others_greatest_number() {
-        let of = |start, step, taken| CounterRecord { series: Series { start, step }, taken };
+        let of = |start, step, taken| CounterRecord {
+            taken,
+            ..CounterRecord::unused(Series { start, step })
+        };
         assert_eq!(counter(Some(of(1, 1, 5)), of(1, 1, 6)), Some(of(1, 1, 6)));
         assert_eq!(counter(Some(of(1, 1, 6)), of(1, 1, 6)), None);
         assert_eq!(counter(Some(of(2, 2, 1)), of(1, 1, 7)), Some(of(2, 2, 3)));

@@ -95,7 +95,8 @@ pub(crate) use self::algorithm::StoreLeaser;
 #[cfg(test)]
 pub(crate) use self::claim::CLAIM_LABEL;
 pub(crate) use self::claim::claim_past;
-pub(crate) use self::counter::{Block, Counter, MAX_NUMBER, Series};
+pub use self::counter::Place;
+pub(crate) use self::counter::{Counter, CounterSession, Series, Wanted};
 pub(crate) use self::custom::{CUSTOM_STORE_FORK_HAZARD, CustomStore};
 pub use self::interface::{Entry, Key, Session, Store};
 #[cfg(any(test, feature = "postgres"))]

@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod copies;
+mod counters;
 mod ids;
 #[cfg(unix)]
 mod leaser;

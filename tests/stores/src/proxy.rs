@@ -36,6 +36,8 @@ struct Shared {
     lost: AtomicU64,
     /// What happens to the replies of the next so many writes.
     plan: Mutex<Option<(Loss, u64)>>,
+    /// Connections with a number up to this one end at their next request.
+    cut_up_to: AtomicU64,
     is_shut: AtomicBool,
     holds_writes: AtomicBool,
     is_dropped: AtomicBool,
@@ -62,12 +64,12 @@ impl Proxy {
         thread::spawn(move || {
             let clients = listener.incoming().flatten();
             for client in clients.take_while(|_| !shared.is_dropped.load(SeqCst)) {
-                shared.connections.fetch_add(1, SeqCst);
+                let number = shared.connections.fetch_add(1, SeqCst) + 1;
                 shared.open.fetch_add(1, SeqCst);
                 let shared = shared.clone();
                 thread::spawn(move || {
                     // The client sees a failure as the end of its connection.
-                    let _ = shared.relay(&client, server);
+                    let _ = shared.relay(number, &client, server);
                     shared.open.fetch_sub(1, SeqCst);
                 });
             }
@@ -107,6 +109,11 @@ impl Proxy {
         self.shared.is_shut.store(true, SeqCst);
     }
 
+    /// Ends each connection that is open now at its next request, as a firewall does that forgot it.
+    pub fn cut_connections(&self) {
+        self.shared.cut_up_to.store(self.connections(), SeqCst);
+    }
+
     /// The next `count` writes reach the server, but its replies go no further.
     pub fn lose_replies(&self, loss: Loss, count: u64) {
         *self.shared.plan.lock().unwrap() = Some((loss, count));
@@ -135,7 +142,7 @@ impl Drop for Proxy {
 }
 
 impl Shared {
-    fn relay(&self, client: &TcpStream, server: SocketAddr) -> Result<()> {
+    fn relay(&self, number: u64, client: &TcpStream, server: SocketAddr) -> Result<()> {
         anyhow::ensure!(!self.is_shut.load(SeqCst), "the proxy is shut");
         let (server, exchange) = (&TcpStream::connect(server)?, &Exchange::default());
         client.set_nodelay(true)?;
@@ -145,7 +152,13 @@ impl Shared {
                 pump(server, client, |_| self.on_reply(exchange, client));
                 let _ = client.shutdown(Shutdown::Both);
             });
-            pump(client, server, |bytes| self.on_request(exchange, bytes));
+            pump(client, server, |bytes| {
+                let is_cut = number <= self.cut_up_to.load(SeqCst);
+                if is_cut {
+                    let _ = client.shutdown(Shutdown::Both);
+                }
+                !is_cut && self.on_request(exchange, bytes)
+            });
             let _ = server.shutdown(Shutdown::Both);
         });
         Ok(())

@@ -2,6 +2,7 @@
 
 use std::process::{Command, Stdio};
 
+use snowmint::store::Pool;
 use snowmint::{Backfill, Blocks, Code, Snowflake};
 use snowmint_store_tests::{Kind, Server, last_release};
 
@@ -74,4 +75,18 @@ fn the_last_release_refuses_a_pool_whose_layout_has_a_shard() {
     }
     assert_eq!(server.get("default", "marker").unwrap(), marker);
     ids.next_in_shard(5).unwrap();
+}
+
+#[test]
+fn the_last_release_gets_no_number_from_a_store_once_that_has_joined_a_set() {
+    let servers = [(); 2].map(|()| Server::start(Kind::Files).unwrap());
+    let urls = servers.each_ref().map(|server| server.url().to_string());
+    let old_numbers = || old(&urls[0], "new --type sequential --name t -n 3");
+    assert_eq!(printed(&mut old_numbers()), [1, 2, 3]);
+    let pools = urls.each_ref().map(|url| Pool::open(url, "default").unwrap());
+    Pool::advance_several(&pools, "t", 0, None, None, false).unwrap();
+
+    let refused = old_numbers().output().unwrap();
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("upgrade"), "{refused:?}");
+    assert_eq!(Blocks::builder().open_several(&urls, "t").unwrap().next_id().unwrap(), 4);
 }

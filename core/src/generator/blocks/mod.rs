@@ -1,8 +1,11 @@
 //! Small dense numbers from a named counter, fetched a block at a time.
 
 mod builder;
+mod source;
 mod state;
 mod stock;
+#[cfg(not(target_family = "wasm"))]
+mod stores;
 
 use std::fmt;
 use std::sync::Arc;
@@ -12,6 +15,10 @@ use self::state::ProcessState;
 use super::interface::{self, Generator};
 use super::wait::{Pause, Poll, Waiter};
 use crate::error::Result;
+#[cfg(feature = "http")]
+use crate::id::block::Block;
+#[cfg(all(feature = "http", not(target_family = "wasm")))]
+use crate::node::blocks::CounterTerms;
 use crate::sequencer::Run;
 use crate::system::fork::PerProcess;
 
@@ -66,6 +73,29 @@ impl Blocks {
     }
 }
 
+/// For a binding that makes the fetches itself, and for a node that passes blocks on.
+#[cfg(feature = "http")]
+impl Blocks {
+    pub(crate) fn take_due_fetch(&self) -> Option<u64> {
+        let blocks = &self.state().blocks;
+        blocks.lock().take_due_fetch().filter(|_| !blocks.is_closed())
+    }
+
+    pub(crate) fn end_fetch(&self, fetched: Result<Block>) {
+        self.state().end_fetch(fetched);
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn terms(&self) -> &CounterTerms {
+        &self.state().settings.terms
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn drop_spare(&self) {
+        self.state().blocks.lock().stock.drop_spare();
+    }
+}
+
 impl Generator for Blocks {
     fn poll_open(&self, waiter: &mut Waiter) -> Result<Poll<()>> {
         let polled = self.state().poll_open(waiter);
@@ -99,6 +129,6 @@ impl Drop for Blocks {
 
 impl fmt::Debug for Blocks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Blocks({})", self.state().settings.counter.describe())
+        write!(f, "Blocks({})", self.state().settings.source.describe())
     }
 }

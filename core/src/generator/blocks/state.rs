@@ -1,16 +1,20 @@
 //! What `Blocks` has in one process: the numbers in hand, and the fetches that bring more.
 
-use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::source::Source;
 use super::stock::Stock;
+#[cfg(not(target_family = "wasm"))]
+use super::stores::Sessions;
 use crate::error::{Code, Error, Result, bail, guard};
 use crate::generator::refill::{Lock, Monitor, Refill};
 use crate::generator::wait::{GRACE, Poll, Waiter};
+use crate::id::block::Block;
+#[cfg(all(feature = "http", not(target_family = "wasm")))]
+use crate::node::blocks::CounterTerms;
 use crate::sequencer::Run;
-use crate::store::{Block, Counter};
-use crate::system::{self, entropy};
+use crate::system;
 
 /// A store that failed is left alone for this long.
 const RETRY_AFTER: Duration = Duration::from_millis(100);
@@ -18,13 +22,16 @@ const RETRY_AFTER: Duration = Duration::from_millis(100);
 /// A failure that is older says little of the store, so a caller waits for a new attempt.
 const FAILURE_COUNTS_FOR: Duration = Duration::from_secs(1);
 
-/// However short its time-out, a fetch loses this many races before it gives up.
-const LEAST_TRIES: u32 = 8;
-const LONGEST_BACK_OFF_MICROS: u64 = 50_000;
+/// Fetches that follow each other within this time share a connection. Rarer ones would gain
+/// little, and a fleet's would use up the server's connections.
+#[cfg(not(target_family = "wasm"))]
+const LONGEST_IDLE: Duration = Duration::from_millis(100);
 
 /// What a forked child inherits.
 pub(super) struct Settings {
-    pub(super) counter: Counter,
+    pub(super) source: Source,
+    #[cfg(all(feature = "http", not(target_family = "wasm")))]
+    pub(super) terms: CounterTerms,
     pub(super) block_size: u64,
     pub(super) acquire_timeout: Duration,
     pub(super) lazy: bool,
@@ -36,12 +43,14 @@ pub(super) struct ProcessState {
 }
 
 pub(super) struct BlockState {
-    stock: Stock,
+    pub(super) stock: Stock,
     fetch: Fetch,
     /// Whether the store has accepted the counter's name, start and step.
     is_confirmed: bool,
     /// The last fetch's error, and when it came.
     failure: Option<(Error, Duration)>,
+    /// When the last fetch ended.
+    fetched_at: Option<Duration>,
 }
 
 #[derive(PartialEq)]
@@ -53,8 +62,14 @@ enum Fetch {
 
 impl ProcessState {
     pub(super) fn new(settings: Arc<Settings>, is_closed: bool) -> Arc<Self> {
-        let stock = Stock::new(settings.block_size, settings.counter.series.step);
-        let blocks = BlockState { stock, fetch: Fetch::Idle, is_confirmed: false, failure: None };
+        let stock = Stock::new(settings.block_size);
+        let blocks = BlockState {
+            stock,
+            fetch: Fetch::Idle,
+            is_confirmed: false,
+            failure: None,
+            fetched_at: None,
+        };
         Arc::new(Self { settings, blocks: Monitor::new(blocks, is_closed) })
     }
 
@@ -114,7 +129,9 @@ impl ProcessState {
     }
 
     fn begin_fetch(self: &Arc<Self>, blocks: &mut Lock<'_, BlockState>, count: u64) {
-        match self.wake_thread(blocks) {
+        let woken =
+            if self.settings.source.is_external() { Ok(()) } else { self.wake_thread(blocks) };
+        match woken {
             Ok(()) => blocks.fetch = Fetch::Due { count },
             Err(error) => blocks.failure = Some((error, system::monotonic())),
         }
@@ -144,21 +161,31 @@ impl ProcessState {
             None => bail!(
                 StoreUnavailable,
                 "{} gave no answer within {} ms; check the store, or raise `acquire_timeout_ms`",
-                self.settings.counter.describe(),
+                self.settings.source.describe(),
                 limit.as_millis()
             ),
         }
     }
 
-    fn fetch(&self, count: u64) -> Result<Block> {
-        let (start, mut tries) = (system::monotonic(), 0);
-        self.settings.counter.reserve(count, || {
-            tries += 1;
-            let most = (200 << tries.min(LEAST_TRIES)).min(LONGEST_BACK_OFF_MICROS);
-            system::sleep(Duration::from_micros(entropy::random_below(most).unwrap_or(most)));
-            let has_time = system::monotonic() - start < self.settings.acquire_timeout;
-            (has_time || tries < LEAST_TRIES) && !self.blocks.is_closed()
-        })
+    #[cfg(not(target_family = "wasm"))]
+    fn fetch<'a>(&'a self, sessions: &mut Sessions<'a>, count: u64) -> Result<Block> {
+        match &self.settings.source {
+            Source::Stores(stores) => stores.fetch(sessions, count, &|| self.blocks.is_closed()),
+            #[cfg(feature = "http")]
+            Source::Nodes(nodes) => nodes.fetch(count),
+            #[cfg(feature = "http")]
+            Source::External(_) => unreachable!("a binding makes its fetches"),
+        }
+    }
+
+    pub(super) fn end_fetch(&self, fetched: Result<Block>) {
+        if let Err(error) = &fetched {
+            // Only a logger can panic here, and the callers must still be told.
+            let _ = guard(|| self.warn_of(error));
+        }
+        let mut blocks = self.blocks.lock();
+        blocks.end_fetch(fetched, self.blocks.is_closed());
+        self.blocks.announce(&mut blocks);
     }
 
     /// A caller hears of a failure only once the numbers in hand are used up.
@@ -184,24 +211,34 @@ impl Refill for ProcessState {
         &self.blocks
     }
 
+    #[cfg(target_family = "wasm")]
     fn make_due_calls(&self) -> Option<Duration> {
+        None
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn make_due_calls(&self) -> Option<Duration> {
+        let mut sessions = Sessions::default();
         loop {
-            let count = self.blocks.lock().take_due_fetch()?;
-            let fetched = guard(|| self.fetch(count));
-            if let Err(error) = &fetched {
-                // Only a logger can panic here, and the callers must still be told.
-                let _ = guard(|| self.warn_of(error));
-            }
             let mut blocks = self.blocks.lock();
-            blocks.end_fetch(fetched, self.blocks.is_closed());
-            self.blocks.announce(&mut blocks);
+            let (due, fetched_at) = (blocks.take_due_fetch(), blocks.fetched_at);
+            drop(blocks);
+            if let Some(count) = due {
+                let is_busy = fetched_at.is_some_and(|at| system::monotonic() - at < LONGEST_IDLE);
+                self.end_fetch(guard(|| self.fetch(&mut sessions, count)));
+                if !is_busy {
+                    sessions = Sessions::default();
+                }
+            } else if sessions.is_empty() || !self.blocks.wait_until_woken(LONGEST_IDLE) {
+                return None;
+            }
         }
     }
 }
 
 impl BlockState {
-    fn take_due_fetch(&mut self) -> Option<u64> {
-        let Fetch::Due { count } = mem::replace(&mut self.fetch, Fetch::Idle) else { return None };
+    pub(super) fn take_due_fetch(&mut self) -> Option<u64> {
+        let Fetch::Due { count } = self.fetch else { return None };
         self.fetch = Fetch::UnderWay;
         Some(count)
     }
@@ -214,6 +251,7 @@ impl BlockState {
             count @ 1.. if failure.is_none() && !is_closed => Fetch::Due { count },
             _ => Fetch::Idle,
         };
-        self.failure = failure.map(|error| (error, system::monotonic()));
+        let now = *self.fetched_at.insert(system::monotonic());
+        self.failure = failure.map(|error| (error, now));
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 
+use crate::id::block::Block;
 use crate::sequencer::Run;
-use crate::store::Block;
 
 pub(super) struct Stock {
     blocks: VecDeque<Block>,
@@ -13,12 +13,11 @@ pub(super) struct Stock {
     /// one waits for, and a fetch is for all of them at once, and for nobody who has left.
     queue: Vec<Weak<u64>>,
     block_size: u64,
-    step: u64,
 }
 
 impl Stock {
-    pub(super) fn new(block_size: u64, step: u64) -> Self {
-        Self { blocks: VecDeque::new(), count: 0, queue: Vec::new(), block_size, step }
+    pub(super) fn new(block_size: u64) -> Self {
+        Self { blocks: VecDeque::new(), count: 0, queue: Vec::new(), block_size }
     }
 
     pub(super) fn add(&mut self, block: Block) {
@@ -44,14 +43,24 @@ impl Stock {
             return None;
         };
         let count = block.count.min(spare).min(want as u64);
-        let run = Run::new(block.first, self.step, count as usize);
-        *block = Block { first: block.first + count * self.step, count: block.count - count };
+        let run = Run::new(block.first, block.step, count as usize);
+        block.first += count * block.step;
+        block.count -= count;
         if block.count == 0 {
             self.blocks.pop_front();
         }
         self.count -= count;
         *queued = None;
         Some(run)
+    }
+
+    /// Gives up the numbers in hand if they are more than the calls wait for.
+    #[cfg(all(feature = "http", not(target_family = "wasm")))]
+    pub(super) fn drop_spare(&mut self) {
+        if self.count > wanted_by(&self.queue) {
+            self.blocks.clear();
+            self.count = 0;
+        }
     }
 
     /// How many numbers to fetch, in whole blocks, for the queue and `more`.

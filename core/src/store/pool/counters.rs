@@ -3,9 +3,10 @@
 use super::Pool;
 use super::rewrite::rewrite;
 use crate::error::{Error, Result, bail};
+use crate::id::block::MAX_NUMBER;
 use crate::lease::check_name;
 use crate::quote::quoted;
-use crate::store::counter::{CounterRecord, MAX_NUMBER, Series};
+use crate::store::counter::{CounterRecord, Place, Series};
 use crate::store::name::Name;
 use crate::store::namespace::Listing;
 
@@ -23,6 +24,8 @@ pub struct CounterEntry {
     pub greatest: Option<u64>,
     /// Why the record cannot be read.
     pub problem: Option<String>,
+    /// For a counter over several stores, which of them this is. `greatest` is this store's alone.
+    pub place: Option<Place>,
 }
 
 /// The outcome of [`Pool::advance`].
@@ -37,6 +40,8 @@ pub struct Advanced {
     pub next: Option<u64>,
     /// Whether it had no record before.
     pub created: bool,
+    /// Set if only one of the counter's several stores was raised: which one.
+    pub place: Option<Place>,
 }
 
 impl CounterEntry {
@@ -48,6 +53,7 @@ impl CounterEntry {
                 step: Some(record.series.step),
                 greatest: record.greatest(),
                 problem: None,
+                place: record.place(),
             },
             Err(error) => Self::unreadable(name, &error),
         }
@@ -55,7 +61,7 @@ impl CounterEntry {
 
     fn unreadable(name: String, error: &Error) -> Self {
         let problem = Some(error.message().to_owned());
-        Self { name, start: None, step: None, greatest: None, problem }
+        Self { name, start: None, step: None, greatest: None, problem, place: None }
     }
 }
 
@@ -75,6 +81,8 @@ impl Pool {
     ///
     /// A counter that does not exist is created with `start` and `step`, which are 1 by default. For
     /// one that exists, a `start` or `step` that you give must match its own.
+    ///
+    /// Of a counter over several stores it raises only this one. See [`Self::advance_several`].
     pub fn advance(
         &self,
         name: &str,
@@ -82,14 +90,7 @@ impl Pool {
         start: Option<u64>,
         step: Option<u64>,
     ) -> Result<Advanced> {
-        check_name("counter's name", name)?;
-        for (option, number, least) in
-            [("above", Some(above), 0), ("start", start, 0), ("step", step, 1)]
-        {
-            if let Some(number) = number.filter(|number| !(least..=MAX_NUMBER).contains(number)) {
-                bail!(InvalidArgument, "`{option}` is {number}; use {least} to {MAX_NUMBER}");
-            }
-        }
+        check_advance(name, above, start, step)?;
         let given_or = |other: Series| Series {
             start: start.unwrap_or(other.start),
             step: step.unwrap_or(other.step),
@@ -99,13 +100,29 @@ impl Pool {
         rewrite(session, Name::Counter(name), |seen| {
             let old = match seen {
                 Some(bytes) => CounterRecord::decode(name, bytes, || described.clone())?,
-                None => CounterRecord { series: given_or(Series { start: 1, step: 1 }), taken: 0 },
+                None => CounterRecord::unused(given_or(Series { start: 1, step: 1 })),
             };
             old.series.check(given_or(old.series), || described.clone())?;
             let (new, Series { start, step }) = (old.above(above), old.series);
-            let next = new.greatest().map_or(start, |greatest| greatest + step);
-            let next = Some(next).filter(|next| *next <= MAX_NUMBER);
-            Ok((Some(new.encode(name)), Advanced { start, step, next, created: seen.is_none() }))
+            let (next, created, place) = (new.next(), seen.is_none(), new.place());
+            Ok((Some(new.encode(name)), Advanced { start, step, next, created, place }))
         })
     }
+}
+
+pub(super) fn check_advance(
+    name: &str,
+    above: u64,
+    start: Option<u64>,
+    step: Option<u64>,
+) -> Result<()> {
+    check_name("counter's name", name)?;
+    for (option, number, least) in
+        [("above", Some(above), 0), ("start", start, 0), ("step", step, 1)]
+    {
+        if let Some(number) = number.filter(|number| !(least..=MAX_NUMBER).contains(number)) {
+            bail!(InvalidArgument, "`{option}` is {number}; use {least} to {MAX_NUMBER}");
+        }
+    }
+    Ok(())
 }

@@ -109,7 +109,7 @@ impl Export {
                 let worker = Record::parse(document.number("worker")?, &bytes)?.worker;
                 self.workers.insert(worker, bytes)
             }
-            (kind, document) if kind == "counter" => {
+            (kind, document) if CounterRecord::is_kind(&kind) => {
                 let name = document.text("name")?;
                 CounterRecord::parse(&name, &bytes)?;
                 self.counters.insert(name, bytes)

@@ -1,5 +1,6 @@
 //! An operator's view of a pool. Each file adds the methods for one task.
 
+mod counter_set;
 mod counters;
 mod export;
 mod rewrite;
