@@ -95,3 +95,20 @@ TEST(a_counter_may_be_closed_while_other_threads_take_numbers) {
     for (size_t i = 0; i < LENGTH(threads); i++) CHECK(pthread_join(threads[i], NULL) == 0);
     snowmint_blocks_free(tickets);
 }
+
+TEST(several_stores_take_turns_and_only_in_one_order) {
+    char folder[1024], other[1100];
+    CHECK(getcwd(folder, sizeof folder));
+    snprintf(other, sizeof other, "file://%s/other", folder);
+    const char *pair[] = {"local", other}, *reversed[] = {other, "local"}, *gap[] = {other, NULL};
+    snowmint_blocks_options *options = BLOCKS_OPTIONS(.block_size = SNOWMINT_SOME(1));
+    snowmint_blocks *tickets;
+    OK(snowmint_blocks_open_several(pair, 2, "tickets", options, &tickets));
+    for (uint64_t number = 1; number < 5; number++) EQUAL(next_number(tickets), number);
+    snowmint_blocks_free(tickets);
+    const char **refused[] = {reversed, gap, NULL};
+    for (size_t i = 0; i < LENGTH(refused); i++) {
+        GIVES(snowmint_blocks_open_several(refused[i], 2, "tickets", options, &tickets),
+              SNOWMINT_INVALID_ARGUMENT);
+    }
+}

@@ -15,7 +15,7 @@ static pid_t start_node(char url[64]) {
         CHECK(dup2(ends[1], STDOUT_FILENO) >= 0 && freopen("node.log", "w", stderr));
         CHECK(setenv("SNOWMINT_TOKEN", TOKEN, 1) == 0);
         execl(command, "snowmint", "serve", "--listen", "127.0.0.1:0", "--workers", "0",
-              "--client-workers", "7", (char *)NULL);
+              "--client-workers", "7", "--counter", "tickets", (char *)NULL);
         _exit(EXIT_FAILURE);
     }
     close(ends[1]);
@@ -43,4 +43,19 @@ TEST(a_token_leases_from_a_node_and_a_close_gives_the_worker_back) {
     GIVES(snowmint_snowflake_open(url, options, &ids), SNOWMINT_STORE_DENIED);
     CHECK(!strstr(snowmint_last_error(), options->token));
     CHECK(kill(node, SIGTERM) == 0 && succeeded(node));
+}
+
+TEST(a_token_fetches_blocks_from_a_node) {
+    char url[64];
+    pid_t node = start_node(url);
+    snowmint_blocks_options options = {.size = sizeof options};
+    snowmint_blocks *tickets;
+    GIVES(snowmint_blocks_open(url, "tickets", &options, &tickets), SNOWMINT_STORE_DENIED);
+    options.token = TOKEN;
+    OK(snowmint_blocks_open(url, "tickets", &options, &tickets));
+    CHECK(kill(node, SIGTERM) == 0 && succeeded(node));
+    uint64_t number;
+    OK(snowmint_blocks_next(tickets, &number));
+    EQUAL(number, 1001);
+    snowmint_blocks_free(tickets);
 }

@@ -35,6 +35,16 @@ def test_a_ticket_server_fetches_nothing_ahead():
     assert [one.next(), other.next(), one.next(), other.next()] == [1, 2, 3, 4]
 
 
+def test_a_list_of_stores_takes_turns_and_only_in_one_order(tmp_path):
+    a, b = ((tmp_path / name).as_uri() for name in "ab")
+    for pair, expected in ([a, b], [1, 2, 3]), ((a, b), [4, 5, 6]):
+        with Blocks(pair, "photos", block_size=1) as photos:
+            assert [photos.next() for _ in expected] == expected
+    for stores, mention in ([b, a], "same order"), ({a, b}, "set is not one"), ([a, 7], "integer"):
+        with fails("invalid_argument", mention):
+            Blocks(stores, "photos")
+
+
 def test_two_stores_make_an_odd_and_even_pair(tmp_path):
     odd, even = (Blocks((tmp_path / str(n)).as_uri(), "tickets", start=n, step=2) for n in (1, 2))
     assert (odd.batch(3), even.batch(3)) == ([1, 3, 5], [2, 4, 6])

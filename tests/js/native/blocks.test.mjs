@@ -161,3 +161,11 @@ test("bad arguments are refused by name", async () => {
   }
   assert.throws(() => new Blocks(store, "tickets"), coded("invalid_argument", "Blocks.open"));
 });
+
+test("a list of stores takes turns, and only in one order", async (t) => {
+  const pair = [scratchPool(), scratchPool()];
+  const { next } = await open(t, { blockSize: 1 }, pair);
+  assert.deepEqual([next(), next(), next()], [1n, 2n, 3n]);
+  await assert.rejects(open(t, {}, [pair[1], pair[0]]), coded("invalid_argument", "same order"));
+  await assert.rejects(open(t, {}, [pair[0], 7]), coded("invalid_argument", "a number"));
+});

@@ -154,3 +154,15 @@ test("the logger hears from the new instance", async (t) => {
   await open(t, "fixed:10");
   await until(() => lines.includes("leased worker 10 from fixed:10"));
 });
+
+test("a counter fetches new numbers after a trap, and a closed one stays closed", async (t) => {
+  const { url } = await startNode(t, { flags: ["--counter", "tickets"] });
+  const blocks = await snowmint.Blocks.open(url, "tickets", { token: TOKEN });
+  const before = blocks.next();
+  trap();
+  assert.throws(blocks.next, coded("lease_expired", "asynchronous"));
+  assert.equal(await blocks.nextAsync(), before + 1000n);
+  await blocks.close();
+  trap();
+  assert.throws(blocks.next, coded("closed"));
+});
