@@ -82,7 +82,11 @@ fn a_confirmed_set_works_and_opens_while_either_store_is_down() {
     assert_eq!(while_down(a, both), [4, 6, 8, 10]);
     while_down(a, || {
         let (called, opened) = while_down(b, || (running.next_id(), open(&[a, b])));
-        assert_fails(called, Code::StoreUnavailable, &[&a.url(), &b.url()]);
+        assert_fails(
+            called,
+            Code::StoreUnavailable,
+            &[a, b].map(|it| it.0.path().to_str().unwrap()),
+        );
         assert_fails(opened, Code::StoreUnavailable, &[]);
     });
     for parity in [0, 1] {

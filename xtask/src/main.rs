@@ -30,6 +30,7 @@ usage: cargo xtask CHORE
   bench [LANGUAGE]   measure against other libraries, and fail if a target is missed
   bench page         put the last figures of every language into the manual, with their chart
   bench sql          measure `next_id()` in PostgreSQL against Instagram's function
+  bench tickets      measure a counter on MySQL against Flickr's `REPLACE INTO`
   bench stores       measure each store: the time to open, an ID, and a fleet's load
   bench service      measure `snowmint serve` with wrk, beside nginx
   bench locality     measure three kinds of key in PostgreSQL, and redraw the manual's chart

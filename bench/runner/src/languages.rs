@@ -16,13 +16,14 @@ pub struct Benchmark {
     pub run: fn(&Shell) -> Result<String>,
 }
 
-pub static ALL: [Benchmark; 6] = [
+pub static ALL: [Benchmark; 7] = [
     Benchmark { language: "rust", run: rust },
     Benchmark { language: "c", run: c },
     Benchmark { language: "python", run: python },
     Benchmark { language: "node", run: node },
     Benchmark { language: "jvm", run: jvm },
     Benchmark { language: "sql", run: crate::sql::run },
+    Benchmark { language: "tickets", run: crate::tickets::run },
 ];
 
 fn rust(sh: &Shell) -> Result<String> {

@@ -10,6 +10,7 @@ mod service;
 mod sql;
 mod stores;
 mod targets;
+mod tickets;
 
 use std::path::PathBuf;
 

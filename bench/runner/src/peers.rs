@@ -37,6 +37,7 @@ const GAPS: &[(&str, &str)] = &[
     ("nodejs-snowflake", "a lease, or uniqueness when the clock steps back"),
     ("UUID.randomUUID", VERSION_4),
     ("Instagram's function", "a lease, or uniqueness in a full tick or when the clock steps back"),
+    ("Flickr's REPLACE INTO", "failover, or an error for a pair that is set up wrongly"),
 ];
 
 pub fn does_not_promise(peer: &str) -> Result<&'static str> {

@@ -55,6 +55,7 @@ pub fn of(language: &str) -> Vec<Target> {
         "python" => (python(), "Python"),
         "node" => (node(), "Node"),
         "sql" => return sql(),
+        "tickets" => return tickets(),
         _ => return vec![target("JVM Snowflake", "fill", FILL_NS)],
     };
     own.into_iter().chain(long_runs(runtime)).collect()
@@ -136,6 +137,11 @@ fn sql() -> Vec<Target> {
         target("PostgreSQL calls", "next_id", TimesBest(0.6)),
         target("PostgreSQL bulk insert", "next_id", TimesBest(1.0)),
     ]
+}
+
+/// At least half of the peer's rate.
+fn tickets() -> Vec<Target> {
+    ["one server", "two servers"].map(|name| target("MySQL tickets", name, TimesBest(2.0))).into()
 }
 
 fn long_runs(runtime: &str) -> [Target; 4] {

@@ -76,7 +76,7 @@ fn errors_keep_their_codes() {
         assert_eq!(error.code(), code, "{error}");
         assert!(error.message().contains(mention) && !error.message().contains(TOKEN), "{error}");
     }
-    assert_eq!(Blocks::open(&url, "tickets").unwrap_err().code(), Code::Unsupported);
+    assert_eq!(Blocks::open(&url, "tickets").unwrap_err().code(), Code::StoreDenied);
     user.run(&format!("leases list --leaser {url}")).fails("unsupported", &["store"]);
 
     let _holder = client().open(&url).unwrap();

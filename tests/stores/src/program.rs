@@ -26,6 +26,7 @@ impl Program {
         Self { name: "mariadb-install-db", package: "mariadb-server-core" };
     pub(crate) const MYSQL: Self = Self { name: "mysql", package: "mysql" };
     pub(crate) const MYSQLD: Self = Self { name: "mysqld", package: "mysql" };
+    pub const MYSQLSLAP: Self = Self { name: "mysqlslap", package: "mysql" };
     pub(crate) const INITDB: Self = Self { name: "initdb", package: "postgresql" };
     pub(crate) const POSTGRES: Self = Self { name: "postgres", package: "postgresql" };
     pub(crate) const PG_BASEBACKUP: Self = Self { name: "pg_basebackup", package: "postgresql" };
