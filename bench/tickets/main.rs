@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use snowmint::Blocks;
-use snowmint_store_tests::{Kind, Program, Server};
+use snowmint_store_tests::{Kind, Program, Server, USER};
 
 const ROUNDS: usize = 15;
 const CALLS: u32 = 1000;
@@ -19,7 +19,7 @@ const TABLE: &str = "CREATE TABLE tickets (id bigint unsigned AUTO_INCREMENT PRI
 fn main() -> Result<()> {
     let servers = [Server::start(Kind::MySql)?, Server::start(Kind::MySql)?];
     let urls = servers.each_ref().map(|server| server.url().to_string());
-    servers[0].sql(TABLE)?;
+    servers[0].sql(&format!("{TABLE} GRANT ALL ON tickets TO {USER};"))?;
     let one = Blocks::builder().block_size(1).open(&urls[0], "one")?;
     let pair = Blocks::builder().block_size(1).open_several(&urls, "pair")?;
     let rivals: [(_, _, &dyn Fn() -> Result<f64>); 3] = [
@@ -53,7 +53,8 @@ fn seconds_of_ours(counter: &Blocks) -> Result<f64> {
 /// By the tool's own clock, so that starting its process does not count.
 fn seconds_of_flickr(server: &Server) -> Result<f64> {
     let output = (Program::MYSQLSLAP.command()?)
-        .args(["--no-defaults", "--user=root", "--create-schema=shop", "--ssl-mode=DISABLED"])
+        .args(["--no-defaults", "--create-schema=shop", "--ssl-mode=DISABLED"])
+        .arg(format!("--user={USER}"))
         .arg(format!("--host={}", server.address().ip()))
         .arg(format!("--port={}", server.address().port()))
         .arg("--query=REPLACE INTO tickets (stub) VALUES ('a')")

@@ -182,6 +182,11 @@ fn a_store_that_was_emptied_gives_nothing_until_an_operator_replaces_it() {
     assert_eq!(advance(&[a, b], 50, true).unwrap(), Some(51));
     assert_eq!(take(&open(&[a, b]).unwrap(), 2), [51, 52]);
     assert_eq!(while_down(a, || take(&running, 1)), [54]);
+
+    // A replacement that has counted alone lifts the whole set.
+    let used = &Folder::new();
+    pool(used).advance("t", 5000, None, None).unwrap();
+    assert_eq!(advance(&[a, used], 60, true).unwrap(), Some(5001));
 }
 
 #[test]
@@ -208,10 +213,18 @@ fn a_store_moves_by_export_and_import_and_keeps_its_place() {
     pool(moved).import(&export).unwrap();
     assert_eq!(take(&open(&[a, moved]).unwrap(), 2), [5, 6]);
 
-    // Into the other store, it only raises that.
     let raised = pool(moved).advance("t", 100, None, None).unwrap();
     assert_eq!((raised.next, raised.place.unwrap().position), (Some(102), 2));
-    pool(a).import(&pool(moved).export().unwrap()).unwrap();
+
+    // An import raises only one store, so it takes no record of another place.
+    let plain = &Folder::new();
+    take(&open(&[plain]).unwrap(), 20);
+    for (from, into) in [(moved, a), (plain, a), (moved, plain)] {
+        let imported = pool(into).import(&pool(from).export().unwrap());
+        assert_fails(imported, Code::InvalidArgument, &["all its stores"]);
+    }
+    advance(&[a, moved], 100, false).unwrap();
+    pool(a).import(&pool(plain).export().unwrap()).unwrap();
     assert_eq!(take(&open(&[a, moved]).unwrap(), 2), [101, 102]);
 }
 

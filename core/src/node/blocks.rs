@@ -37,6 +37,8 @@ pub(crate) struct BlockClient {
     terms: CounterTerms,
     /// Above the last block, so that a holder's numbers increase from node to node.
     floor: AtomicU64,
+    /// The last block's [`remainder`].
+    remainder: AtomicU64,
 }
 
 /// One fetch, on its way from node to node.
@@ -48,7 +50,7 @@ pub(crate) struct PendingFetch {
 
 impl BlockClient {
     pub(crate) fn new(nodes: Nodes, terms: CounterTerms) -> Self {
-        Self { nodes, terms, floor: 0.into() }
+        Self { nodes, terms, floor: 0.into(), remainder: 0.into() }
     }
 
     pub(crate) fn describe(&self) -> String {
@@ -72,13 +74,15 @@ impl BlockClient {
         response: Result<Response<'_>, NodeError>,
     ) -> Option<Result<Block>> {
         let error = match response.and_then(|it| self.interpret(pending.count, &it)) {
-            Ok(block) if block.count == 0 || block.first >= self.floor.load(Relaxed) => {
-                self.floor.fetch_max(block.last().map_or(0, |last| last + 1), Relaxed);
-                return Some(Ok(block));
-            }
+            Ok(block) if block.count == 0 => return Some(Ok(block)),
+            Ok(block) if block.first >= self.floor.load(Relaxed) => return self.accept(block),
             Ok(_) if pending.low_blocks < MOST_LOW_BLOCKS => {
                 pending.low_blocks += 1;
                 return None;
+            }
+            // Only a store of the set that has fallen behind is left. Order gives way to that.
+            Ok(block) if remainder(block) != self.remainder.load(Relaxed) => {
+                return self.accept(block);
             }
             Ok(_) => NodeError {
                 code: Code::StoreUnsafe,
@@ -90,6 +94,12 @@ impl BlockClient {
         self.nodes.move_on(&mut pending.post, error).map(Err)
     }
 
+    fn accept(&self, block: Block) -> Option<Result<Block>> {
+        self.floor.store(block.last().map_or(0, |last| last + 1), Relaxed);
+        self.remainder.store(remainder(block), Relaxed);
+        Some(Ok(block))
+    }
+
     fn interpret(&self, asked: u64, response: &Response<'_>) -> Result<Block, NodeError> {
         let body: Json = serde_json::from_slice(response.body).unwrap_or_default();
         let is_sound = |block: &Block| match asked {
@@ -99,6 +109,11 @@ impl BlockClient {
         let block = read_block(&body).filter(|block| response.status == 200 && is_sound(block));
         block.ok_or_else(|| self.nodes.failure(response.status, &body, "block"))
     }
+}
+
+/// It tells the stores of a set apart.
+fn remainder(block: Block) -> u64 {
+    block.first % block.step
 }
 
 fn read_block(body: &Json) -> Option<Block> {

@@ -129,6 +129,22 @@ fn a_node_without_a_token_gives_blocks_to_anybody_and_a_foreign_node_is_noticed(
     assert_eq!(blocks.next_id().unwrap_err().code(), Code::StoreUnsafe);
 }
 
+#[test]
+fn a_client_goes_on_when_only_a_store_that_has_fallen_behind_is_left() {
+    let user = User::new();
+    let [a, b] = ["a", "b"].map(|name| user.state.path().join(name));
+    let [url_a, url_b] = [&a, &b].map(|folder| format!("file://{}", folder.display()));
+    let flags = format!("--counter t --counter-store {url_a} --counter-store {url_b}");
+    let [first, second] = [(); 2].map(|()| Node::start(&user, &flags));
+    user.run(&format!("counters advance t --above 1000000 --leaser {url_b}"));
+    let url = format!("{},{}", first.url(), second.address);
+    let blocks = Blocks::builder().block_size(1).open(&url, "t").unwrap();
+    assert_eq!(take(&blocks, 2)[1], 1_000_002);
+    drop(first);
+    std::fs::write(b.join("ns-default/counter-t"), "damaged").unwrap();
+    assert!(take(&blocks, 3).iter().all(|number| number % 2 == 1));
+}
+
 #[cfg(unix)]
 #[test]
 fn the_example_client_keeps_a_buffer_and_fails_over() {

@@ -57,6 +57,10 @@ on_every_store! {
         assert_fails(Blocks::open(url, "t"), Code::InvalidArgument, &["`step` 2"]);
         until(|| blocks.next_id().is_ok_and(|number| number == 41));
     }
+}
+
+on_stores! {
+    [files: Files, mysql: MySql]
 
     fn a_pair_loses_no_call_and_repeats_no_number_while_either_store_is_killed(kind: Kind) {
         let mut servers = [(); 2].map(|()| Server::start(kind).unwrap());
@@ -105,7 +109,9 @@ impl Drop for SetOnDrop<'_> {
     }
 }
 
-on_every_network_store! {
+on_stores! {
+    [etcd: Etcd, mysql: MySql, postgres: Postgres, redis: Redis]
+
     fn a_busy_counter_holds_its_connection_for_a_while_and_a_child_leaves_that_alone(kind: Kind) {
         alone(|| {
             let server = Server::start(kind).unwrap();

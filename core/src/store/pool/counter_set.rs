@@ -60,7 +60,10 @@ impl Pool {
         }
 
         let mut sessions: Vec<_> = sessions.into_iter().map(Ok).collect();
-        set::confirm(&mut sessions, name, series)?;
+        let records = set::confirm(&mut sessions, name, series)?.records;
+        // A store that has only now joined may have given out more, as a counter of its own.
+        let floors = records.iter().flatten().filter_map(|record| record.member).map(|it| it.floor);
+        let above = floors.fold(above + 1, u64::max) - 1;
         let raise = |pool: &Self| pool.advance(name, above, Some(series.start), Some(series.step));
         let raised = pools.iter().map(raise).collect::<Result<Vec<_>>>()?;
         let next = raised.iter().filter_map(|advanced| advanced.next).min();
@@ -92,6 +95,11 @@ fn enrol(
             return Ok((None, ()));
         }
         let floor = floor.max(record.map_or(0, floor_after));
-        Ok((Some(new_member(series, reading.place, stage, floor)?.encode(name)), ()))
+        let mut new = new_member(series, reading.place, stage, floor)?;
+        // The other stores may be joining a set that has this one's ID.
+        if let (Some(new), Some(old)) = (&mut new.member, record.and_then(|it| it.member)) {
+            new.id = old.id;
+        }
+        Ok((Some(new.encode(name)), ()))
     })
 }

@@ -120,6 +120,17 @@ fn check_series(session: &mut NamespaceSession<'_>, export: &Export) -> Result<(
         let pair = (CounterRecord::parse(&name, &ours), CounterRecord::parse(&name, theirs));
         let (Ok(ours), Ok(theirs)) = pair else { continue };
         let uncovered = theirs.greatest().filter(|greatest| ours.above(*greatest) != ours);
+        // Raising one store of a set would leave the others' numbers uncovered.
+        let is_same_store = (ours.place(), ours.set()) == (theirs.place(), theirs.set());
+        if let Some(greatest) = uncovered.filter(|_| !is_same_store) {
+            bail!(
+                InvalidArgument,
+                "counter {} has another list of stores or another place in {session} than in the \
+                 export, so nothing was imported; if they feed one column, run `snowmint counters \
+                 advance` on all its stores with --above {greatest}, and import again",
+                quoted(&name)
+            );
+        }
         if let Some(greatest) = uncovered.filter(|_| ours.series != theirs.series) {
             bail!(
                 InvalidArgument,
