@@ -269,6 +269,8 @@ typedef struct snowmint_blocks_options {
     bool lazy;
     // The pool within the store.
     const char *namespace_;
+    // The secret of http(s):// nodes.
+    const char *token;
 } snowmint_blocks_options;
 
 // Takes one line, which has no newline at its end and lives until the function returns.
@@ -583,11 +585,19 @@ snowmint_status snowmint_codec_decode(const struct snowmint_codec *codec,
 void snowmint_codec_free(struct snowmint_codec *codec);
 
 // Opens the counter `name`, and waits for its first block unless it is lazy. `store` is "local",
-// "file:///folder" or the URL of a store. `options` may be NULL.
+// "file:///folder" or the URL of a store or of nodes. `options` may be NULL.
 snowmint_status snowmint_blocks_open(const char *store,
                                      const char *name,
                                      const struct snowmint_blocks_options *options,
                                      struct snowmint_blocks **out);
+
+// As snowmint_blocks_open, for a counter over `count` stores. Each gives every count-th number, and
+// one that is down is skipped. Every process must list the same stores in the same order.
+snowmint_status snowmint_blocks_open_several(const char *const *stores,
+                                             size_t count,
+                                             const char *name,
+                                             const struct snowmint_blocks_options *options,
+                                             struct snowmint_blocks **out);
 
 // Gives the next number, which fits an int64_t too. Waits if no block is at hand.
 snowmint_status snowmint_blocks_next(const struct snowmint_blocks *blocks, uint64_t *out);

@@ -422,6 +422,17 @@ static inline snowmint_status snowmint_blocks_open_r(
     return snowmint_error_capture(status, error);
 }
 
+static inline snowmint_status snowmint_blocks_open_several_r(
+    const char *const *stores,
+    size_t count,
+    const char *name,
+    const struct snowmint_blocks_options *options,
+    struct snowmint_blocks **out,
+    snowmint_error **error) {
+    snowmint_status status = snowmint_blocks_open_several(stores, count, name, options, out);
+    return snowmint_error_capture(status, error);
+}
+
 static inline snowmint_status snowmint_blocks_next_r(
     const struct snowmint_blocks *blocks,
     uint64_t *out,
