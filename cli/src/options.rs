@@ -178,7 +178,8 @@ impl FromArgMatches for CounterStores {
         let given = matches.get_many::<String>(COUNTER_STORE).into_iter().flatten();
         Ok(Self(match matches.value_source(COUNTER_STORE) {
             // Not commas, which part the hosts of one store.
-            Some(ValueSource::EnvVariable) => {
+            // A blank variable stays an empty URL, so that it cannot select the leaser in silence.
+            Some(ValueSource::EnvVariable) if given.clone().any(|it| !it.trim().is_empty()) => {
                 given.flat_map(|list| list.split_whitespace()).map(String::from).collect()
             }
             _ => given.cloned().collect(),

@@ -12,6 +12,7 @@ pub(crate) struct Block {
 }
 
 impl Block {
+    #[cfg(not(target_family = "wasm"))]
     pub(crate) const EMPTY: Self = Self { first: 0, step: 1, count: 0 };
 
     /// `None` if it is empty, or ends above [`MAX_NUMBER`].

@@ -59,6 +59,7 @@ fn the_command_and_a_node_share_a_counter_over_two_stores() {
         run(user.command(new).env("SNOWMINT_COUNTER_STORE", format!("{a} {b}"))).ids(),
         [12]
     );
+    run(user.command(new).env("SNOWMINT_COUNTER_STORE", "")).fails("invalid_argument", &[]);
     let reversed = format!("{new} --counter-store {b} --counter-store {a}");
     user.run(&reversed).fails("invalid_argument", &["same order"]);
     user.run(&format!("new {pair}")).fails("invalid_argument", &["--counter-store"]);
