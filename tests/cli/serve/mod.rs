@@ -4,6 +4,7 @@
 mod clock;
 #[cfg(unix)]
 mod copies;
+mod counters;
 mod ids;
 #[cfg(unix)]
 mod leaser;
