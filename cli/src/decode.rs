@@ -116,7 +116,7 @@ pub fn write_json(out: &mut impl Write, decoded: &Decoded) -> io::Result<()> {
 }
 
 /// Nothing for a time beyond the calendar.
-fn calendar_time(decoded: &Decoded) -> Option<impl Display> {
+pub fn calendar_time(decoded: &Decoded) -> Option<impl Display> {
     binding::instant(decoded.timestamp_ms.into()).ok()
 }
 

@@ -8,6 +8,7 @@ mod inputs;
 mod layout;
 mod leases;
 mod lines;
+mod log_line;
 mod new;
 mod options;
 mod pasted;
@@ -28,6 +29,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser};
 use clap_complete::Shell;
 
+use crate::log_line::LogFormat;
 use crate::report::Outcome;
 
 /// What a pipe holds on Linux.
@@ -65,7 +67,7 @@ enum Command {
     Decrypt(public::Keyed),
     /// Reverse the bits of IDs, or undo that, for a store that partitions by key range
     Scatter(public::Ids),
-    /// Serve IDs and leases over HTTP
+    /// Serve IDs and leases over HTTP, and IDs over gRPC
     Serve(serve::Serve),
     /// Print a shell's completion script
     Completions {
@@ -81,6 +83,9 @@ fn main() -> ExitCode {
         Ok(parsed) => parsed,
         Err(error) => return report::usage(&error),
     };
+    if matches!(&command, Command::Serve(serve) if serve.log_format == LogFormat::Json) {
+        report::log_as_json();
+    }
     variables::warn_of_misspellings(&Command::command());
     let mut out = BufWriter::with_capacity(PIPE_BYTES, io::stdout().lock());
     let outcome = run(command, &mut out);

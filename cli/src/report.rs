@@ -7,6 +7,8 @@ use std::process::ExitCode;
 use log::{Level, Log, Metadata, Record};
 use snowmint::Code;
 
+use crate::log_line;
+
 const USAGE_STATUS: u8 = 2;
 
 pub type Outcome = Result<(), Failure>;
@@ -88,8 +90,24 @@ fn without_urls(message: &str) -> String {
 
 /// Writes `snowmint: kind: message` as one line.
 pub fn say(kind: impl Display, message: impl Display) -> io::Result<()> {
-    let line = format!("snowmint: {kind}: {}\n", printable(&message.to_string()));
+    write_line(Level::Error, kind, message)
+}
+
+/// As [`say`], for news that is no trouble.
+pub fn inform(kind: &str, message: impl Display) {
+    let _ = write_line(Level::Info, kind, message);
+}
+
+fn write_line(level: Level, kind: impl Display, message: impl Display) -> io::Result<()> {
+    let line = log_line::as_json(level, &kind, &message)
+        .unwrap_or_else(|| format!("snowmint: {kind}: {}\n", printable(&message.to_string())));
     io::stderr().write_all(line.as_bytes())
+}
+
+/// From now on every line is a JSON object, even that of a panic.
+pub fn log_as_json() {
+    log_line::use_json();
+    std::panic::set_hook(Box::new(|panic| drop(say(Code::Internal, panic))));
 }
 
 /// Escapes what could drive a terminal or forge a line, for text from a store or an input file.
@@ -120,7 +138,7 @@ impl Log for Warnings {
 
     fn log(&self, record: &Record) {
         if self.enabled(record.metadata()) {
-            let _ = say("warning", record.args());
+            let _ = write_line(record.level(), "warning", record.args());
         }
     }
 

@@ -15,7 +15,7 @@ spec:
       automountServiceAccountToken: false
       # The variables for the service below would begin with SNOWMINT_, as the node's options do.
       enableServiceLinks: false
-      # For the pause below, 10 seconds of open requests, and 5 to release the lease.
+      # For the delay below, 10 seconds of open requests, and 5 to release the lease.
       terminationGracePeriodSeconds: 30
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
@@ -33,8 +33,13 @@ spec:
             - name: SNOWMINT_LEASER
               valueFrom:
                 secretKeyRef: { name: snowmint, key: leaser }
+            - { name: SNOWMINT_GRPC_LISTEN, value: "0.0.0.0:50051" }
+            - { name: SNOWMINT_LOG_FORMAT, value: json }
+            # After SIGTERM the node goes on serving until every proxy has learnt that it is leaving.
+            - { name: SNOWMINT_SHUTDOWN_DELAY_MS, value: "5000" }
           ports:
             - { name: http, containerPort: 8080 }
+            - { name: grpc, containerPort: 50051 }
           # A node without a lease gets no requests.
           readinessProbe:
             httpGet: { path: /readyz, port: http }
@@ -42,10 +47,6 @@ spec:
           # It is not restarted for that, since a restart cannot bring the store back.
           livenessProbe:
             httpGet: { path: /healthz, port: http }
-          lifecycle:
-            # The node goes on serving until every proxy has learnt that it is leaving.
-            preStop:
-              sleep: { seconds: 5 }
           resources:
             requests: { cpu: 100m, memory: 32Mi }
             limits: { memory: 512Mi }
@@ -64,6 +65,7 @@ spec:
   selector: { app.kubernetes.io/name: snowmint }
   ports:
     - { name: http, port: 80, targetPort: http }
+    - { name: grpc, port: 50051, targetPort: grpc, appProtocol: kubernetes.io/h2c }
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -32,6 +32,7 @@ usage: cargo xtask CHORE
   bench sql          measure `next_id()` in PostgreSQL against Instagram's function
   bench stores       measure each store: the time to open, an ID, and a fleet's load
   bench service      measure `snowmint serve` with wrk, beside nginx
+  bench grpc         measure its gRPC port with h2load, beside its HTTP port
   bench locality     measure three kinds of key in PostgreSQL, and redraw the manual's chart
   chaos [PART]       the long tests of the promise; with no part, all of these:
   chaos rules        break each rule in turn, and see the simulation find a duplicate

@@ -16,10 +16,11 @@ use crate::setup::{self, progress};
 use crate::target::Target;
 
 pub const MINTER: &str = "examples/shared-pool/mint.py";
-const SOURCES: [&str; 7] = [
+const SOURCES: [&str; 8] = [
     "bindings-python",
     "bench/python",
     "tests/python",
+    "tests/grpc",
     "examples/deployment",
     "examples/django-shop",
     "examples/sqlalchemy-workers",

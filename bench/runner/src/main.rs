@@ -2,6 +2,7 @@
 
 mod chart;
 mod figures;
+mod grpc;
 mod languages;
 mod memory;
 mod page;
@@ -31,6 +32,7 @@ fn main() -> Result<()> {
         "page" => write_page(sh, &languages::ALL),
         "stores" => stores::run(sh),
         "service" => service::run(sh),
+        "grpc" => grpc::run(sh),
         "locality" => index_locality(sh),
         name => match languages::ALL.iter().find(|benchmark| benchmark.language == name) {
             Some(benchmark) => run(sh, std::slice::from_ref(benchmark)),

@@ -19,12 +19,12 @@ use xtask::table::{self, grouped};
 use crate::memory;
 
 const LEAST_RATIO: f64 = 0.8;
-const LEAST_IDS_A_SECOND: f64 = 0.9 * 4_096_000.0;
+pub const LEAST_IDS_A_SECOND: f64 = 0.9 * 4_096_000.0;
 const MOST_RESIDENT_KB: u64 = 50_000_000 / 1024;
 /// Room for the allocator to settle. A leak of a few bytes for each request exceeds it.
 const MOST_GROWTH_KB: u64 = 2_000;
 
-const ROUNDS: usize = 5;
+pub const ROUNDS: usize = 5;
 const ROUND_SECONDS: u64 = 3;
 const CONNECTIONS: u64 = 64;
 const CROWD: u64 = 1000;
@@ -97,7 +97,7 @@ fn rate_in(report: &str) -> Result<f64> {
     crate::measurement(rate.unwrap_or_default().trim(), report)
 }
 
-fn median(mut rates: Vec<f64>) -> f64 {
+pub fn median(mut rates: Vec<f64>) -> f64 {
     rates.sort_by(f64::total_cmp);
     rates[rates.len() / 2]
 }

@@ -8,7 +8,7 @@ use snowmint::Code;
 use super::connection::Client;
 use super::response::Problem;
 
-const MAX_BYTES: usize = 64 * 1024;
+pub const MAX_BYTES: usize = 64 * 1024;
 
 pub async fn read(body: Incoming, client: &Client) -> Result<Bytes, Problem> {
     let bytes = match body.size_hint() {
@@ -25,6 +25,6 @@ pub async fn read(body: Incoming, client: &Client) -> Result<Bytes, Problem> {
 }
 
 fn too_large() -> Problem {
-    let detail = "the body is over 64 KiB; send only the fields in /openapi.json";
+    let detail = "the body is over 64 KiB; send only the request's own fields";
     Problem::new(StatusCode::PAYLOAD_TOO_LARGE, Code::InvalidArgument, detail)
 }

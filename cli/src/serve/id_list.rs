@@ -1,4 +1,4 @@
-//! The body that carries new IDs: `{"ids":["…"]}`, with `"id"` too when there is only one.
+//! The body that carries new IDs, in the client's format.
 //!
 //! A long list is written a chunk at a time, as the client reads it. So a client that stops reading
 //! holds one chunk of our memory, and takes nothing from a budget that other clients need.
@@ -6,49 +6,36 @@
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
-use std::time::Instant;
 
 use hyper::body::{Body, Bytes, Frame, SizeHint};
 use snowmint::binding::{self, Run, TypeIdText};
 use snowmint::{Error, Uuid};
-use tokio::sync::oneshot;
 
 use super::connection::Client;
+use super::pacing::Pacing;
 use super::response::ResponseBody;
 
 /// Up to 39 kB, or 93 kB of the longest TypeIDs.
 const IDS_IN_A_CHUNK: usize = 1000;
 
-const MAX_NUMBER_BYTES: usize = 19;
 const UUID_BYTES: usize = 36;
-
-const START: &[u8] = br#"{"ids":["#;
-const END: &[u8] = b"]}\n";
-/// Two quotes and a comma.
-const PUNCTUATION_BYTES: usize = 3;
 
 pub type MintUuid = fn() -> snowmint::Result<Uuid>;
 
 pub fn of_numbers(runs: Vec<Run>, client: &Arc<Client>) -> snowmint::Result<ResponseBody> {
-    let count = runs.iter().map(Run::len).sum();
+    let (count, format) = (runs.iter().map(Run::len).sum(), client.format);
     let mut digits = itoa::Buffer::new();
     if count == 1 {
-        return Ok(single(digits.format(runs[0].first()).as_bytes()));
-    }
-    if count <= IDS_IN_A_CHUNK {
-        return whole(count, MAX_NUMBER_BYTES, |json| {
-            runs.into_iter().flatten().for_each(|id| add(json, digits.format(id).as_bytes()));
-            Ok(())
-        });
+        return Ok(single(digits.format(runs[0].first()).as_bytes(), client));
     }
     let runs: Vec<_> = runs.into_iter().map(repeatable).collect();
     let id_bytes = runs.iter().cloned().map(count_digits).sum();
     let mut ids = runs.into_iter().flatten();
-    let add_ids = move |json: &mut Vec<u8>, count| {
-        ids.by_ref().take(count).for_each(|id| add(json, digits.format(id).as_bytes()));
+    let add_ids = move |list: &mut Vec<u8>, count| {
+        ids.by_ref().take(count).for_each(|id| format.add(list, digits.format(id).as_bytes()));
         Ok(())
     };
-    chunked(count, id_bytes, Box::new(add_ids), client)
+    several(count, id_bytes, Box::new(add_ids), client)
 }
 
 /// The UUIDs of a chunk are minted when it is written.
@@ -57,13 +44,15 @@ pub fn of_uuids(
     mint: MintUuid,
     client: &Arc<Client>,
 ) -> snowmint::Result<ResponseBody> {
+    let (next, format) =
+        (move || mint().map(|id| binding::hyphenated(id.as_u128())), client.format);
     if count == 1 {
-        return Ok(single(&binding::hyphenated(mint()?.as_u128())));
+        return Ok(single(&next()?, client));
     }
-    let add_uuids = move |json: &mut Vec<u8>, count: usize| {
-        (0..count).try_for_each(|_| mint().map(|id| add(json, &binding::hyphenated(id.as_u128()))))
+    let add_uuids = move |list: &mut Vec<u8>, count: usize| {
+        (0..count).try_for_each(|_| next().map(|id| format.add(list, &id)))
     };
-    of_one_length(count, UUID_BYTES, add_uuids, client)
+    several(count, count * UUID_BYTES, Box::new(add_uuids), client)
 }
 
 /// As [`of_uuids`], with the prefix of `text`.
@@ -74,43 +63,23 @@ pub fn of_typeids(
 ) -> snowmint::Result<ResponseBody> {
     if count == 1 {
         text.set_uuid(binding::uuid7_bits()?);
-        return Ok(single(text.as_bytes()));
+        return Ok(single(text.as_bytes(), client));
     }
-    let id_bytes = text.as_bytes().len();
-    let add_typeids = move |json: &mut Vec<u8>, count: usize| {
+    let (id_bytes, format) = (count * text.as_bytes().len(), client.format);
+    let add_typeids = move |list: &mut Vec<u8>, count: usize| {
         for _ in 0..count {
             text.set_uuid(binding::uuid7_bits()?);
-            add(json, text.as_bytes());
+            format.add(list, text.as_bytes());
         }
         Ok(())
     };
-    of_one_length(count, id_bytes, add_typeids, client)
+    several(count, id_bytes, Box::new(add_typeids), client)
 }
 
-fn of_one_length(
-    count: usize,
-    id_bytes: usize,
-    mut add_ids: impl FnMut(&mut Vec<u8>, usize) -> snowmint::Result<()> + Send + 'static,
-    client: &Arc<Client>,
-) -> snowmint::Result<ResponseBody> {
-    if count <= IDS_IN_A_CHUNK {
-        return whole(count, id_bytes, |json| add_ids(json, count));
-    }
-    chunked(count, count * id_bytes, Box::new(add_ids), client)
-}
-
-/// Appends the next so many IDs, each with a comma after it.
+/// Appends the next so many IDs.
 type AddIds = Box<dyn FnMut(&mut Vec<u8>, usize) -> snowmint::Result<()> + Send>;
 
-/// No ID holds a character that JSON escapes.
-#[inline]
-fn add(json: &mut Vec<u8>, id: &[u8]) {
-    json.push(b'"');
-    json.extend_from_slice(id);
-    json.extend_from_slice(b"\",");
-}
-
-/// A run can be read only once, and `Content-Length` needs a pass of its own.
+/// A run can be read only once, and the list's length needs a pass of its own.
 fn repeatable(mut run: Run) -> impl DoubleEndedIterator<Item = u64> + ExactSizeIterator + Clone {
     let (first, count) = (run.first(), run.len());
     let step = run.nth(1).map_or(0, |second| second - first);
@@ -126,33 +95,11 @@ fn count_digits(run: impl DoubleEndedIterator<Item = u64> + ExactSizeIterator + 
     }
 }
 
-fn single(id: &[u8]) -> ResponseBody {
-    const BETWEEN: &[u8] = br#""],"id":""#;
-    // A vector with no spare capacity becomes `Bytes` without a second allocation.
-    let mut json = Vec::with_capacity(START.len() + BETWEEN.len() + 2 * id.len() + 4);
-    json.extend_from_slice(START);
-    json.push(b'"');
-    json.extend_from_slice(id);
-    json.extend_from_slice(BETWEEN);
-    json.extend_from_slice(id);
-    json.extend_from_slice(b"\"}\n");
-    ResponseBody::Left(json.into())
+fn single(id: &[u8], client: &Client) -> ResponseBody {
+    ResponseBody::Left(client.format.single(id).into())
 }
 
-fn whole(
-    count: usize,
-    max_id_bytes: usize,
-    add_ids: impl FnOnce(&mut Vec<u8>) -> snowmint::Result<()>,
-) -> snowmint::Result<ResponseBody> {
-    let mut json = Vec::with_capacity((count + 1) * (max_id_bytes + PUNCTUATION_BYTES));
-    json.extend_from_slice(START);
-    add_ids(&mut json)?;
-    json.pop();
-    json.extend_from_slice(END);
-    Ok(ResponseBody::Left(json.into()))
-}
-
-fn chunked(
+fn several(
     count: usize,
     id_bytes: usize,
     add_ids: AddIds,
@@ -161,40 +108,42 @@ fn chunked(
     let mut list = Chunks {
         add_ids,
         ids_left: count,
-        // The last ID has no comma.
-        bytes_left: START.len() + id_bytes + count * PUNCTUATION_BYTES - 1 + END.len(),
+        bytes_left: client.format.length(count, id_bytes),
         first: None,
-        last_sent: None,
+        pacing: Pacing::default(),
         client: Arc::clone(client),
     };
     // Before the status is sent, so that a failure to mint is still a 503.
-    list.first = Some(list.write_chunk(START)?);
-    Ok(ResponseBody::Right(Box::new(list)))
+    let first = list.write_chunk(true)?;
+    Ok(match list.ids_left {
+        0 => ResponseBody::Left(first.into()),
+        _ => ResponseBody::Right(Box::new(Chunks { first: Some(first), ..list })),
+    })
 }
 
-/// A long list of IDs. Its length is known, so on the wire it is one ordinary body.
+/// A long list of IDs. Its length is known, so on the wire it is one ordinary body or message.
 pub struct Chunks {
     add_ids: AddIds,
     ids_left: usize,
     bytes_left: usize,
     first: Option<Vec<u8>>,
-    /// Ends when the socket has taken the last chunk.
-    last_sent: Option<oneshot::Receiver<()>>,
+    pacing: Pacing,
     client: Arc<Client>,
 }
 
 impl Chunks {
-    fn write_chunk(&mut self, start: &[u8]) -> snowmint::Result<Vec<u8>> {
-        let count = self.ids_left.min(IDS_IN_A_CHUNK);
-        let mut json = Vec::with_capacity((count + 1) * self.bytes_left.div_ceil(self.ids_left));
-        json.extend_from_slice(start);
-        (self.add_ids)(&mut json, count)?;
+    fn write_chunk(&mut self, is_first: bool) -> snowmint::Result<Vec<u8>> {
+        let (count, format) = (self.ids_left.min(IDS_IN_A_CHUNK), self.client.format);
+        let mut chunk = Vec::with_capacity((count + 1) * self.bytes_left.div_ceil(self.ids_left));
+        if is_first {
+            format.start(&mut chunk, self.bytes_left);
+        }
+        (self.add_ids)(&mut chunk, count)?;
         self.ids_left -= count;
         if self.ids_left == 0 {
-            json.pop();
-            json.extend_from_slice(END);
+            format.end(&mut chunk);
         }
-        Ok(json)
+        Ok(chunk)
     }
 }
 
@@ -203,22 +152,17 @@ impl Body for Chunks {
     type Error = Error;
 
     fn poll_frame(
-        mut self: Pin<&mut Self>,
+        self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<snowmint::Result<Frame<Bytes>>>> {
-        if self.is_end_stream() {
+        let list = self.get_mut();
+        if list.is_end_stream() {
             return Poll::Ready(None);
         }
-        if let Some(last_sent) = &mut self.last_sent {
-            let _ = ready!(Pin::new(last_sent).poll(context));
-            // A client that reads slowly has not stalled.
-            self.client.restart_timeout(Instant::now());
-        }
-        let json = self.first.take().map_or_else(|| self.write_chunk(b""), Ok)?;
-        self.bytes_left -= json.len();
-        let (_sent, last_sent) = oneshot::channel();
-        self.last_sent = Some(last_sent);
-        Poll::Ready(Some(Ok(Frame::data(Bytes::from_owner(Chunk { json, _sent })))))
+        ready!(list.pacing.poll_sent(&list.client, context));
+        let chunk = list.first.take().map_or_else(|| list.write_chunk(false), Ok)?;
+        list.bytes_left -= chunk.len();
+        Poll::Ready(Some(Ok(Frame::data(list.pacing.track(chunk.into())))))
     }
 
     fn is_end_stream(&self) -> bool {
@@ -227,17 +171,5 @@ impl Body for Chunks {
 
     fn size_hint(&self) -> SizeHint {
         SizeHint::with_exact(self.bytes_left as u64)
-    }
-}
-
-/// hyper drops it once it is written, which closes the channel.
-struct Chunk {
-    json: Vec<u8>,
-    _sent: oneshot::Sender<()>,
-}
-
-impl AsRef<[u8]> for Chunk {
-    fn as_ref(&self) -> &[u8] {
-        &self.json
     }
 }

@@ -6,11 +6,12 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::net::{TcpListener, TcpSocket};
-use tokio::sync::{Semaphore, watch};
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
-use super::{Node, connection, socket, system};
+use super::system::{self, StopSignals};
+use super::{Node, connection, grpc, socket};
 use crate::report::Failure;
 
 /// The system lowers it to its own limit.
@@ -21,17 +22,30 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
 
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
 
-pub fn bind(address: &str) -> Result<TcpListener, Failure> {
+pub struct Listeners {
+    pub http: TcpListener,
+    pub grpc: Option<TcpListener>,
+}
+
+#[derive(Clone, Copy)]
+enum Protocol {
+    Http,
+    Grpc,
+}
+
+/// `flag` is the one that gave the address.
+pub fn bind(address: &str, flag: &str) -> Result<TcpListener, Failure> {
     let bound = address.to_socket_addrs().and_then(|mut found| {
         listen_on(found.next().ok_or_else(|| io::Error::other("the name has no address"))?)
     });
     bound.map_err(|cause| match cause.kind() {
         // Not quoted: it may be a leaser's URL, with a password.
         ErrorKind::InvalidInput => {
-            let message = "--listen is no address and port; write 127.0.0.1:8080, or [::1]:8080";
+            let message =
+                format!("{flag} is no address and port; write 127.0.0.1:8080, or [::1]:8080");
             snowmint::Error::new(snowmint::Code::InvalidArgument, message).into()
         }
-        _ => Failure::System(format!("cannot listen: {cause}; pass another --listen")),
+        _ => Failure::System(format!("cannot listen: {cause}; pass another {flag}")),
     })
 }
 
@@ -44,37 +58,76 @@ fn listen_on(address: SocketAddr) -> io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
-pub async fn serve(listener: TcpListener, node: Arc<Node>, stop: impl Future<Output = ()>) {
-    let draining = watch::Sender::new(());
+pub async fn serve(listeners: Listeners, node: Arc<Node>, signals: StopSignals) {
+    let most = system::max_connections();
+    let connections = Connections { node, permits: Arc::new(Semaphore::new(most)) };
     tokio::select! {
-        () = accept(listener, &node, &draining) => {}
-        () = stop => {}
+        () = connections.accept(&listeners) => {}
+        () = connections.node.shutdown.follow(signals) => {}
     }
-    draining.send_replace(());
-    if timeout(DRAIN_TIMEOUT, draining.closed()).await.is_err() {
-        log::warn!("{} connections did not end in time, and are cut", draining.receiver_count());
+    let _ = connections.close(listeners.http, Protocol::Http);
+    let _ = listeners.grpc.map(|listener| connections.close(listener, Protocol::Grpc));
+    if timeout(DRAIN_TIMEOUT, connections.permits.acquire_many(most as u32)).await.is_err() {
+        let left = most - connections.permits.available_permits();
+        log::warn!("{left} connections did not end in time, and are cut");
     }
 }
 
-/// Each connection holds a receiver of `draining` for as long as it lives.
-async fn accept(listener: TcpListener, node: &Arc<Node>, draining: &watch::Sender<()>) {
-    let permits = Arc::new(Semaphore::new(system::max_connections()));
-    while let Ok(permit) = permits.clone().acquire_owned().await {
-        match listener.accept().await {
-            Ok((stream, peer)) => {
-                let served =
-                    connection::serve(stream, peer.ip(), node.clone(), draining.subscribe());
-                tokio::spawn(async move {
-                    served.await;
-                    drop(permit);
-                });
-            }
-            // The client has already gone, which Windows reports as a reset.
-            Err(error) if matches!(error.kind(), ConnectionAborted | ConnectionReset) => {}
-            Err(error) => {
-                log::warn!("cannot accept a connection: {error}");
-                sleep(PAUSE_AFTER_FAILURE).await;
+struct Connections {
+    node: Arc<Node>,
+    /// A connection of either protocol holds one for as long as it lives.
+    permits: Arc<Semaphore>,
+}
+
+impl Connections {
+    async fn accept(&self, listeners: &Listeners) {
+        let on_grpc = async || Some(listeners.grpc.as_ref()?.accept().await);
+        while let Ok(permit) = self.permits.clone().acquire_owned().await {
+            let (accepted, protocol) = tokio::select! {
+                accepted = listeners.http.accept() => (accepted, Protocol::Http),
+                Some(accepted) = on_grpc() => (accepted, Protocol::Grpc),
+            };
+            match accepted {
+                Ok((stream, peer)) => self.spawn(stream, peer, protocol, permit),
+                // The client has already gone, which Windows reports as a reset.
+                Err(error) if matches!(error.kind(), ConnectionAborted | ConnectionReset) => {}
+                Err(error) => {
+                    log::warn!("cannot accept a connection: {error}");
+                    sleep(PAUSE_AFTER_FAILURE).await;
+                }
             }
         }
+    }
+
+    /// First takes the connections that the kernel has queued, since closing would reset them.
+    fn close(&self, listener: TcpListener, protocol: Protocol) -> io::Result<()> {
+        let listener = listener.into_std()?;
+        for _ in 0..BACKLOG {
+            let Ok(permit) = self.permits.clone().try_acquire_owned() else { break };
+            let (stream, peer) = listener.accept()?;
+            stream.set_nonblocking(true)?;
+            self.spawn(TcpStream::from_std(stream)?, peer, protocol, permit);
+        }
+        Ok(())
+    }
+
+    fn spawn(
+        &self,
+        stream: TcpStream,
+        peer: SocketAddr,
+        protocol: Protocol,
+        permit: OwnedSemaphorePermit,
+    ) {
+        let node = Arc::clone(&self.node);
+        // It fails only on a connection that has ended.
+        let _ = stream.set_nodelay(true);
+        tokio::spawn(async move {
+            let _held = (permit, node.metrics.count_connection());
+            match protocol {
+                Protocol::Http => connection::serve(stream, peer.ip(), &node).await,
+                // Boxed, so that its state adds nothing to that of an HTTP connection.
+                Protocol::Grpc => Box::pin(grpc::connection::serve(stream, peer.ip(), &node)).await,
+            }
+        });
     }
 }

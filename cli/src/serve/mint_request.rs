@@ -1,4 +1,4 @@
-//! What `POST /v1/ids` asks for, from its query and its body.
+//! What a client asks to have minted: in a query and a body, or in a gRPC message.
 
 use clap::ValueEnum;
 use serde_json::Value as Json;
@@ -34,14 +34,33 @@ impl MintRequest {
                 fields.set(field, value.as_str(), whole(value))?;
             }
         }
-        let Fields { kind, count, name, prefix, shard } = fields;
-        let (kind, count) = (kind.unwrap_or(Kind::Sortable), count.unwrap_or(1));
-        let series = Series::new(kind, name, prefix, shard, |field| format!("`{field}`"))?;
-        Ok(Self { kind, count, series })
+        fields.into_request()
+    }
+
+    /// From fields that have their types already, each with its name and its value if it has one.
+    pub fn of_fields(
+        texts: &[(&str, Option<&str>)],
+        numbers: &[(&str, Option<u64>)],
+    ) -> Result<Self, Problem> {
+        let mut fields = Fields::default();
+        for &(field, text) in texts.iter().filter(|(_, text)| text.is_some()) {
+            fields.set(field, text, None)?;
+        }
+        for &(field, number) in numbers.iter().filter(|(_, number)| number.is_some()) {
+            fields.set(field, None, number)?;
+        }
+        fields.into_request()
     }
 }
 
 impl Fields {
+    fn into_request(self) -> Result<MintRequest, Problem> {
+        let Self { kind, count, name, prefix, shard } = self;
+        let (kind, count) = (kind.unwrap_or(Kind::Sortable), count.unwrap_or(1));
+        let series = Series::new(kind, name, prefix, shard, |field| format!("`{field}`"))?;
+        Ok(MintRequest { kind, count, series })
+    }
+
     /// A value is given as each of the two types that it can be read as.
     fn set(&mut self, field: &str, text: Option<&str>, whole: Option<u64>) -> Result<(), Problem> {
         let must_be = |what: &str| Problem::bad_request(format!("`{field}` must be {what}"));

@@ -1,31 +1,45 @@
-//! `snowmint serve`: IDs and leases over HTTP. Nodes share a store, and never talk to each other.
+//! `snowmint serve`: IDs and leases over HTTP, and IDs over gRPC. Nodes share a store, and never
+//! talk to each other.
 
 mod body;
 mod connection;
 mod cors;
 mod generators;
+mod grpc;
 mod id_list;
 mod leases;
+mod list_format;
 mod listener;
 mod metrics;
 mod mint_request;
+mod pacing;
 mod response;
 mod routes;
+mod shutdown;
 mod socket;
 mod system;
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
+use log::Level;
 use snowmint::binding::remote::{LeaseServer, Limits};
-use snowmint::{Code, Error};
+use snowmint::{Code, Decoded, Error};
 
+use self::connection::Client;
 use self::cors::Origins;
 use self::generators::Generators;
+use self::grpc::Grpc;
 use self::leases::Leases;
+use self::listener::Listeners;
 use self::metrics::Metrics;
+use self::mint_request::MintRequest;
+use self::response::{Problem, ResponseBody};
+use self::shutdown::Shutdown;
+use self::system::StopSignals;
+use crate::log_line::{self, LogFormat};
 use crate::new::AFTER_ID_SKIPS_COUNTERS;
 use crate::options::{GeneratorOptions, whole_number};
 use crate::report::{self, Failure, Outcome};
@@ -36,6 +50,9 @@ pub struct Serve {
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080")]
     #[arg(env = "SNOWMINT_LISTEN", hide_env_values = true)]
     listen: String,
+    /// Also serve gRPC, at this address and port
+    #[arg(long, value_name = "ADDRESS", env = "SNOWMINT_GRPC_LISTEN", hide_env_values = true)]
+    grpc_listen: Option<String>,
     /// A counter that gives sequential IDs; repeat the flag for more
     #[arg(long, value_name = "NAME", env = "SNOWMINT_COUNTER", hide_env_values = true)]
     counter: Vec<String>,
@@ -48,6 +65,15 @@ pub struct Serve {
     #[arg(env = "SNOWMINT_STALL_TIMEOUT_MS", hide_env_values = true)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     stall_timeout_ms: u32,
+    /// After a signal to stop, fail /readyz but go on serving for this long
+    #[arg(long, value_name = "MS", default_value_t = 0, value_parser = whole_number)]
+    #[arg(env = "SNOWMINT_SHUTDOWN_DELAY_MS", hide_env_values = true)]
+    #[arg(allow_negative_numbers = true)]
+    shutdown_delay_ms: u64,
+    /// Write the log as text, or as a JSON object a line
+    #[arg(long, value_name = "FORMAT", default_value = "text", ignore_case = true)]
+    #[arg(env = "SNOWMINT_LOG_FORMAT", hide_env_values = true)]
+    pub log_format: LogFormat,
     #[command(flatten)]
     clients: ClientLimits,
     #[command(flatten)]
@@ -78,6 +104,30 @@ struct Node {
     origins: Origins,
     metrics: Metrics,
     stall_timeout: Duration,
+    shutdown: Shutdown,
+    grpc: Grpc,
+}
+
+/// What a client can ask in either protocol.
+impl Node {
+    async fn mint(
+        &self,
+        request: &MintRequest,
+        client: &Arc<Client>,
+    ) -> Result<ResponseBody, Problem> {
+        let ids = self.generators.mint(request, client).await?;
+        self.metrics.count_ids(request.kind, request.count);
+        Ok(ids)
+    }
+
+    fn decode(&self, id: &str) -> snowmint::Result<Decoded> {
+        snowmint::decode(id, &self.generators.snowflake.layout())
+    }
+
+    /// Why the node should get no requests, if it should not.
+    fn check(&self) -> snowmint::Result<()> {
+        if self.shutdown.has_begun() { Err(shutdown::error()) } else { self.generators.check() }
+    }
 }
 
 impl Serve {
@@ -87,16 +137,20 @@ impl Serve {
         let runtime = tokio::runtime::Runtime::new().map_err(cannot_start)?;
         let context = runtime.enter();
         // Before the lease, so that a port in use costs no worker.
-        let listener = listener::bind(&self.listen)?;
+        let bind_grpc = |address| listener::bind(address, "--grpc-listen");
+        let listeners = Listeners {
+            http: listener::bind(&self.listen, "--listen")?,
+            grpc: self.grpc_listen.as_deref().map(bind_grpc).transpose()?,
+        };
         let node = Arc::new(self.node()?);
-        let stop = system::stop_signal().map_err(cannot_start)?;
-        let address = listener.local_addr().map_err(cannot_start)?;
+        let stop = StopSignals::catch().map_err(cannot_start)?;
+        let addresses = announcement(&listeners).map_err(cannot_start)?;
         // A supervisor may have closed the output, and that is no reason not to serve.
-        let _ = writeln!(out, "listening on http://{address}").and_then(|()| out.flush());
+        let _ = out.write_all(addresses.as_bytes()).and_then(|()| out.flush());
         self.log_start(&node);
 
         // As a task, so that accepting needs no thread of its own.
-        let served = runtime.block_on(tokio::spawn(listener::serve(listener, node.clone(), stop)));
+        let served = runtime.block_on(tokio::spawn(listener::serve(listeners, node.clone(), stop)));
         node.generators.close();
         drop(context);
         // A client's call may still wait for a store that is down.
@@ -111,7 +165,7 @@ impl Serve {
         let (leaser, layout) =
             (node.generators.snowflake.stats().leaser, node.generators.snowflake.layout());
         let pool = format!("namespace {namespace:?} of {leaser}, with the layout {layout}");
-        let _ = report::say("pool", pool);
+        report::inform("pool", pool);
         if !self.counter.is_empty() && self.options.text("after_id").is_some() {
             log::warn!("{AFTER_ID_SKIPS_COUNTERS}");
         }
@@ -131,6 +185,19 @@ impl Serve {
             origins: Origins::new(&self.allow_origin),
             metrics: Metrics::default(),
             stall_timeout: Duration::from_millis(self.stall_timeout_ms.into()),
+            shutdown: Shutdown::new(Duration::from_millis(self.shutdown_delay_ms)),
+            grpc: Grpc::new(),
         })
     }
+}
+
+/// A line for each address. A container's log holds both streams, so they follow the log's format.
+fn announcement(listeners: &Listeners) -> io::Result<String> {
+    let mut lines = vec![format!("listening on http://{}", listeners.http.local_addr()?)];
+    if let Some(grpc) = &listeners.grpc {
+        lines.push(format!("listening for gRPC on {}", grpc.local_addr()?));
+    }
+    let line =
+        |text: String| log_line::as_json(Level::Info, "listen", &text).unwrap_or(text + "\n");
+    Ok(lines.into_iter().map(line).collect())
 }

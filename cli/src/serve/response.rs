@@ -65,6 +65,14 @@ impl Problem {
         Self { header: Some((name, value)), ..self }
     }
 
+    pub fn status(&self) -> StatusCode {
+        self.status
+    }
+
+    pub fn error(&self) -> &Error {
+        &self.error
+    }
+
     pub fn into_response(self) -> Response {
         let document = json!({
             "title": self.status.canonical_reason(),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hyper::body::Incoming;
-use hyper::header::{ALLOW, AUTHORIZATION};
+use hyper::header::{ALLOW, AUTHORIZATION, CONNECTION, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{Method, Request, StatusCode};
 use percent_encoding::percent_decode_str;
@@ -95,6 +95,10 @@ pub async fn handle(node: &Node, client: &Arc<Client>, request: Request<Incoming
     };
     let mut response = outcome.unwrap_or_else(Problem::into_response);
     node.origins.add_headers(origin, &mut response);
+    // A client that is told to reconnect never sends a request just as its connection closes.
+    if node.shutdown.has_begun() {
+        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    }
     let ended = Instant::now();
     client.restart_timeout(ended);
     node.metrics.count_request(
@@ -117,15 +121,12 @@ async fn dispatch(
         Route::Mint => {
             let body = body::read(body, client).await?;
             let request = MintRequest::parse(head.uri.query().unwrap_or_default(), &body)?;
-            let ids = node.generators.mint(&request, client).await?;
-            node.metrics.count_ids(request.kind, request.count);
-            Ok(response::with_ids(ids))
+            Ok(response::with_ids(node.mint(&request, client).await?))
         }
         Route::Decode(id) => {
             let id = percent_decode_str(id).decode_utf8_lossy();
             let mut fields = Vec::new();
-            write_json(&mut fields, &snowmint::decode(&id, &node.generators.snowflake.layout())?)
-                .expect("memory takes every write");
+            write_json(&mut fields, &node.decode(&id)?).expect("memory takes every write");
             Ok(response::json(StatusCode::OK, fields))
         }
         // Boxed, so that its state adds nothing to that of every other request.
@@ -133,7 +134,7 @@ async fn dispatch(
             Box::pin(node.leases.handle(call, client, head.headers.get(AUTHORIZATION), body)).await
         }
         Route::Health => Ok(ok()),
-        Route::Readiness => node.generators.check().map(|()| ok()).map_err(Problem::unavailable),
+        Route::Readiness => node.check().map(|()| ok()).map_err(Problem::unavailable),
         Route::Metrics => {
             let text = node.metrics.report(&node.generators.snowflake.stats());
             Ok(response::with_body(StatusCode::OK, metrics::MEDIA_TYPE, text))

@@ -1,8 +1,10 @@
 //! Bounds the kernel's memory for each connection. Left alone, Linux lets a socket grow to megabytes.
 
 use std::io;
+use std::time::Duration;
 
 use tokio::net::{TcpSocket, TcpStream};
+use tokio::time::{sleep, timeout};
 
 /// Linux doubles both sizes. The first leaves room for a whole response on its way to a distant
 /// client, and the second for the greatest request body.
@@ -13,6 +15,11 @@ const RECEIVE_BUFFER_BYTES: u32 = 48 * 1024;
 #[cfg(target_os = "linux")]
 const MAX_UNSENT_BYTES: u32 = 16 * 1024;
 
+/// No event tells when the kernel has sent its last byte.
+const UNSENT_CHECK_INTERVAL: Duration = Duration::from_millis(100);
+
+const LINGER: Duration = Duration::from_secs(1);
+
 /// Each accepted connection inherits the limits of `listener`.
 pub fn limit_buffers(listener: &TcpSocket) -> io::Result<()> {
     // Some sandboxes lack this option, and the send buffer is a bound without it.
@@ -22,9 +29,28 @@ pub fn limit_buffers(listener: &TcpSocket) -> io::Result<()> {
     listener.set_recv_buffer_size(RECEIVE_BUFFER_BYTES)
 }
 
+/// The socket stays ours until then, so that it counts as a connection and can be reset.
+pub async fn until_sent(stream: &TcpStream) {
+    while has_unsent_bytes(stream) {
+        sleep(UNSENT_CHECK_INTERVAL).await;
+    }
+}
+
+/// Closing with input unread resets the connection, and the client might lose our last words.
+pub async fn discard_input(stream: &mut TcpStream) {
+    let _ = timeout(LINGER, tokio::io::copy(stream, &mut tokio::io::sink())).await;
+}
+
+/// After an ordinary close, the kernel would keep the unsent bytes for minutes.
+pub fn discard_unsent_bytes(stream: &TcpStream) {
+    if has_unsent_bytes(stream) {
+        let _ = stream.set_zero_linger();
+    }
+}
+
 /// Whether the kernel holds bytes that it has not yet been able to send.
 #[cfg(target_os = "linux")]
-pub fn has_unsent_bytes(stream: &TcpStream) -> bool {
+fn has_unsent_bytes(stream: &TcpStream) -> bool {
     use std::os::fd::AsRawFd;
 
     let mut unsent: libc::c_int = 0;
@@ -35,6 +61,6 @@ pub fn has_unsent_bytes(stream: &TcpStream) -> bool {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn has_unsent_bytes(_: &TcpStream) -> bool {
+fn has_unsent_bytes(_: &TcpStream) -> bool {
     false
 }

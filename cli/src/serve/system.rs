@@ -2,40 +2,59 @@
 
 use std::io;
 
+#[cfg(unix)]
+use tokio::signal::unix::{Signal, SignalKind, signal};
+#[cfg(not(unix))]
+use tokio::signal::windows;
+
 /// More would only queue for the same few cores, at some 20 kB each.
 const MAX_CONNECTIONS: usize = 16_384;
 
-/// Ends at SIGTERM or SIGINT. Both are caught from this call on.
+/// SIGTERM and SIGINT.
 #[cfg(unix)]
-pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
+pub struct StopSignals(Signal, Signal);
 
-    let (mut terminate, mut interrupt) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    Ok(async move {
+#[cfg(unix)]
+impl StopSignals {
+    /// They are caught from this call on.
+    pub fn catch() -> io::Result<Self> {
+        Ok(Self(signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?))
+    }
+
+    pub async fn next(&mut self) {
         tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
+            _ = self.0.recv() => {}
+            _ = self.1.recv() => {}
         }
-    })
+    }
 }
 
-/// Ends at Ctrl+C, at the Ctrl+Break that supervisors send, when the console closes, or when the
-/// machine or the container stops.
+/// Ctrl+C, the Ctrl+Break that supervisors send, the closing of the console, and the stop of the
+/// machine or the container.
 #[cfg(not(unix))]
-pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
-    use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close, ctrl_shutdown};
+pub struct StopSignals(
+    windows::CtrlC,
+    windows::CtrlBreak,
+    windows::CtrlClose,
+    windows::CtrlShutdown,
+);
 
-    let (mut interrupt, mut terminate) = (ctrl_c()?, ctrl_break()?);
-    let (mut close, mut shutdown) = (ctrl_close()?, ctrl_shutdown()?);
-    Ok(async move {
+#[cfg(not(unix))]
+impl StopSignals {
+    pub fn catch() -> io::Result<Self> {
+        use windows::{ctrl_break, ctrl_c, ctrl_close, ctrl_shutdown};
+
+        Ok(Self(ctrl_c()?, ctrl_break()?, ctrl_close()?, ctrl_shutdown()?))
+    }
+
+    pub async fn next(&mut self) {
         tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-            _ = close.recv() => {}
-            _ = shutdown.recv() => {}
+            _ = self.0.recv() => {}
+            _ = self.1.recv() => {}
+            _ = self.2.recv() => {}
+            _ = self.3.recv() => {}
         }
-    })
+    }
 }
 
 /// glibc gives each thread a heap, and each keeps the most that it ever held, so memory would grow

@@ -24,6 +24,9 @@ fn a_mistake_in_the_flags_ends_it_before_it_listens() {
         ("--allow-origin app.example", "scheme"),
         ("--allow-origin https://app.example/page", "no path"),
         ("--stall-timeout-ms 0", "--stall-timeout-ms"),
+        ("--shutdown-delay-ms -1", "whole number"),
+        ("--log-format xml", "json"),
+        ("--grpc-listen 50051", "--grpc-listen"),
     ] {
         user.run(&format!("serve --listen 127.0.0.1:0 {flags}"))
             .fails("invalid_argument", &[mention]);
@@ -31,6 +34,8 @@ fn a_mistake_in_the_flags_ends_it_before_it_listens() {
     user.run("serve --listen 8080").fails("invalid_argument", &["--listen"]);
     let node = Node::start(&user, "");
     user.run(&format!("serve --listen {}", node.address)).fails("io_error", &["in use"]);
+    user.run(&format!("serve --listen 127.0.0.1:0 --grpc-listen {}", node.address))
+        .fails("io_error", &["in use", "--grpc-listen"]);
 }
 
 #[test]
@@ -51,6 +56,41 @@ fn a_signal_lets_a_request_end_and_then_releases_the_lease() {
         assert_eq!(node.wait().code(), Some(0));
         assert!(user.run("new --workers 7").ids()[0] > last);
     }
+}
+
+#[test]
+fn through_its_delay_a_node_serves_but_is_not_ready_and_a_second_signal_ends_it() {
+    let user = User::new();
+    let node = Node::start(&user, "--shutdown-delay-ms 600000 --stall-timeout-ms 600000");
+    let (mut kept, mint) = (node.connect(), request(MINT, "", ""));
+    assert_eq!(kept.send(&mint).answer(MINT).headers.get("connection"), None);
+
+    node.signal(libc::SIGTERM);
+    eventually("it is not ready", || node.ask("GET /readyz", "").status == 503);
+    node.ask("GET /readyz", "").fails(503, "closed", "shutting down");
+    assert_eq!([node.ask("GET /healthz", "").status, node.ask(MINT, "").status], [200, 201]);
+    let last = kept.send(&mint).answer(MINT);
+    assert!(last.status == 201 && last.headers["connection"] == "close" && kept.ends());
+
+    node.signal(libc::SIGINT);
+    assert_eq!(node.wait().code(), Some(0));
+}
+
+#[test]
+fn connections_that_wait_to_be_accepted_at_the_signal_are_served() {
+    let user = User::new();
+    let node = Node::start(&user, "");
+    node.signal(libc::SIGSTOP);
+    let mut queued = [(); 100].map(|()| node.connect());
+    for connection in &mut queued {
+        connection.send(&request(MINT, "", ""));
+    }
+    node.signal(libc::SIGTERM);
+    node.signal(libc::SIGCONT);
+    for connection in &mut queued {
+        connection.answer(MINT).ids();
+    }
+    assert_eq!(node.wait().code(), Some(0));
 }
 
 #[test]

@@ -9,6 +9,8 @@ mod leases;
 #[cfg(unix)]
 mod life;
 #[cfg(unix)]
+mod logs;
+#[cfg(unix)]
 mod manual;
 #[cfg_attr(not(unix), allow(dead_code, reason = "the tests that signal a node need Unix"))]
 mod node;

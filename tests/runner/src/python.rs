@@ -39,10 +39,21 @@ fn install_hosts(sh: &Shell, venv: &Venv) -> Result<()> {
 
 /// Runs the tests that `markers` selects, and adds their counts to `tally`.
 fn pytest(sh: &Shell, venv: &Venv, tally: &mut Tally, suite: &str, markers: &str) -> Result<()> {
+    pytest_on(sh, venv, tally, suite, &["-m", markers])
+}
+
+/// As [`pytest`], for a `selection` of any of its arguments.
+pub fn pytest_on(
+    sh: &Shell,
+    venv: &Venv,
+    tally: &mut Tally,
+    suite: &str,
+    selection: &[&str],
+) -> Result<()> {
     progress(&format!("testing {suite}"));
     let (python, report) = (&venv.python, venv.python.with_file_name("pytest.xml"));
     sh.remove_path(&report)?;
-    let run = cmd!(sh, "{python} -m pytest -q -m {markers} --junit-xml {report}").quiet().run();
+    let run = cmd!(sh, "{python} -m pytest -q {selection...} --junit-xml {report}").quiet().run();
     let Ok(report) = sh.read_file(&report) else {
         bail!("pytest ended without a report: {run:?}");
     };

@@ -68,6 +68,8 @@ static SUITES: &[Step] = &[
     step("python", Tests, &["build-cli", "build-python"], python::test),
     step("c", Tests, &["build-cli", "build-c"], c::test),
     step("service", Tests, MINTERS, service::test),
+    step("service-grpc", Tests, &["build-cli"], service::grpc::test),
+    step("service-restart", Tests, &["build-cli"], service::restart::test),
     step("stores-languages", Tests, MINTERS, stores::test_languages),
     step("node-hosts", Tests, &["build-cli", "build-node"], node::test_hosts),
     step("node-frameworks", Tests, &["build-cli", "build-node"], frameworks::test_node),

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -67,6 +67,12 @@ impl Process {
         let result = unsafe { libc::kill(self.child.id().try_into()?, signal) };
         ensure!(result == 0, "cannot signal the server: {}", io::Error::last_os_error());
         Ok(())
+    }
+
+    /// Asks it to end, and waits until it has.
+    pub fn terminate(&mut self) -> Result<ExitStatus> {
+        self.signal(libc::SIGTERM)?;
+        Ok(self.child.wait()?)
     }
 
     /// Gives it no chance to save anything.

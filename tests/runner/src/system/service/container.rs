@@ -17,6 +17,7 @@ use super::example;
 use crate::system::minter::wait_until;
 
 const LISTEN: &str = "SNOWMINT_LISTEN";
+const GRPC_LISTEN: &str = "SNOWMINT_GRPC_LISTEN";
 
 /// The oldest release that the manifest claims, and a recent one.
 const KUBERNETES_VERSIONS: [&str; 2] = ["1.30", "1.37"];
@@ -42,20 +43,29 @@ pub fn test(sh: &Shell, cli: &Path) -> Result<()> {
             let is_leaser = variable["valueFrom"]["secretKeyRef"]["key"] == "leaser";
             node.env(name, variable["value"].as_str().filter(|_| !is_leaser).unwrap_or(&leaser));
         }
+        node.env(GRPC_LISTEN, "127.0.0.1:0");
         let mut node = Process::start(node, &logs.path().join("log"), libc::SIGTERM)?;
         node.wait_for("listening on").map(|()| node)
     };
     let status = |target: &str| status_of(port.address(), target);
 
     etcd.kill()?;
-    let node = start(&serde_json::from_value::<Vec<String>>(container["args"].clone())?)?;
+    let mut node = start(&serde_json::from_value::<Vec<String>>(container["args"].clone())?)?;
     ensure!(status(&liveness)? == 200, "an outage of the store would restart the node");
     ensure!(status(&readiness)? == 503, "a node without a lease would get requests");
     etcd.bring_back()?;
     wait_until("the node to be ready", || Ok(status(&readiness)? == 200))?;
     ensure!(status("POST /v1/ids")? == 201, "a ready node mints nothing");
     // With SIGTERM, as Kubernetes ends it.
-    drop(node);
+    let serves_unready = || -> Result<()> {
+        wait_until("the node to be unready", || Ok(status(&readiness)? == 503))?;
+        ensure!(status("POST /v1/ids")? == 201, "a node that is leaving mints nothing");
+        Ok(())
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| node.terminate());
+        serves_unready()
+    })?;
     let leases = cmd!(sh, "{cli} leases list --json --leaser {leaser}").read()?;
     let lease: Value = serde_json::from_str(&leases).context("the store has not one lease")?;
     ensure!(lease["state"] == "released", "the node left this behind: {lease}");

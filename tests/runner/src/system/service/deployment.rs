@@ -1,7 +1,6 @@
 //! Runs `examples/deployment`, and under load takes away a node and then the store.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::io::{BufRead, BufReader};
 use std::net::SocketAddr;
 use std::path::Path;
@@ -15,9 +14,9 @@ use snowmint_store_tests::{Kind, Port, Server};
 use xtask::setup::progress;
 use xtask::table::grouped;
 
-use super::example;
 use super::nginx::Nginx;
 use super::node::Node;
+use super::{configuration, example};
 
 /// Each node's zone, as the example's README has them.
 const ZONES: [&str; 3] = ["0-511", "0-511", "512-1023"];
@@ -36,7 +35,7 @@ pub fn test(cli: &Path) -> Result<()> {
     let (doomed, survivors, port) = (doomed?, [first?, second?], Port::reserve()?);
     let addresses =
         [port.address(), doomed.address(), survivors[0].address(), survivors[1].address()];
-    let _nginx = Nginx::start(&configuration(addresses)?)?;
+    let _nginx = Nginx::start(&configuration("nginx.conf", 8080, addresses)?)?;
     let mut load = Load([Client::start(port.address())?, Client::start(port.address())?]);
     let all_have = |metric: &str, holds: fn(f64) -> bool| {
         survivors.iter().try_fold(true, |all, node| Ok(all && holds(node.metric(metric)?)))
@@ -65,17 +64,6 @@ pub fn test(cli: &Path) -> Result<()> {
     ensure!(repeats == 0, "{repeats} IDs were repeated");
     progress(&format!("no failure, and no repeat among {} IDs", grouped(ids.len() as u64)));
     Ok(())
-}
-
-/// The example's own, with our ports in place of 8080 to 8083.
-fn configuration(addresses: [SocketAddr; 4]) -> Result<String> {
-    let mut text = fs::read_to_string(example("nginx.conf"))?;
-    for (port, address) in (8080..).zip(addresses) {
-        let fixed = format!("127.0.0.1:{port}");
-        ensure!(text.contains(&fixed), "nginx.conf does not name {fixed}");
-        text = text.replace(&fixed, &address.to_string());
-    }
-    Ok(text)
 }
 
 struct Load([Client; 2]);

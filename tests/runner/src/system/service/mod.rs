@@ -3,11 +3,15 @@
 mod alerts;
 mod container;
 mod deployment;
+pub mod grpc;
 pub mod nginx;
 pub mod node;
+pub mod restart;
 mod tls;
 
-use anyhow::Result;
+use std::net::SocketAddr;
+
+use anyhow::{Result, ensure};
 use snowmint_store_tests::{Kind, Program};
 use xshell::Shell;
 use xtask::{rust, setup};
@@ -32,4 +36,16 @@ pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
 
 fn example(file: &str) -> std::path::PathBuf {
     setup::root().join("examples/deployment").join(file)
+}
+
+/// A file of the example for nginx, with `addresses` in place of its four ports from `first_port`.
+fn configuration(file: &str, first_port: u16, addresses: [SocketAddr; 4]) -> Result<String> {
+    // In two passes, since one of our ports may be another's in the file.
+    let mut text = std::fs::read_to_string(example(file))?.replace("127.0.0.1:", "fixed:");
+    for (port, address) in (first_port..).zip(addresses) {
+        let fixed = format!("fixed:{port}");
+        ensure!(text.contains(&fixed), "{file} does not name the port {port}");
+        text = text.replace(&fixed, &address.to_string());
+    }
+    Ok(text)
 }

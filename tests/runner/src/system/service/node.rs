@@ -1,11 +1,12 @@
 //! One running `snowmint serve`.
 
+use std::ffi::OsString;
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use snowmint_store_tests::{Port, Process};
 use tempfile::TempDir;
 
@@ -14,18 +15,33 @@ pub struct Node {
     pub process: Process,
     /// It stays reserved after a kill, so a proxy cannot reach another program there.
     pub port: Port,
-    _state: TempDir,
+    state: TempDir,
+    command: Vec<OsString>,
 }
 
 impl Node {
     pub fn start(cli: &Path, flags: &[&str]) -> Result<Self> {
         let (port, state) = (Port::reserve()?, tempfile::tempdir()?);
-        let mut serve = Command::new(cli);
-        serve.env_clear().env("SNOWMINT_STATE_DIR", state.path());
-        serve.args(["serve", "--listen", &port.address().to_string()]).args(flags);
-        let mut process = Process::start(serve, &state.path().join("log"), libc::SIGKILL)?;
+        let mut command = vec![cli.into(), "serve".into(), "--listen".into()];
+        command.push(port.address().to_string().into());
+        command.extend(flags.iter().map(OsString::from));
+        Ok(Self { process: Self::run(&command, state.path())?, port, state, command })
+    }
+
+    /// Ends it with SIGTERM, as a supervisor would, and starts it again on its port.
+    pub fn restart(&mut self) -> Result<()> {
+        let status = self.process.terminate()?;
+        ensure!(status.success(), "the node ended with {status}");
+        self.process = Self::run(&self.command, self.state.path())?;
+        Ok(())
+    }
+
+    fn run(command: &[OsString], state: &Path) -> Result<Process> {
+        let mut serve = Command::new(&command[0]);
+        serve.args(&command[1..]).env_clear().env("SNOWMINT_STATE_DIR", state);
+        let mut process = Process::start(serve, &state.join("log"), libc::SIGKILL)?;
         process.wait_for("listening on")?;
-        Ok(Self { process, port, _state: state })
+        Ok(process)
     }
 
     pub fn address(&self) -> SocketAddr {
