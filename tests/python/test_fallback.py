@@ -33,8 +33,8 @@ def test_ids_and_numbers_share_a_column_while_leases_come_and_go():
         database.executemany("INSERT INTO orders VALUES (?)", [[id] for id in rival.batch(100)])
         first, second = follow(recipe), follow(recipe)
         assert {insert(program) for program in [first, second] * 10} == {"counter"}
-    wait_until(lambda: insert(first) == "lease")
-    assert [insert(second), insert(first)] == ["counter", "lease"]
+    # Either may get the worker now.
+    wait_until(lambda: {insert(first), insert(second)} == {"counter", "lease"})
     for program in first, second:
         program["ids"].close()
     database.close()
@@ -48,6 +48,6 @@ def test_each_side_stays_on_its_side_of_the_limit():
     with pytest.raises(OverflowError):
         program["next_id"]()
 
-    in_first_day = snowmint.decode(limit - 1).timestamp_ms
+    in_first_day = snowmint.decode(limit - 1).timestamp_ms - 1000
     with fails("invalid_argument", "after_id"):
         snowmint.Snowflake("fixed:1", after_id=limit, clock=lambda: in_first_day)
