@@ -1,4 +1,4 @@
-"""Leases and blocks from a real `snowmint serve`, whose program the chores name in TESTED_COMMAND."""
+"""Leases and blocks from a real `snowmint serve`, whose program is named in TESTED_COMMAND."""
 
 import os
 import subprocess
