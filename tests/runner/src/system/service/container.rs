@@ -62,7 +62,7 @@ pub fn test(sh: &Shell, cli: &Path) -> Result<()> {
     let leases = cmd!(sh, "{cli} leases list --json --leaser kubernetes://snowmint-pool");
     let leases = leases.env("KUBECONFIG", &kubeconfig).read()?;
     let lease: Value = serde_json::from_str(&leases).context("the store has not one lease")?;
-    ensure!(lease["state"] == "released", "the node left this behind: {lease}");
+    ensure!(lease.get("holder") == Some(&Value::Null), "the node left this behind: {lease}");
 
     let _without_kubernetes = start(&image.arguments)?;
     ensure!(status("POST /v1/ids")? == 201, "the image's own arguments start no node");
