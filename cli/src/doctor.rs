@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use clap::Args;
+use clap::{Arg, Args};
 use serde_json::{Value, json};
 use snowmint::binding;
 use snowmint::binding::doctor::{self, Fact, Finding, Level};
@@ -13,6 +13,7 @@ use crate::report::{Failure, Outcome, printable};
 #[derive(Args)]
 #[command(after_help = "Run it where the generators will run, with their options. It takes no \
     lease and writes nothing. The exit status is 1 if any finding is unsafe.")]
+#[command(mut_args = hide_if_unused)]
 pub struct Doctor {
     /// Print a JSON object a line
     #[arg(long)]
@@ -37,6 +38,13 @@ impl Doctor {
     }
 }
 
+/// The counters' options come with the generator's.
+fn hide_if_unused(arg: Arg) -> Arg {
+    let name = arg.get_id().as_str();
+    let is_used = ["json", "leaser"].contains(&name) || binding::OPTIONS.contains(&name);
+    arg.hide(!is_used)
+}
+
 fn count(findings: &[Finding], level: Level) -> usize {
     findings.iter().filter(|finding| finding.level == level).count()
 }
@@ -56,8 +64,10 @@ fn write_text(findings: &[Finding], out: &mut impl Write) -> io::Result<()> {
         }
     }
     let [unsafe_, warnings] = [Level::Unsafe, Level::Warning].map(|level| count(findings, level));
-    let verdict = if unsafe_ > 0 { "not safe" } else { "nothing unsafe was found" };
-    writeln!(out, "{verdict} (unsafe: {unsafe_}, warnings: {warnings})")
+    match unsafe_ {
+        0 => writeln!(out, "nothing unsafe was found (warnings: {warnings})"),
+        _ => writeln!(out, "not safe (unsafe: {unsafe_}, warnings: {warnings})"),
+    }
 }
 
 fn object(finding: &Finding) -> Value {

@@ -93,6 +93,15 @@ fn options_that_no_generator_would_take_are_an_error_without_the_password() {
 }
 
 #[test]
+fn the_help_lists_only_the_flags_that_count() {
+    let ran = User::new().run("doctor --help");
+    assert!(
+        ran.ok().contains("--max-clock-skew-ms") && !ran.ok().contains("--block-size"),
+        "{ran:?}"
+    );
+}
+
+#[test]
 fn a_closed_pipe_does_not_hide_that_something_is_unsafe() {
     for (layout, status) in [("default", 0), ("epoch=2200-01-01", 1)] {
         let (_, closed) = io::pipe().unwrap();

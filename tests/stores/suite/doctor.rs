@@ -82,6 +82,7 @@ on_every_network_store! {
         server.kill().unwrap();
         let down = Report::of(&url);
         assert_eq!(down.has(Unsafe, Store, "refused").code, Some(Code::StoreUnavailable));
+        down.has(Note, Workers, "were not checked");
         down.has(Level::Ok, Check::Layout, "years left");
     }
 

@@ -24,7 +24,7 @@ use crate::quote::quoted;
 pub use crate::store::finding::{Check, Fact, Finding, Level};
 use crate::{Builder, system};
 
-/// The findings, by [`Check`] and the gravest first. Only options that cannot be used are an error.
+/// The findings, in the order of [`Check`]. Only options that cannot be used are an error.
 pub fn examine(options: Builder, leaser: &str) -> Result<Vec<Finding>> {
     let terms = options.terms()?;
     // A generator checks every option at its start, and leases only when it is polled.
@@ -49,7 +49,7 @@ pub fn examine(options: Builder, leaser: &str) -> Result<Vec<Finding>> {
             findings.retain(|it| it.check != check || it.level != Level::Ok);
         }
     }
-    findings.sort_by_key(|finding| (finding.check, std::cmp::Reverse(finding.level)));
+    findings.sort_by_key(|finding| finding.check);
     Ok(findings)
 }
 

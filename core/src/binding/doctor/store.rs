@@ -15,6 +15,10 @@ pub(super) fn examine(leaser: &str, terms: &Terms) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     if let Err(error) = look(&pool, terms, &mut findings) {
         findings.push(Check::Store.of_error(&error));
+        findings.push(Check::Workers.note(
+            "the workers, and whatever else is missing from this report, were not checked",
+            "run this again once the store can be used",
+        ));
     }
     Ok(findings)
 }
