@@ -93,7 +93,9 @@ pub(crate) mod record;
 mod search;
 mod update;
 
-pub(crate) use self::algorithm::{StoreLeaser, is_too_far};
+pub(crate) use self::algorithm::StoreLeaser;
+#[cfg(feature = "__network")]
+pub(crate) use self::algorithm::is_too_far;
 #[cfg(test)]
 pub(crate) use self::claim::CLAIM_LABEL;
 pub(crate) use self::claim::claim_past;

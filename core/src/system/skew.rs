@@ -1,6 +1,6 @@
 //! Skew: how far this machine's clock is ahead of another's. It is negative if ours is behind.
 
-#![cfg_attr(target_family = "wasm", allow(dead_code, reason = "wasm has no store to ask"))]
+#![cfg_attr(any(target_family = "wasm", not(feature = "__network")), allow(dead_code))]
 
 use std::ops::RangeInclusive;
 use std::sync::atomic::AtomicI64;
@@ -39,9 +39,9 @@ impl ClockReading {
         self.most_ms.saturating_sub(self.least_ms).saturating_add(self.took_ms + 1)
     }
 
-    /// What the system's clock read when we asked.
-    pub(crate) fn own_ms(&self) -> u64 {
-        system::wall_ms().saturating_sub(monotonic_ms() - self.asked_ms)
+    /// What a clock that reads `now_ms` read when we asked.
+    pub(crate) fn back_then(&self, now_ms: u64) -> u64 {
+        now_ms.saturating_sub(monotonic_ms() - self.asked_ms)
     }
 }
 
@@ -61,7 +61,7 @@ impl Default for SkewGauge {
 
 impl SkewGauge {
     pub(crate) fn set(&self, reading: &ClockReading) {
-        let own_ms = reading.own_ms();
+        let own_ms = reading.back_then(system::wall_ms());
         let other_ms = signed(own_ms) - reading.skew_of(own_ms);
         self.offset_ms.store(other_ms - signed(reading.asked_ms), Relaxed);
     }

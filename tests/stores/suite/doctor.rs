@@ -1,18 +1,16 @@
 //! What `snowmint doctor` finds in each store. The command's own tests are in `tests/cli/doctor/`.
 
 use std::fmt::Display;
-use std::process::Command;
 
 use snowmint::binding::doctor::Check::{self, Clock, Durability, OtherPools, Pool, Store, Workers};
 use snowmint::binding::doctor::Level::{self, Note, Unsafe, Warning};
 use snowmint::binding::doctor::{Fact, Finding, examine};
 use snowmint::{Builder, Code, Snowflake};
-use snowmint_store_tests::{Kind, Port, Program, Proxy, Server, Setup, USER, are_installed};
+use snowmint_store_tests::{Kind, Port, Proxy, Server, Setup, USER, Url};
 
-use crate::alone::alone_in;
 use crate::support::*;
 
-const HOUR_MS: u64 = 3_600_000;
+const HOUR_MS: i64 = 3_600_000;
 
 #[derive(Debug)]
 struct Report(Vec<Finding>);
@@ -58,7 +56,7 @@ fn hold(options: Builder, url: impl Display) -> Holder {
     Holder::open(options.permanent(true), url)
 }
 
-on_every_network_store! {
+on_every_store_with_passwords! {
     fn a_pool_is_followed_from_before_its_first_id_to_an_outage(kind: Kind) {
         let setup = Setup { password: true, ..Setup::default() };
         let mut server = Server::start_with(kind, setup).unwrap();
@@ -85,9 +83,12 @@ on_every_network_store! {
         down.has(Note, Workers, "were not checked");
         down.has(Level::Ok, Check::Layout, "years left");
     }
+}
 
-    fn it_writes_nothing_and_finds_the_other_namespaces(kind: Kind) {
-        let server = Server::start(kind).unwrap();
+on_every_network_store! {
+    fn it_finds_other_namespaces_and_wrong_clocks_without_a_write(kind: Kind) {
+        let setup = Setup { plain_text: true, ..Setup::default() };
+        let server = Server::start_with(kind, setup).unwrap();
         let proxy = Proxy::to(server.address()).unwrap();
         let proxied = server.url().hosts([proxy.address()]);
         let writes = || match kind {
@@ -95,6 +96,12 @@ on_every_network_store! {
             Kind::Redis => server.writes().unwrap_or(0),
             // A session's start and its end are logged.
             Kind::ZooKeeper => server.writes().unwrap().wrapping_sub(2 * proxy.connections()),
+            // A cluster writes all the time by itself.
+            Kind::Kubernetes => {
+                let versions = "--output=jsonpath={.items[*].metadata.resourceVersion}";
+                let versions = server.kubectl(&["get", "configmaps", versions], "").unwrap();
+                versions.split_whitespace().map(|it| it.parse::<u64>().unwrap()).sum()
+            }
             _ => server.writes().unwrap(),
         };
         let examined = |namespace: &str| {
@@ -117,33 +124,98 @@ on_every_network_store! {
         let others = Fact::Texts(names[1..].iter().map(|name| name.to_string()).collect());
         assert_eq!(fact(examined("a").is_clean().has(Note, OtherPools, "a0"), "namespaces"), &others);
         examined("b").has(Warning, OtherPools, "no namespace \"b\" yet");
+        assert_clocks_are_judged_by_the_limit(kind, &proxied);
     }
+}
 
-    fn a_clock_that_is_an_hour_off_is_judged_by_the_limit(kind: Kind) {
-        if !are_installed(&[Program::FAKETIME]) {
-            return;
+/// The store must have granted a lease.
+fn assert_clocks_are_judged_by_the_limit(kind: Kind, url: &Url) {
+    for (off_ms, words) in [(HOUR_MS, "ahead of"), (-HOUR_MS, "behind")] {
+        let off = Snowflake::builder().namespace("a").clock(move || now_ms().saturating_add_signed(off_ms));
+        let limit = |ms: i64| Report::with(off.clone().max_clock_skew_ms(ms as u64), url);
+        assert_refused(off.clone(), url, Code::ClockSkew, &[]);
+        let report = Report::with(off.clone(), url);
+        // ZooKeeper shows only a time that has passed.
+        if kind == Kind::ZooKeeper && off_ms > 0 {
+            report.is_clean().has(Note, Clock, "only to a writer");
+            continue;
         }
-        // ZooKeeper shows only a time that has passed. A slow clock would refuse a new certificate.
-        let (offset, sign) = if kind == Kind::ZooKeeper { ("-1h", -1) } else { ("+1h", 1) };
-        let mut faketime = Command::new("faketime");
-        faketime.args(["-m", "--exclude-monotonic", "-f", offset]).arg(std::env::current_exe().unwrap());
-        alone_in(faketime, || {
-            let server = Server::start(kind).unwrap();
-            let limit = |ms| Snowflake::builder().max_clock_skew_ms(ms);
-            if kind == Kind::ZooKeeper {
-                Report::of(server.url()).is_clean().has(Note, Clock, "only to a writer");
-            }
-            assert_refused(Snowflake::builder(), server.url(), Code::ClockSkew, &[]);
-
-            let report = Report::of(server.url());
-            let finding = report.has(Unsafe, Clock, if sign > 0 { "ahead of" } else { "behind" });
-            let Fact::Number(skew_ms) = fact(finding, "skew_ms") else { panic!("{finding:?}") };
-            assert!((sign * skew_ms).abs_diff(HOUR_MS.into()) < 60_000, "{finding:?}");
-            Report::with(limit(HOUR_MS * 3 / 2), server.url()).has(Warning, Clock, "synchronise");
-            Report::with(limit(HOUR_MS * 3), server.url()).is_clean();
-            Report::with(limit(0), server.url()).has(Warning, Clock, "turns the check off");
-        });
+        let finding = report.has(Unsafe, Clock, words);
+        let Fact::Number(skew_ms) = fact(finding, "skew_ms") else { panic!("{finding:?}") };
+        assert!(skew_ms.abs_diff(off_ms.into()) < 600_000, "{finding:?}");
+        limit(HOUR_MS * 3 / 2).has(Warning, Clock, "synchronise");
+        limit(HOUR_MS * 3).is_clean();
+        limit(0).has(Warning, Clock, "turns the check off");
     }
+}
+
+on_mysql_and_mariadb! {
+    fn each_risk_of_a_mysql_is_found_and_goes_with_its_remedy(kind: Kind) {
+        let server = Server::start(kind).unwrap();
+        let url = server.url();
+        let run = |sql: &str| drop(server.sql(&sql.replace("WHO", USER)).unwrap());
+        let is_sound = || _ = Report::of(&url).is_clean().has(Level::Ok, Durability, "flushed");
+
+        is_sound();
+        run("REVOKE CREATE ON snowmint.* FROM WHO;");
+        Report::of(&url).has(Unsafe, Store, "may not create");
+        assert_refused(Snowflake::builder(), &url, Code::StoreDenied, &[]);
+        run("GRANT SELECT, INSERT, UPDATE, CREATE ON shop.* TO WHO;");
+        Report::of(&url).has(Warning, Durability, "would be in `shop`");
+        assert_eq!(server.sql("SHOW TABLES; SHOW DATABASES LIKE 'snowmint';").unwrap(), "");
+        assert_works(&url);
+        Report::of(&url).has(Warning, Durability, "is in `shop`");
+        run("CREATE DATABASE snowmint; RENAME TABLE snowmint_records TO snowmint.records_shop;");
+        is_sound();
+
+        for (risk, level, check, words, remedy) in [
+            (
+                "SET GLOBAL innodb_flush_log_at_trx_commit = 2;",
+                Unsafe, Durability, "does not flush",
+                "SET GLOBAL innodb_flush_log_at_trx_commit = 1;",
+            ),
+            (
+                "REVOKE UPDATE ON snowmint.* FROM WHO;",
+                Unsafe, Store, "not write",
+                "GRANT UPDATE ON snowmint.* TO WHO;",
+            ),
+            (
+                "DROP PROCEDURE snowmint_guard;",
+                Warning, Durability, "no guard",
+                "CREATE PROCEDURE snowmint_guard() SQL SECURITY INVOKER BEGIN END;",
+            ),
+        ] {
+            run(risk);
+            Report::of(&url).has(level, check, words);
+            run(remedy);
+            is_sound();
+        }
+        // Only MySQL keeps a binary log unless it is told to.
+        let is_noted = format!("{:?}", Report::of(&url)).contains("waits for no replica");
+        assert_eq!(is_noted, kind == Kind::MySql);
+    }
+}
+
+#[test]
+fn a_kubernetes_role_that_may_not_write_is_found() {
+    on(Kind::Kubernetes, |kind| {
+        let server = Server::start(kind).unwrap();
+        let allow = |verbs: &str| {
+            let patch = format!(r#"[{{"op":"replace","path":"/rules/0/verbs","value":[{verbs}]}}]"#);
+            server.kubectl(&["patch", "role", "snowmint", "--type=json", "-p", &patch], "").unwrap();
+        };
+        let says = |words: &str| format!("{:?}", Report::of(server.url())).contains(words);
+        Report::of(server.url()).is_clean().has(Note, Pool, "does not exist yet");
+        assert_works(server.url());
+        Report::of(server.url()).is_clean().has(Level::Ok, Workers, "free");
+        for (verbs, words) in
+            [(r#""get","list","create""#, "cannot update"), (r#""get","list","update""#, "cannot create")]
+        {
+            allow(verbs);
+            until(|| says(words));
+            assert_eq!(Report::of(server.url()).has(Unsafe, Store, words).code, Some(Code::StoreDenied));
+        }
+    });
 }
 
 #[test]

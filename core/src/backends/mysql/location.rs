@@ -23,7 +23,7 @@ const GUARD: &str = "snowmint_guard";
 
 const MAX_NAME_CHARS: usize = 64;
 
-const TABLE_DEFINITION: &str = "\
+pub(super) const TABLE_DEFINITION: &str = "\
     (namespace VARBINARY(250) NOT NULL, name VARBINARY(250) NOT NULL, value MEDIUMBLOB NOT NULL, \
     PRIMARY KEY (namespace, name)) ENGINE = InnoDB";
 
@@ -39,13 +39,13 @@ const NO_SUCH_PROCEDURE: &str = "1305";
 pub(super) struct Location<'a> {
     /// For SQL.
     pub(super) table: &'a str,
-    has_guard: bool,
+    pub(super) has_guard: bool,
 }
 
 /// The two places where a URL's pool can be. Each name is quoted for SQL.
 pub(super) struct Tables {
-    own: String,
-    fallback: String,
+    pub(super) own: String,
+    pub(super) fallback: String,
     guard: String,
     /// Gives the engine and the primary key of each table, and then whether the guard exists.
     state_query: String,

@@ -2,6 +2,7 @@
 
 mod config;
 mod durability;
+mod inspect;
 mod location;
 mod sign_in;
 mod sql;
@@ -19,6 +20,7 @@ use crate::error::{BoxError, Result};
 use crate::net::error::{ServerError, ServerResult};
 use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::Deadline;
+use crate::store::inspection::Inspection;
 use crate::store::{Entry, Key, Session};
 use crate::text::digits;
 
@@ -141,4 +143,8 @@ impl Session for Client<'_> {
     }
 }
 
-impl Connection for Client<'_> {}
+impl Connection for Client<'_> {
+    fn inspect(&mut self, _: Key<'_>) -> ServerResult<Inspection> {
+        self.inspection()
+    }
+}

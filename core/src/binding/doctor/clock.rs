@@ -1,7 +1,5 @@
 //! How far this machine's clock is from that of its store or node.
 
-#![cfg_attr(not(feature = "__network"), allow(dead_code))]
-
 use crate::error::Code;
 use crate::store::finding::{Check, Fact, Finding};
 use crate::store::is_too_far;
@@ -10,8 +8,8 @@ use crate::system::skew::ClockReading;
 const SYNCHRONISE: &str = "synchronise both machines' clocks, as docs/operations.md describes";
 
 /// `other` is "store" or "node".
-pub(super) fn skew(reading: &ClockReading, other: &str, limit_ms: u64) -> Finding {
-    let skew_ms = reading.skew_of(reading.own_ms());
+pub(super) fn skew(reading: &ClockReading, other: &str, now_ms: u64, limit_ms: u64) -> Finding {
+    let skew_ms = reading.skew_of(reading.back_then(now_ms));
     let is_bound = reading.most_ms == u64::MAX;
     if is_bound && skew_ms == 0 {
         return Check::Clock.note(

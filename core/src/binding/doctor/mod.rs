@@ -2,6 +2,7 @@
 //!
 //! It takes no lease and writes nothing. Where a generator has a rule, the doctor calls that rule.
 
+#[cfg(feature = "__network")]
 mod clock;
 mod folder;
 #[cfg(feature = "__network")]
@@ -22,11 +23,11 @@ use crate::lease::Terms;
 use crate::open::LeaserChoice;
 use crate::quote::quoted;
 pub use crate::store::finding::{Check, Fact, Finding, Level};
-use crate::{Builder, system};
+use crate::Builder;
 
 /// The findings, in the order of [`Check`]. Only options that cannot be used are an error.
 pub fn examine(options: Builder, leaser: &str) -> Result<Vec<Finding>> {
-    let terms = options.terms()?;
+    let (terms, clock) = (options.terms()?, options.time_source());
     // A generator checks every option at its start, and leases only when it is polled.
     let (started, of_options) =
         with_logged(Check::Pool, || options.clone().start(LeaserChoice::Text(leaser.to_owned())));
@@ -35,13 +36,13 @@ pub fn examine(options: Builder, leaser: &str) -> Result<Vec<Finding>> {
     let (examined, mut logged) = with_logged(Check::Durability, || match leaser {
         _ if split_scheme(leaser)?.0 == "fixed" => Ok(fixed(&name)),
         #[cfg(feature = "http")]
-        _ if crate::node::is_url(leaser) => nodes::examine(leaser, options.given_token(), &terms),
-        _ => store::examine(leaser, &terms),
+        _ if crate::node::is_url(leaser) => nodes::examine(leaser, options.given_token(), &terms, clock),
+        _ => store::examine(leaser, &terms, clock),
     });
     // The leaser string was read twice.
     logged.retain(|again| of_options.iter().all(|first| first.message != again.message));
 
-    let own = vec![pool(&name, &terms), layout::time_left(terms.layout, system::wall_ms())];
+    let own = vec![pool(&name, &terms), layout::time_left(terms.layout, clock.exact_ms()?)];
     let mut findings = [own, of_options, examined?, logged].concat();
     // A back end's "all is well" does not know of what was logged.
     for check in [Check::Durability, Check::OtherPools] {

@@ -10,12 +10,13 @@ use crate::error::{Code, Result};
 use crate::lease::holder::new_holder;
 use crate::lease::{Call, Terms};
 use crate::store::finding::{Check, Finding};
+use crate::system::clock::TimeSource;
 use crate::system::skew::ClockReading;
-use crate::{Lease, Leaser, system};
+use crate::{Lease, Leaser};
 
-pub(super) fn examine(leaser: &str, token: Option<&str>, terms: &Terms) -> Result<Vec<Finding>> {
+pub(super) fn examine(leaser: &str, token: Option<&str>, terms: &Terms, clock: &TimeSource) -> Result<Vec<Finding>> {
     let nodes = NodeLeaser::for_each_host(leaser, token, terms)?;
-    let outcomes: Vec<_> = nodes.iter().map(|node| ask(node, terms)).collect();
+    let outcomes: Vec<_> = nodes.iter().map(|node| ask(node, terms, clock)).collect();
     let errors = outcomes.iter().filter_map(|outcome| outcome.as_ref().err());
     let Some(reading) = outcomes.iter().find_map(|outcome| outcome.as_ref().ok()) else {
         let check = |code| if code == Code::LayoutMismatch { Check::Layout } else { Check::Store };
@@ -31,7 +32,7 @@ pub(super) fn examine(leaser: &str, token: Option<&str>, terms: &Terms) -> Resul
         ),
     ]);
     findings.push(match reading {
-        Some(reading) => clock::skew(reading, "node", terms.max_clock_skew_ms),
+        Some(reading) => clock::skew(reading, "node", clock.exact_ms()?, terms.max_clock_skew_ms),
         None => Check::Clock.note(
             "the node's answer has no `Date` header, so the clocks were not compared",
             "have the proxy pass that header on",
@@ -41,10 +42,10 @@ pub(super) fn examine(leaser: &str, token: Option<&str>, terms: &Terms) -> Resul
 }
 
 /// The node's clock, if it would lease to us.
-fn ask(node: &NodeLeaser, terms: &Terms) -> Result<Option<ClockReading>> {
+fn ask(node: &NodeLeaser, terms: &Terms, clock: &TimeSource) -> Result<Option<ClockReading>> {
     let lease = |token: String| Lease::new(terms.layout.max_worker(), 0, 0).with_token(token);
     // A token without a namespace is turned away after the checks of the request, before the store.
-    let (stranger, request) = (lease(new_holder()?), terms.acquisition(system::wall_ms()));
+    let (stranger, request) = (lease(new_holder()?), terms.acquisition(clock.exact_ms()?));
     node.renew(&stranger, &request).map_err(unboxed)?;
     // With one, a release reads the record. No worker has this number, so there is none.
     let nobody = Lease { worker: 1 << 62, ..lease(format!("{0}.{0}", new_holder()?)) };

@@ -9,11 +9,12 @@ use crate::open::open_store;
 use crate::store::finding::{Check, Finding};
 use crate::store::inspection::{Inspection, MarkerKey};
 use crate::store::{Key, Pool};
+use crate::system::clock::TimeSource;
 
-pub(super) fn examine(leaser: &str, terms: &Terms) -> Result<Vec<Finding>> {
+pub(super) fn examine(leaser: &str, terms: &Terms, clock: &TimeSource) -> Result<Vec<Finding>> {
     let pool = Pool::new(open_store(leaser, Timeouts::FULL)?, &terms.namespace);
     let mut findings = Vec::new();
-    if let Err(error) = look(&pool, terms, &mut findings) {
+    if let Err(error) = look(&pool, terms, clock, &mut findings) {
         findings.push(Check::Store.of_error(&error));
         findings.push(Check::Workers.note(
             "the workers, and whatever else is missing from this report, were not checked",
@@ -24,7 +25,7 @@ pub(super) fn examine(leaser: &str, terms: &Terms) -> Result<Vec<Finding>> {
 }
 
 /// It ends at the first call that fails, since the next would only wait as long.
-fn look(pool: &Pool, terms: &Terms, findings: &mut Vec<Finding>) -> Result<()> {
+fn look(pool: &Pool, terms: &Terms, clock: &TimeSource, findings: &mut Vec<Finding>) -> Result<()> {
     let has_marker = pool.has_marker_for(terms.layout);
     findings.push(match &has_marker {
         Ok(true) => Check::Layout.ok("the pool has this layout"),
@@ -39,7 +40,7 @@ fn look(pool: &Pool, terms: &Terms, findings: &mut Vec<Finding>) -> Result<()> {
     let marker = MarkerKey::of(&terms.namespace);
     let (inspection, store_ms) = match pool.store_as::<FileStore>() {
         Some(store) => (folder::inspect(store, marker.key()), 0),
-        None => inspect_server(pool, marker.key(), terms, findings)?,
+        None => inspect_server(pool, marker.key(), terms, clock, findings)?,
     };
     if !inspection.findings.iter().any(|finding| finding.check == Check::Durability) {
         findings.push(Check::Durability.note(
@@ -62,14 +63,15 @@ fn inspect_server(
     pool: &Pool,
     marker: Key<'_>,
     terms: &Terms,
+    clock: &TimeSource,
     findings: &mut Vec<Finding>,
 ) -> Result<(Inspection, u64)> {
     #[cfg(feature = "__network")]
     if let Some(store) = pool.store_as::<crate::backends::network::NetworkStore>() {
         findings.extend(super::hosts::compare(&store.read_on_each_host(marker)));
-        let clock = store.peek_clock()?;
-        findings.push(super::clock::skew(&clock, "store", terms.max_clock_skew_ms));
-        return Ok((store.inspect(marker)?, clock.least_ms));
+        let reading = store.peek_clock()?;
+        findings.push(super::clock::skew(&reading, "store", clock.exact_ms()?, terms.max_clock_skew_ms));
+        return Ok((store.inspect(marker)?, reading.least_ms));
     }
     Ok((Inspection::default(), 0))
 }

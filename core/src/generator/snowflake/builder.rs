@@ -206,6 +206,11 @@ impl Builder {
         })
     }
 
+    #[cfg(not(target_family = "wasm"))]
+    pub(crate) fn time_source(&self) -> &TimeSource {
+        &self.clock
+    }
+
     pub(crate) fn given_token(&self) -> Option<&str> {
         self.token.as_deref()
     }
