@@ -1,4 +1,4 @@
-//! As much HTTP/1.1 as etcd's JSON gateway and `snowmint serve` need, on one connection.
+//! As much HTTP/1.1 as etcd's gateway, Kubernetes and `snowmint serve` need, on one connection.
 //!
 //! `httparse` parses, and the framing is written out. `ureq-proto` could do the framing, but version
 //! 0.7 hands every byte that it sends or receives to `log` at the trace level, also those of a header
@@ -36,12 +36,11 @@ impl Response {
         found.map(|(_, value)| value.as_str())
     }
 
-    /// The `Date` header, to a second.
+    /// The server's clock in Unix milliseconds, by the `Date` header, which has whole seconds.
     pub(crate) fn clock_ms(&self) -> ServerResult<RangeInclusive<u64>> {
-        let date = self.header("Date").ok_or_else(ServerError::garbled)?;
         let time =
-            DateTimeParser::new().parse_timestamp(date).map_err(|_| ServerError::garbled())?;
-        let second_ms = time.as_millisecond().max(0) as u64;
+            self.header("Date").and_then(|it| DateTimeParser::new().parse_timestamp(it).ok());
+        let second_ms = time.ok_or_else(ServerError::garbled)?.as_millisecond().max(0) as u64;
         Ok(second_ms..=second_ms + 999)
     }
 }

@@ -15,7 +15,10 @@ pub struct Program {
 
 /// Packages that Debian lacks, and so come from conda-forge. Each has an environment of its name in
 /// `target/conda`, with these contents.
-const FROM_CONDA: &[(&str, &[&str])] = &[("mysql", &["mysql-server=9.6", "mysql-client=9.6"])];
+const FROM_CONDA: &[(&str, &[&str])] = &[
+    ("kubernetes", &["kubernetes-server=1.34", "kubernetes-client=1.34"]),
+    ("mysql", &["mysql-server=9.6", "mysql-client=9.6"]),
+];
 
 impl Program {
     pub(crate) const ETCD: Self = Self { name: "etcd", package: "etcd-server" };
@@ -39,6 +42,8 @@ impl Program {
     pub(crate) const JAVA_LOGGER: Self = Self { name: "slf4j-simple.jar", package: "zookeeper" };
     /// TLS needs it, and Debian leaves it out of `zookeeper.jar`'s class path.
     pub(crate) const NETTY_CODEC: Self = Self { name: "netty-codec.jar", package: "zookeeper" };
+    pub(crate) const KUBE_APISERVER: Self = Self { name: "kube-apiserver", package: "kubernetes" };
+    pub(crate) const KUBECTL: Self = Self { name: "kubectl", package: "kubernetes" };
     pub const FAKETIME: Self = Self { name: "faketime", package: "faketime" };
     pub const NGINX: Self = Self { name: "nginx", package: "nginx" };
     pub const OPENSSL: Self = Self { name: "openssl", package: "openssl" };

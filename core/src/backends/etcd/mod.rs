@@ -241,7 +241,6 @@ impl Session for Client<'_> {
     }
 
     fn clock_ms(&mut self) -> Result<RangeInclusive<u64>, BoxError> {
-        let response = self.http.call("GET /version", None, "", ReplyLimit::for_record())?;
-        Ok(response.clock_ms()?)
+        Ok(self.http.call("GET /version", None, "", ReplyLimit::for_record())?.clock_ms()?)
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod etcd;
 mod files;
+pub(crate) mod kubernetes;
 mod mysql;
 pub(crate) mod postgres;
 mod redis;
@@ -28,12 +29,20 @@ pub enum Kind {
     Postgres,
     Redis,
     ZooKeeper,
+    Kubernetes,
 }
 
 impl Kind {
     /// One for each back end, so MariaDB is left out.
-    pub const ALL: [Self; 6] =
-        [Self::Files, Self::Etcd, Self::MySql, Self::Postgres, Self::Redis, Self::ZooKeeper];
+    pub const ALL: [Self; 7] = [
+        Self::Files,
+        Self::Etcd,
+        Self::MySql,
+        Self::Postgres,
+        Self::Redis,
+        Self::ZooKeeper,
+        Self::Kubernetes,
+    ];
 
     /// What must be installed.
     pub fn programs(self) -> &'static [Program] {
@@ -47,6 +56,9 @@ impl Kind {
             Self::ZooKeeper => {
                 &[Program::ZOOKEEPER, Program::JAVA, Program::JAVA_LOGGER, Program::NETTY_CODEC]
             }
+            Self::Kubernetes => {
+                &[Program::KUBE_APISERVER, Program::KUBECTL, Program::ETCD, Program::OPENSSL]
+            }
         }
     }
 
@@ -59,6 +71,7 @@ impl Kind {
             Self::Postgres => Url::new("postgres").path("/postgres"),
             Self::Redis => Url::new("redis"),
             Self::ZooKeeper => Url::new("zookeeper"),
+            Self::Kubernetes => Url::new("https").kubernetes("ids"),
         }
     }
 
@@ -71,6 +84,7 @@ impl Kind {
             Self::Postgres => &postgres::Postgres,
             Self::Redis => &redis::Redis,
             Self::ZooKeeper => &zookeeper::ZooKeeper,
+            Self::Kubernetes => &kubernetes::Kubernetes,
         }
     }
 }
@@ -85,6 +99,7 @@ impl fmt::Display for Kind {
             Self::Postgres => "PostgreSQL",
             Self::Redis => "Redis",
             Self::ZooKeeper => "ZooKeeper",
+            Self::Kubernetes => "Kubernetes",
         })
     }
 }
