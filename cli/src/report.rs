@@ -6,7 +6,6 @@ use std::process::ExitCode;
 
 use log::{Level, Log, Metadata, Record};
 use snowmint::Code;
-use snowmint::binding::doctor;
 
 const USAGE_STATUS: u8 = 2;
 
@@ -120,7 +119,10 @@ impl Log for Warnings {
     }
 
     fn log(&self, record: &Record) {
-        if self.enabled(record.metadata()) && !doctor::takes_log_record(record) {
+        if snowmint::binding::doctor::takes_log_record(record) {
+            return;
+        }
+        if self.enabled(record.metadata()) {
             let _ = say("warning", record.args());
         }
     }

@@ -131,7 +131,9 @@ on_every_network_store! {
 /// The store must have granted a lease.
 fn assert_clocks_are_judged_by_the_limit(kind: Kind, url: &Url) {
     for (off_ms, words) in [(HOUR_MS, "ahead of"), (-HOUR_MS, "behind")] {
-        let off = Snowflake::builder().namespace("a").clock(move || now_ms().saturating_add_signed(off_ms));
+        let off = Snowflake::builder()
+            .namespace("a")
+            .clock(move || now_ms().saturating_add_signed(off_ms));
         let limit = |ms: i64| Report::with(off.clone().max_clock_skew_ms(ms as u64), url);
         assert_refused(off.clone(), url, Code::ClockSkew, &[]);
         let report = Report::with(off.clone(), url);
@@ -201,19 +203,26 @@ fn a_kubernetes_role_that_may_not_write_is_found() {
     on(Kind::Kubernetes, |kind| {
         let server = Server::start(kind).unwrap();
         let allow = |verbs: &str| {
-            let patch = format!(r#"[{{"op":"replace","path":"/rules/0/verbs","value":[{verbs}]}}]"#);
-            server.kubectl(&["patch", "role", "snowmint", "--type=json", "-p", &patch], "").unwrap();
+            let patch =
+                format!(r#"[{{"op":"replace","path":"/rules/0/verbs","value":[{verbs}]}}]"#);
+            server
+                .kubectl(&["patch", "role", "snowmint", "--type=json", "-p", &patch], "")
+                .unwrap();
         };
         let says = |words: &str| format!("{:?}", Report::of(server.url())).contains(words);
         Report::of(server.url()).is_clean().has(Note, Pool, "does not exist yet");
         assert_works(server.url());
         Report::of(server.url()).is_clean().has(Level::Ok, Workers, "free");
-        for (verbs, words) in
-            [(r#""get","list","create""#, "cannot update"), (r#""get","list","update""#, "cannot create")]
-        {
+        for (verbs, words) in [
+            (r#""get","list","create""#, "cannot update"),
+            (r#""get","list","update""#, "cannot create"),
+        ] {
             allow(verbs);
             until(|| says(words));
-            assert_eq!(Report::of(server.url()).has(Unsafe, Store, words).code, Some(Code::StoreDenied));
+            assert_eq!(
+                Report::of(server.url()).has(Unsafe, Store, words).code,
+                Some(Code::StoreDenied)
+            );
         }
     });
 }

@@ -6,6 +6,7 @@
 mod api;
 mod cluster;
 mod config;
+mod inspect;
 mod kubeconfig;
 mod object;
 
@@ -23,6 +24,7 @@ use crate::error::{BoxError, Code, Result};
 use crate::net::error::{ServerError, ServerResult};
 use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::Deadline;
+use crate::store::inspection::Inspection;
 use crate::store::{Entry, Key, Session, Store};
 
 /// As kubectl has it.
@@ -133,7 +135,11 @@ impl Client<'_> {
     }
 }
 
-impl Connection for Client<'_> {}
+impl Connection for Client<'_> {
+    fn inspect(&mut self, marker: Key<'_>) -> ServerResult<Inspection> {
+        self.inspection(marker.namespace)
+    }
+}
 
 impl Session for Client<'_> {
     fn read(&mut self, key: Key<'_>) -> Result<Option<Vec<u8>>, BoxError> {

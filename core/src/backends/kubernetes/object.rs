@@ -38,6 +38,13 @@ pub(super) fn selector(namespace: &str) -> String {
     format!("{}%3D{}", LABEL.replace('/', "%2F"), part(namespace))
 }
 
+/// Selects the records of every other namespace. It is percent-encoded.
+pub(super) fn selector_of_all_but(namespaces: &[String]) -> String {
+    let label = LABEL.replace('/', "%2F");
+    let others = namespaces.iter().map(|namespace| format!(",{label}!%3D{}", part(namespace)));
+    format!("{label}{}", others.collect::<String>())
+}
+
 /// The whole object, so that a write keeps what others have added, such as a backup's label.
 pub(super) struct ConfigMap(Json);
 
@@ -111,6 +118,7 @@ struct ItemMetadata {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Data {
+    namespace: String,
     name: String,
     document: String,
 }
@@ -124,6 +132,10 @@ impl Page {
     /// The token of the next page, which is empty after the last.
     pub(super) fn next(&self) -> &str {
         self.metadata.r#continue.as_deref().unwrap_or_default()
+    }
+
+    pub(super) fn first_namespace(&self) -> Option<&str> {
+        Some(&self.items.as_ref()?.first()?.data.namespace)
     }
 
     /// Only what a read would find too, so not a copy that someone keeps under another name.

@@ -23,7 +23,8 @@ impl Client<'_> {
         let namespaces = names.iter().map(|name| String::from_utf8_lossy(name).into()).collect();
 
         let mut findings = vec![Check::Durability.ok("each commit is flushed to the log")];
-        if matches!(&self.wire.run(SHOW_REPLICATION)?[..], [row] if row.contains(&b"log_bin".into())) {
+        if matches!(&self.wire.run(SHOW_REPLICATION)?[..], [row] if row.contains(&b"log_bin".into()))
+        {
             findings.push(Check::Durability.note(
                 "the server waits for no replica, so one that is promoted can lack leases",
                 "if it has replicas, make replication semisynchronous, or follow docs/recovery.md \
@@ -37,13 +38,25 @@ impl Client<'_> {
         Ok(Inspection { findings, namespaces: Some(namespaces) })
     }
 
-    fn risks_of(&mut self, Location { table, has_guard }: Location<'_>) -> ServerResult<Vec<Finding>> {
+    fn risks_of(
+        &mut self,
+        Location { table, has_guard }: Location<'_>,
+    ) -> ServerResult<Vec<Finding>> {
         let may_write = self.may(&format!("UPDATE {table} SET value = ''"))?
-            && self.may(&format!("INSERT INTO {table} (namespace, name, value) VALUES ('', '', '')"))?;
+            && self.may(&format!(
+                "INSERT INTO {table} (namespace, name, value) VALUES ('', '', '')"
+            ))?;
         let findings = [
             (!may_write).then(|| denied(format!("this user may read {table}, but not write it"))),
             (table == self.tables.fallback).then(|| exposed("is", table)),
-            (!has_guard).then(|| Check::Durability.warn(format!("this user sees no guard, so a new pool could replace {table} unnoticed"), SEE_MANUAL)),
+            (!has_guard).then(|| {
+                Check::Durability.warn(
+                    format!(
+                        "this user sees no guard, so a new pool could replace {table} unnoticed"
+                    ),
+                    SEE_MANUAL,
+                )
+            }),
         ];
         Ok(findings.into_iter().flatten().collect())
     }
@@ -61,7 +74,10 @@ impl Client<'_> {
 
     /// Preparing a statement checks its privileges, and does not run it.
     fn may(&mut self, statement: &str) -> ServerResult<bool> {
-        let prepare = format!("SET @sql = CONVERT({} USING utf8mb4); PREPARE unused FROM @sql", literal(statement));
+        let prepare = format!(
+            "SET @sql = CONVERT({} USING utf8mb4); PREPARE unused FROM @sql",
+            literal(statement)
+        );
         match self.wire.run(&prepare) {
             Err(error) if error.is_rejection() => Ok(error.code != Code::StoreDenied),
             prepared => prepared.map(|_| true),

@@ -17,13 +17,13 @@ mod workers;
 
 pub use self::logged::takes_log_record;
 use self::logged::with_logged;
+use crate::Builder;
 use crate::endpoint::split_scheme;
 use crate::error::Result;
 use crate::lease::Terms;
 use crate::open::LeaserChoice;
 use crate::quote::quoted;
 pub use crate::store::finding::{Check, Fact, Finding, Level};
-use crate::Builder;
 
 /// The findings, in the order of [`Check`]. Only options that cannot be used are an error.
 pub fn examine(options: Builder, leaser: &str) -> Result<Vec<Finding>> {
@@ -36,7 +36,9 @@ pub fn examine(options: Builder, leaser: &str) -> Result<Vec<Finding>> {
     let (examined, mut logged) = with_logged(Check::Durability, || match leaser {
         _ if split_scheme(leaser)?.0 == "fixed" => Ok(fixed(&name)),
         #[cfg(feature = "http")]
-        _ if crate::node::is_url(leaser) => nodes::examine(leaser, options.given_token(), &terms, clock),
+        _ if crate::node::is_url(leaser) => {
+            nodes::examine(leaser, options.given_token(), &terms, clock)
+        }
         _ => store::examine(leaser, &terms, clock),
     });
     // The leaser string was read twice.

@@ -14,7 +14,12 @@ use crate::system::clock::TimeSource;
 use crate::system::skew::ClockReading;
 use crate::{Lease, Leaser};
 
-pub(super) fn examine(leaser: &str, token: Option<&str>, terms: &Terms, clock: &TimeSource) -> Result<Vec<Finding>> {
+pub(super) fn examine(
+    leaser: &str,
+    token: Option<&str>,
+    terms: &Terms,
+    clock: &TimeSource,
+) -> Result<Vec<Finding>> {
     let nodes = NodeLeaser::for_each_host(leaser, token, terms)?;
     let outcomes: Vec<_> = nodes.iter().map(|node| ask(node, terms, clock)).collect();
     let errors = outcomes.iter().filter_map(|outcome| outcome.as_ref().err());

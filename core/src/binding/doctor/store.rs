@@ -70,7 +70,12 @@ fn inspect_server(
     if let Some(store) = pool.store_as::<crate::backends::network::NetworkStore>() {
         findings.extend(super::hosts::compare(&store.read_on_each_host(marker)));
         let reading = store.peek_clock()?;
-        findings.push(super::clock::skew(&reading, "store", clock.exact_ms()?, terms.max_clock_skew_ms));
+        findings.push(super::clock::skew(
+            &reading,
+            "store",
+            clock.exact_ms()?,
+            terms.max_clock_skew_ms,
+        ));
         return Ok((store.inspect(marker)?, reading.least_ms));
     }
     Ok((Inspection::default(), 0))
