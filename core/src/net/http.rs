@@ -36,11 +36,12 @@ impl Response {
         found.map(|(_, value)| value.as_str())
     }
 
-    /// The server's clock in Unix milliseconds, by the `Date` header, which has whole seconds.
+    /// The `Date` header, to a second.
     pub(crate) fn clock_ms(&self) -> ServerResult<RangeInclusive<u64>> {
+        let date = self.header("Date").ok_or_else(ServerError::garbled)?;
         let time =
-            self.header("Date").and_then(|it| DateTimeParser::new().parse_timestamp(it).ok());
-        let second_ms = time.ok_or_else(ServerError::garbled)?.as_millisecond().max(0) as u64;
+            DateTimeParser::new().parse_timestamp(date).map_err(|_| ServerError::garbled())?;
+        let second_ms = time.as_millisecond().max(0) as u64;
         Ok(second_ms..=second_ms + 999)
     }
 }

@@ -36,7 +36,7 @@ impl ClockReading {
 
     /// How much skew could go unnoticed.
     pub(crate) fn uncertainty_ms(&self) -> u64 {
-        self.most_ms.saturating_sub(self.least_ms).saturating_add(self.took_ms + 1)
+        self.most_ms.saturating_sub(self.least_ms).saturating_add(self.took_ms)
     }
 
     /// What a clock that reads `now_ms` read when we asked.

@@ -56,7 +56,7 @@ fn hold(options: Builder, url: impl Display) -> Holder {
     Holder::open(options.permanent(true), url)
 }
 
-on_every_store_with_passwords! {
+on_every_network_store! {
     fn a_pool_is_followed_from_before_its_first_id_to_an_outage(kind: Kind) {
         let setup = Setup { password: true, ..Setup::default() };
         let mut server = Server::start_with(kind, setup).unwrap();
@@ -75,7 +75,10 @@ on_every_store_with_passwords! {
         let other = Report::with(Snowflake::builder().layout("twitter".parse().unwrap()), &url);
         assert_eq!(other.has(Unsafe, Check::Layout, "use that layout").code, Some(Code::LayoutMismatch));
 
-        let denied = Report::of(url.clone().password("not-the-s3cr3t"));
+        let denied = Report::of(match kind {
+            Kind::Kubernetes => url.clone().without("token_file"),
+            _ => url.clone().password("not-the-s3cr3t"),
+        });
         assert_eq!(denied.has(Unsafe, Store, "cannot use").code, Some(Code::StoreDenied));
         server.kill().unwrap();
         let down = Report::of(&url);
@@ -83,9 +86,7 @@ on_every_store_with_passwords! {
         down.has(Note, Workers, "were not checked");
         down.has(Level::Ok, Check::Layout, "years left");
     }
-}
 
-on_every_network_store! {
     fn it_finds_other_namespaces_and_wrong_clocks_without_a_write(kind: Kind) {
         let setup = Setup { plain_text: true, ..Setup::default() };
         let server = Server::start_with(kind, setup).unwrap();
@@ -199,35 +200,6 @@ on_mysql_and_mariadb! {
 }
 
 #[test]
-fn a_kubernetes_role_that_may_not_write_is_found() {
-    on(Kind::Kubernetes, |kind| {
-        let server = Server::start(kind).unwrap();
-        let allow = |verbs: &str| {
-            let patch =
-                format!(r#"[{{"op":"replace","path":"/rules/0/verbs","value":[{verbs}]}}]"#);
-            server
-                .kubectl(&["patch", "role", "snowmint", "--type=json", "-p", &patch], "")
-                .unwrap();
-        };
-        let says = |words: &str| format!("{:?}", Report::of(server.url())).contains(words);
-        Report::of(server.url()).is_clean().has(Note, Pool, "does not exist yet");
-        assert_works(server.url());
-        Report::of(server.url()).is_clean().has(Level::Ok, Workers, "free");
-        for (verbs, words) in [
-            (r#""get","list","create""#, "cannot update"),
-            (r#""get","list","update""#, "cannot create"),
-        ] {
-            allow(verbs);
-            until(|| says(words));
-            assert_eq!(
-                Report::of(server.url()).has(Unsafe, Store, words).code,
-                Some(Code::StoreDenied)
-            );
-        }
-    });
-}
-
-#[test]
 fn hosts_that_are_not_one_store_are_unsafe_and_one_that_is_down_is_named() {
     on(Kind::Redis, |kind| {
         let [a, b] = [(); 2].map(|()| Server::start(kind).unwrap());
@@ -240,6 +212,18 @@ fn hosts_that_are_not_one_store_are_unsafe_and_one_that_is_down_is_named() {
         with(b.address()).has(Unsafe, Store, "different pools");
         with(alias.address()).is_clean().has(Level::Ok, Store, "2 hosts have the same pool");
         with(down.address()).has(Warning, Store, &format!("{} refused", down.address()));
+    });
+}
+
+#[test]
+fn a_kubernetes_role_that_cannot_renew_is_unsafe() {
+    on(Kind::Kubernetes, |kind| {
+        let server = Server::start(kind).unwrap();
+        Report::of(server.url()).is_clean().has(Note, Durability, "deleted with their namespace");
+        let patch = r#"--patch=[{"op":"remove","path":"/rules/0/verbs/3"}]"#;
+        server.kubectl(&["patch", "role", "snowmint", "--type=json", patch], "").unwrap();
+        until(|| Report::of(server.url()).0.iter().any(|it| it.level == Unsafe));
+        Report::of(server.url()).has(Unsafe, Store, "may not update");
     });
 }
 

@@ -52,7 +52,7 @@ impl Client<'_> {
             (!has_guard).then(|| {
                 Check::Durability.warn(
                     format!(
-                        "this user sees no guard, so a new pool could replace {table} unnoticed"
+                        "this user sees no guard, so a generator gets no lease unless it may create one"
                     ),
                     SEE_MANUAL,
                 )

@@ -5,6 +5,9 @@ use crate::store::finding::{Check, Fact, Finding};
 use crate::store::is_too_far;
 use crate::system::skew::ClockReading;
 
+/// Each clock is read in whole milliseconds.
+const ROUNDING_MS: u64 = 2;
+
 const SYNCHRONISE: &str = "synchronise both machines' clocks, as docs/operations.md describes";
 
 /// `other` is "store" or "node".
@@ -19,8 +22,8 @@ pub(super) fn skew(reading: &ClockReading, other: &str, now_ms: u64, limit_ms: u
     }
     let distance = format!("{}{} ms", if is_bound { "at least " } else { "" }, skew_ms.abs());
     let message = match skew_ms {
-        0 => {
-            let within_ms = reading.uncertainty_ms();
+        _ if skew_ms.unsigned_abs() <= ROUNDING_MS && !is_bound => {
+            let within_ms = reading.uncertainty_ms().saturating_add(ROUNDING_MS);
             format!("this machine's clock agrees with the {other}'s, to within {within_ms} ms")
         }
         1.. => format!("this machine's clock is {distance} ahead of the {other}'s"),

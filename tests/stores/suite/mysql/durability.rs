@@ -18,7 +18,7 @@ on_mysql_and_mariadb! {
         }
 
         server.sql(&format!("SET GLOBAL {flush} = 2;")).unwrap();
-        holder.advance(SPAN_OVER_MS);
+        holder.advance(holder.ids.stats().lease_remaining_ms + 1);
         assert_fails(holder.ids.next_id(), Code::LeaseExpired, &["store_unsafe"]);
         server.sql(&format!("SET GLOBAL {flush} = 1;")).unwrap();
         holder.recover();
@@ -66,6 +66,13 @@ on_mysql_and_mariadb! {
         assert_unsafe(&both, &["RESET REPLICA ALL"]);
         replica.sql("RESET REPLICA ALL;").unwrap();
         assert_eq!(ticket(&both), 3);
+
+        if kind == Kind::MariaDb {
+            let port = primary.address().port();
+            let named = format!("CHANGE MASTER 'a' TO MASTER_HOST = '127.0.0.1', MASTER_PORT = {port};");
+            replica.sql(&named).unwrap();
+            assert_unsafe(&both, &["replica"]);
+        }
     }
 }
 
