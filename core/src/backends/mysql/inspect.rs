@@ -51,9 +51,7 @@ impl Client<'_> {
             (table == self.tables.fallback).then(|| exposed("is", table)),
             (!has_guard).then(|| {
                 Check::Durability.warn(
-                    format!(
-                        "this user sees no guard, so a generator gets no lease unless it may create one"
-                    ),
+                    "this user sees no guard, so a generator gets no lease unless it may create one",
                     SEE_MANUAL,
                 )
             }),
