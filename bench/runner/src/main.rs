@@ -2,6 +2,7 @@
 
 mod chart;
 mod figures;
+mod grpc;
 mod languages;
 mod memory;
 mod page;
@@ -10,6 +11,7 @@ mod service;
 mod sql;
 mod stores;
 mod targets;
+mod tickets;
 
 use std::path::PathBuf;
 
@@ -31,6 +33,7 @@ fn main() -> Result<()> {
         "page" => write_page(sh, &languages::ALL),
         "stores" => stores::run(sh),
         "service" => service::run(sh),
+        "grpc" => grpc::run(sh),
         "locality" => index_locality(sh),
         name => match languages::ALL.iter().find(|benchmark| benchmark.language == name) {
             Some(benchmark) => run(sh, std::slice::from_ref(benchmark)),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use hyper::body::Incoming;
-use hyper::header::{ALLOW, AUTHORIZATION};
+use hyper::header::{ALLOW, AUTHORIZATION, CONNECTION, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{Method, Request, StatusCode};
 use percent_encoding::percent_decode_str;
@@ -18,7 +18,7 @@ use super::connection::Client;
 use super::metrics::{self, RouteLabel};
 use super::mint_request::MintRequest;
 use super::response::{self, Problem, Response};
-use super::{Node, body, cors};
+use super::{Node, blocks, body, cors};
 use crate::decode::write_json;
 
 const OPENAPI: &str = include_str!("openapi.json");
@@ -26,6 +26,7 @@ const OPENAPI: &str = include_str!("openapi.json");
 #[derive(Clone, Copy)]
 enum Route<'a> {
     Mint,
+    Block,
     Decode(&'a str),
     Lease(remote::Route),
     Health,
@@ -39,6 +40,7 @@ impl<'a> Route<'a> {
         let lease = || remote::Route::ALL.into_iter().find(|route| route.path() == path);
         match path {
             "/v1/ids" => Some(Self::Mint),
+            remote::BLOCKS_PATH => Some(Self::Block),
             "/healthz" => Some(Self::Health),
             "/readyz" => Some(Self::Readiness),
             "/metrics" => Some(Self::Metrics),
@@ -62,12 +64,12 @@ impl<'a> Route<'a> {
     }
 
     fn is_posted(self) -> bool {
-        matches!(self, Self::Mint | Self::Lease(_))
+        matches!(self, Self::Mint | Self::Block | Self::Lease(_))
     }
 
     fn label(self) -> RouteLabel {
         match self {
-            Self::Mint => RouteLabel::Mint,
+            Self::Mint | Self::Block => RouteLabel::Mint,
             Self::Decode(_) => RouteLabel::Decode,
             Self::Lease(_) => RouteLabel::Leases,
             _ => RouteLabel::Other,
@@ -95,6 +97,10 @@ pub async fn handle(node: &Node, client: &Arc<Client>, request: Request<Incoming
     };
     let mut response = outcome.unwrap_or_else(Problem::into_response);
     node.origins.add_headers(origin, &mut response);
+    // A client that is told to reconnect never sends a request just as its connection closes.
+    if node.shutdown.has_begun() {
+        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    }
     let ended = Instant::now();
     client.restart_timeout(ended);
     node.metrics.count_request(
@@ -117,23 +123,21 @@ async fn dispatch(
         Route::Mint => {
             let body = body::read(body, client).await?;
             let request = MintRequest::parse(head.uri.query().unwrap_or_default(), &body)?;
-            let ids = node.generators.mint(&request, client).await?;
-            node.metrics.count_ids(request.kind, request.count);
-            Ok(response::with_ids(ids))
+            Ok(response::with_ids(node.mint(&request, client).await?))
         }
         Route::Decode(id) => {
             let id = percent_decode_str(id).decode_utf8_lossy();
             let mut fields = Vec::new();
-            write_json(&mut fields, &snowmint::decode(&id, &node.generators.snowflake.layout())?)
-                .expect("memory takes every write");
+            write_json(&mut fields, &node.decode(&id)?).expect("memory takes every write");
             Ok(response::json(StatusCode::OK, fields))
         }
         // Boxed, so that its state adds nothing to that of every other request.
         Route::Lease(call) => {
             Box::pin(node.leases.handle(call, client, head.headers.get(AUTHORIZATION), body)).await
         }
+        Route::Block => Box::pin(blocks::handle(node, client, head, body)).await,
         Route::Health => Ok(ok()),
-        Route::Readiness => node.generators.check().map(|()| ok()).map_err(Problem::unavailable),
+        Route::Readiness => node.check().map(|()| ok()).map_err(Problem::unavailable),
         Route::Metrics => {
             let text = node.metrics.report(&node.generators.snowflake);
             Ok(response::with_body(StatusCode::OK, metrics::MEDIA_TYPE, text))

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::FileStore;
 use crate::error::{BoxError, Result, error};
+use crate::id::block::Block;
 use crate::store::record::Record;
 use crate::store::*;
 use crate::{Layout, Lease, LeaseRequest, Leaser};
@@ -86,6 +87,7 @@ fn request(now_ms: u64, until_ms: u64) -> LeaseRequest {
         namespace,
         layout,
         max_clock_skew_ms: 0,
+        max_ahead_ms: 0,
     }
 }
 
@@ -201,6 +203,7 @@ fn a_label_stays_text_and_no_two_writes_are_equal() {
         span_start_ms: T,
         reserved_until_ms: T,
         written_at_ms: T,
+        max_ahead_ms: 0,
         label: "ü%41\nholder=x\r\ncrc32=0".into(),
     };
     assert_eq!(Record::decode(0, &record.encode().unwrap()).unwrap(), record);
@@ -246,5 +249,5 @@ fn a_counter_that_a_rival_overtook_tries_again_only_if_it_may() {
         ours.reserve(5, || try_again).map_err(|error| error.code())
     };
     assert_eq!(overtaken(false), Err(crate::Code::StoreUnavailable));
-    assert_eq!(overtaken(true), Ok(Block { first: 21, count: 5 }));
+    assert_eq!(overtaken(true), Ok(Block { first: 21, step: 1, count: 5 }));
 }

@@ -19,7 +19,7 @@ pub(crate) use self::fixed::{Fixed, already_open};
 use self::holder::UnconfirmedHolders;
 pub(crate) use self::renewal::{Event, Renewal};
 pub(crate) use self::schedule::Now;
-#[cfg(not(target_family = "wasm"))]
+#[cfg(any(feature = "http", not(target_family = "wasm")))]
 pub(crate) use self::terms::check_name;
 pub(crate) use self::terms::{Permanence, Terms, check_namespace};
 pub(crate) use self::workers::WorkerSet;
@@ -140,4 +140,6 @@ pub struct LeaseRequest {
     pub layout: String,
     /// How far `now_ms` may be from the leaser's own clock. 0 means any distance.
     pub max_clock_skew_ms: u64,
+    /// Only snowmint's own leasers use it, to keep it in the record.
+    pub(crate) max_ahead_ms: u64,
 }

@@ -66,6 +66,8 @@ fn a_client_runs_ahead_within_the_nodes_longest_span_and_its_release_covers_that
     let ids = builder.clone().open(node.url()).unwrap();
     while ids.try_next_id().unwrap().is_some() {}
     assert_eq!(ids.stats().ahead_ms, 4000);
+    let record = std::fs::read_to_string(user.state.path().join("ns-default/worker-7")).unwrap();
+    assert!(record.contains("\nmax_ahead_ms=60000\n"), "{record}");
     ids.close();
     let refusal = builder.open(node.url()).unwrap_err();
     assert_eq!(refusal.code(), Code::NoFreeWorker);
@@ -92,7 +94,7 @@ fn errors_keep_their_codes() {
         assert_eq!(error.code(), code, "{error}");
         assert!(error.message().contains(mention) && !error.message().contains(TOKEN), "{error}");
     }
-    assert_eq!(Blocks::open(&url, "tickets").unwrap_err().code(), Code::Unsupported);
+    assert_eq!(Blocks::open(&url, "tickets").unwrap_err().code(), Code::StoreDenied);
     user.run(&format!("leases list --leaser {url}")).fails("unsupported", &["store"]);
 
     let _holder = client().open(&url).unwrap();

@@ -4,12 +4,15 @@
 mod clock;
 #[cfg(unix)]
 mod copies;
+mod counters;
 mod ids;
 #[cfg(unix)]
 mod leaser;
 mod leases;
 #[cfg(unix)]
 mod life;
+#[cfg(unix)]
+mod logs;
 #[cfg(unix)]
 mod manual;
 #[cfg_attr(not(unix), allow(dead_code, reason = "the tests that signal a node need Unix"))]

@@ -19,6 +19,7 @@ use super::example;
 use crate::system::minter::wait_until;
 
 const LISTEN: &str = "SNOWMINT_LISTEN";
+const GRPC_LISTEN: &str = "SNOWMINT_GRPC_LISTEN";
 
 /// The oldest release that the manifest claims, and a recent one.
 const KUBERNETES_VERSIONS: [&str; 2] = ["1.30", "1.37"];
@@ -45,24 +46,33 @@ pub fn test(sh: &Shell, cli: &Path) -> Result<()> {
             let name = variable["name"].as_str().context("a variable has no name")?;
             node.env(name, variable["value"].as_str().context("a variable has no value")?);
         }
+        node.env(GRPC_LISTEN, "127.0.0.1:0");
         let mut node = Process::start(node, &logs.path().join("log"), libc::SIGTERM)?;
         node.wait_for("listening on").map(|()| node)
     };
     let status = |target: &str| status_of(port.address(), target);
 
     cluster.kill()?;
-    let node = start(&serde_json::from_value::<Vec<String>>(container["args"].clone())?)?;
+    let mut node = start(&serde_json::from_value::<Vec<String>>(container["args"].clone())?)?;
     ensure!(status(&liveness)? == 200, "an outage of the store would restart the node");
     ensure!(status(&readiness)? == 503, "a node without a lease would get requests");
     cluster.bring_back()?;
     wait_until("the node to be ready", || Ok(status(&readiness)? == 200))?;
     ensure!(status("POST /v1/ids")? == 201, "a ready node mints nothing");
     // With SIGTERM, as Kubernetes ends it.
-    drop(node);
+    let serves_unready = || -> Result<()> {
+        wait_until("the node to be unready", || Ok(status(&readiness)? == 503))?;
+        ensure!(status("POST /v1/ids")? == 201, "a node that is leaving mints nothing");
+        Ok(())
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(|| node.terminate());
+        serves_unready()
+    })?;
     let leases = cmd!(sh, "{cli} leases list --json --leaser kubernetes://snowmint-pool");
     let leases = leases.env("KUBECONFIG", &kubeconfig).read()?;
     let lease: Value = serde_json::from_str(&leases).context("the store has not one lease")?;
-    ensure!(lease["state"] == "released", "the node left this behind: {lease}");
+    ensure!(lease.get("holder") == Some(&Value::Null), "the node left this behind: {lease}");
 
     let _without_kubernetes = start(&image.arguments)?;
     ensure!(status("POST /v1/ids")? == 201, "the image's own arguments start no node");
