@@ -1,17 +1,18 @@
 //! How far this machine's clock is from that of its store or node.
 
-#![cfg_attr(not(feature = "__network"), allow(dead_code))]
-
 use crate::error::Code;
 use crate::store::finding::{Check, Fact, Finding};
 use crate::store::is_too_far;
 use crate::system::skew::ClockReading;
 
+/// Each clock is read in whole milliseconds.
+const ROUNDING_MS: u64 = 2;
+
 const SYNCHRONISE: &str = "synchronise both machines' clocks, as docs/operations.md describes";
 
 /// `other` is "store" or "node".
-pub(super) fn skew(reading: &ClockReading, other: &str, limit_ms: u64) -> Finding {
-    let skew_ms = reading.skew_of(reading.own_ms());
+pub(super) fn skew(reading: &ClockReading, other: &str, now_ms: u64, limit_ms: u64) -> Finding {
+    let skew_ms = reading.skew_of(reading.back_then(now_ms));
     let is_bound = reading.most_ms == u64::MAX;
     if is_bound && skew_ms == 0 {
         return Check::Clock.note(
@@ -21,8 +22,8 @@ pub(super) fn skew(reading: &ClockReading, other: &str, limit_ms: u64) -> Findin
     }
     let distance = format!("{}{} ms", if is_bound { "at least " } else { "" }, skew_ms.abs());
     let message = match skew_ms {
-        0 => {
-            let within_ms = reading.uncertainty_ms();
+        _ if skew_ms.unsigned_abs() <= ROUNDING_MS && !is_bound => {
+            let within_ms = reading.uncertainty_ms().saturating_add(ROUNDING_MS);
             format!("this machine's clock agrees with the {other}'s, to within {within_ms} ms")
         }
         1.. => format!("this machine's clock is {distance} ahead of the {other}'s"),
