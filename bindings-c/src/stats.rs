@@ -18,7 +18,7 @@ pub struct Stats {
     pub healthy: bool,
     /// IDs minted.
     pub ids: u64,
-    /// Times that a call found its tick full.
+    /// Times that a call had to wait because its tick was full.
     pub sequence_waits: u64,
     /// Steps back of the clock that were absorbed.
     pub clock_steps: u64,
@@ -30,6 +30,8 @@ pub struct Stats {
     pub lease_remaining_ms: u64,
     /// The time left until SNOWMINT_TIME_EXHAUSTED.
     pub layout_remaining_ms: u64,
+    /// How far the last ID's time is ahead of the clock.
+    pub ahead_ms: u64,
 }
 
 // SAFETY: it begins with its size, ends in a `u64`, and every field may be zero.
@@ -50,6 +52,7 @@ impl Stats {
             renewal_failures: stats.renewal_failures,
             lease_remaining_ms: stats.lease_remaining_ms,
             layout_remaining_ms: stats.layout_remaining_ms,
+            ahead_ms: stats.ahead_ms,
         }
     }
 }

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use log::{Level, Log, Metadata, Record};
 use snowmint::Code;
+use snowmint::binding::doctor;
 
 use crate::log_line;
 
@@ -137,7 +138,7 @@ impl Log for Warnings {
     }
 
     fn log(&self, record: &Record) {
-        if self.enabled(record.metadata()) {
+        if self.enabled(record.metadata()) && !doctor::takes_log_record(record) {
             let _ = write_line(record.level(), "warning", record.args());
         }
     }

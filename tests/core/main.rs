@@ -1,10 +1,12 @@
 //! The core, used as a program would use it. One binary, because each more costs a link.
 
+mod ahead;
 #[cfg(target_os = "linux")]
 mod alone;
 mod backfill;
 mod blocks;
 mod clock;
+mod counter_sets;
 mod files;
 #[cfg(target_os = "linux")]
 mod forks;

@@ -62,13 +62,20 @@ class PackageTest : Suite() {
 
     @Test
     fun `every store is built in`() {
-        val paths = mapOf("etcd" to "", "postgres" to "/db", "redis" to "", "zookeeper" to "/ids")
+        val paths =
+            mapOf("etcd" to "", "mysql" to "/db", "postgres" to "/db", "redis" to "", "zookeeper" to "/ids")
         for ((scheme, path) in paths) {
             // A lazy generator checks its leaser, and connects to nothing.
             Snowflake.builder().lazy(true).open("$scheme://app:secret@127.0.0.1:1$path").use {
                 assertTrue(it.stats().leaser, it.stats().leaser.startsWith("$scheme://"))
             }
         }
+    }
+
+    @Test
+    fun `kubernetes is built in`() {
+        val leaser = "kubernetes://ids?server=https://127.0.0.1:1"
+        Snowflake.builder().lazy(true).open(leaser).use { assertEquals(leaser, it.stats().leaser) }
     }
 
     @Test

@@ -11,6 +11,7 @@ mod service;
 mod sql;
 mod stores;
 mod targets;
+mod tickets;
 
 use std::path::PathBuf;
 

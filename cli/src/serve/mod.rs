@@ -1,9 +1,11 @@
 //! `snowmint serve`: IDs and leases over HTTP, and IDs over gRPC. Nodes share a store, and never
 //! talk to each other.
 
+mod blocks;
 mod body;
 mod connection;
 mod cors;
+mod counter_names;
 mod generators;
 mod grpc;
 mod id_list;
@@ -30,6 +32,7 @@ use snowmint::{Code, Decoded, Error};
 
 use self::connection::Client;
 use self::cors::Origins;
+use self::counter_names::CounterNames;
 use self::generators::Generators;
 use self::grpc::Grpc;
 use self::leases::Leases;
@@ -53,9 +56,8 @@ pub struct Serve {
     /// Also serve gRPC, at this address and port
     #[arg(long, value_name = "ADDRESS", env = "SNOWMINT_GRPC_LISTEN", hide_env_values = true)]
     grpc_listen: Option<String>,
-    /// A counter that gives sequential IDs; repeat the flag for more
-    #[arg(long, value_name = "NAME", env = "SNOWMINT_COUNTER", hide_env_values = true)]
-    counter: Vec<String>,
+    #[command(flatten)]
+    counter: CounterNames,
     /// Let web pages of this origin call the node, or those of any with *; repeat it for more
     #[arg(long, value_name = "ORIGIN", value_delimiter = ',', value_parser = cors::origin)]
     #[arg(env = "SNOWMINT_ALLOW_ORIGIN", hide_env_values = true)]

@@ -18,8 +18,12 @@ pub(crate) const LEASER_FORMS: &str = r#""local", "file:///dir", "fixed:7", a st
 macro_rules! network_stores {
     ($($module:ident, $feature:literal, $port:literal, [$($scheme:literal),+];)*) => {
         /// Each scheme of a URL, and the cargo feature that adds it.
-        const SCHEMES: &[(&str, &str)] =
-            &[$($(($scheme, $feature),)+)* ("http", "http"), ("https", "http")];
+        const SCHEMES: &[(&str, &str)] = &[
+            $($(($scheme, $feature),)+)*
+            ("kubernetes", "kubernetes"),
+            ("http", "http"),
+            ("https", "http"),
+        ];
 
         /// `None` if this build has no store for `scheme`.
         #[cfg(not(target_family = "wasm"))]
@@ -37,6 +41,9 @@ macro_rules! network_stores {
                         Some(crate::backends::network::open(scheme, rest, $port, backend, timeouts))
                     }
                 )*
+                // Its URL has a namespace where the others have hosts.
+                #[cfg(feature = "kubernetes")]
+                "kubernetes" => Some(crate::backends::kubernetes::open(rest, timeouts)),
                 _ => None,
             }
         }
@@ -46,6 +53,7 @@ macro_rules! network_stores {
 // The module in `backends`, its cargo feature, its default port, and its schemes.
 network_stores! {
     etcd, "etcd", 2379, ["etcd", "etcds"];
+    mysql, "mysql", 3306, ["jdbc:mysql", "mysql"];
     postgres, "postgres", 5432, ["jdbc:postgresql", "postgres", "postgresql"];
     redis, "redis", 6379, ["redis", "rediss"];
     zookeeper, "zookeeper", 2181, ["zookeeper", "zookeepers"];
@@ -69,8 +77,7 @@ pub(crate) fn open_store(text: &str, timeouts: Timeouts) -> Result<Box<dyn Store
         #[cfg(feature = "http")]
         ("http" | "https", ..) => bail!(
             Unsupported,
-            "an {scheme}:// leaser only leases workers, and this needs a store; name the store that \
-             its nodes use"
+            "an {scheme}:// URL names nodes, and this needs a store; name the store that they use"
         ),
         (_, _, Some(feature)) => bail!(
             Unsupported,

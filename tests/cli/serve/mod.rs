@@ -1,7 +1,10 @@
 //! Real nodes on loopback. Every answer that a test reads is held against the OpenAPI document.
 
+#[cfg(target_os = "linux")]
+mod clock;
 #[cfg(unix)]
 mod copies;
+mod counters;
 mod ids;
 #[cfg(unix)]
 mod leaser;
@@ -13,7 +16,7 @@ mod logs;
 #[cfg(unix)]
 mod manual;
 #[cfg_attr(not(unix), allow(dead_code, reason = "the tests that signal a node need Unix"))]
-mod node;
+pub mod node;
 mod openapi;
 #[cfg(target_os = "linux")]
 mod slow_readers;

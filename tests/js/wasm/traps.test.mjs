@@ -85,6 +85,17 @@ for (const Leaser of [SyncLeaser, AsyncLeaser]) {
   });
 }
 
+test("a generator that was ahead goes on after its last tick, and releases after that", async () => {
+  const [clock, leaser] = [manualClock(), new SyncLeaser()];
+  const ids = await Snowflake.open(leaser, { clock, maxAheadMs: 1000 });
+  assert.equal(ids.batch(5 * 4096 + 1).at(-1), compose(T + 5, 3, 0));
+  trap();
+  assert.equal(ids.next(), compose(T + 6, 3, 0));
+  trap();
+  await ids.close();
+  assert.equal(leaser.callsOf("release")[0][1], T + 6);
+});
+
 test("a lease that has ended by the next use is replaced", async (t) => {
   const [clock, leaser] = [manualClock(), new SyncLeaser()];
   const ids = await open(t, leaser, { clock });
@@ -153,4 +164,16 @@ test("the logger hears from the new instance", async (t) => {
   trap();
   await open(t, "fixed:10");
   await until(() => lines.includes("leased worker 10 from fixed:10"));
+});
+
+test("a counter fetches new numbers after a trap, and a closed one stays closed", async (t) => {
+  const { url } = await startNode(t, { flags: ["--counter", "tickets"] });
+  const blocks = await snowmint.Blocks.open(url, "tickets", { token: TOKEN });
+  const before = blocks.next();
+  trap();
+  assert.throws(blocks.next, coded("lease_expired", "asynchronous"));
+  assert.equal(await blocks.nextAsync(), before + 1000n);
+  await blocks.close();
+  trap();
+  assert.throws(blocks.next, coded("closed"));
 });

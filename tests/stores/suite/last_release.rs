@@ -2,6 +2,7 @@
 
 use std::process::{Command, Stdio};
 
+use snowmint::store::Pool;
 use snowmint::{Backfill, Blocks, Code, Snowflake};
 use snowmint_store_tests::{Kind, Server, last_release};
 
@@ -19,7 +20,10 @@ fn printed(command: &mut Command) -> Vec<u64> {
     String::from_utf8(output.stdout).unwrap().lines().map(|line| line.parse().unwrap()).collect()
 }
 
-on_every_store! {
+on_stores! {
+    // The stores that the last release has.
+    [files: Files, etcd: Etcd, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper]
+
     fn a_backfill_avoids_the_last_releases_workers_and_leaves_it_the_time_after_its_claim(kind: Kind) {
         let server = Server::start(kind).unwrap();
         let url = &server.url().to_string();
@@ -60,6 +64,17 @@ on_every_store! {
 }
 
 #[test]
+fn the_last_release_follows_a_holder_that_ran_ahead() {
+    let server = Server::start(Kind::Files).unwrap();
+    let url = &server.url().to_string();
+    let new = open(Snowflake::builder().workers("0").max_ahead_ms(1000), url);
+    let mut burst = vec![0; 500 * 4096];
+    new.fill(&mut burst).unwrap();
+    new.close();
+    assert!(printed(&mut old(url, "new --workers 0"))[0] > burst[burst.len() - 1]);
+}
+
+#[test]
 fn the_last_release_refuses_a_pool_whose_layout_has_a_shard() {
     let server = Server::start(Kind::Files).unwrap();
     let url = &server.url().to_string();
@@ -74,4 +89,18 @@ fn the_last_release_refuses_a_pool_whose_layout_has_a_shard() {
     }
     assert_eq!(server.get("default", "marker").unwrap(), marker);
     ids.next_in_shard(5).unwrap();
+}
+
+#[test]
+fn the_last_release_gets_no_number_from_a_store_once_that_has_joined_a_set() {
+    let servers = [(); 2].map(|()| Server::start(Kind::Files).unwrap());
+    let urls = servers.each_ref().map(|server| server.url().to_string());
+    let old_numbers = || old(&urls[0], "new --type sequential --name t -n 3");
+    assert_eq!(printed(&mut old_numbers()), [1, 2, 3]);
+    let pools = urls.each_ref().map(|url| Pool::open(url, "default").unwrap());
+    Pool::advance_several(&pools, "t", 0, None, None, false).unwrap();
+
+    let refused = old_numbers().output().unwrap();
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("upgrade"), "{refused:?}");
+    assert_eq!(Blocks::builder().open_several(&urls, "t").unwrap().next_id().unwrap(), 4);
 }

@@ -23,16 +23,41 @@ macro_rules! on_stores {
 macro_rules! on_every_store {
     ($($tests:tt)*) => {
         on_stores! {
-            [files: Files, etcd: Etcd, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper]
+            [
+                files: Files, etcd: Etcd, mariadb: MariaDb, mysql: MySql, postgres: Postgres,
+                redis: Redis, zookeeper: ZooKeeper, kubernetes: Kubernetes
+            ]
             $($tests)*
         }
     };
 }
 
-/// For what a folder does not have: hosts, connections, passwords and certificates.
+/// For what a folder does not have: hosts, connections and certificates.
 macro_rules! on_every_network_store {
     ($($tests:tt)*) => {
-        on_stores! { [etcd: Etcd, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper] $($tests)* }
+        on_stores! {
+            [
+                etcd: Etcd, mysql: MySql, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper,
+                kubernetes: Kubernetes
+            ]
+            $($tests)*
+        }
+    };
+}
+
+/// Kubernetes has tokens instead.
+macro_rules! on_every_store_with_passwords {
+    ($($tests:tt)*) => {
+        on_stores! {
+            [etcd: Etcd, mysql: MySql, postgres: Postgres, redis: Redis, zookeeper: ZooKeeper]
+            $($tests)*
+        }
+    };
+}
+
+macro_rules! on_mysql_and_mariadb {
+    ($($tests:tt)*) => {
+        on_stores! { [mariadb: MariaDb, mysql: MySql] $($tests)* }
     };
 }
 
@@ -42,10 +67,15 @@ mod alone;
 mod blocks;
 mod child;
 mod contention;
+mod doctor;
 mod etcd;
 mod format;
 mod hosts;
+mod kubernetes;
+mod kubernetes_clusters;
+mod kubernetes_replies;
 mod last_release;
+mod mysql;
 mod operators;
 mod outages;
 mod passwords;

@@ -20,7 +20,7 @@ pub use self::builder::Builder;
 pub use self::shard::InShard;
 use self::state::ProcessState;
 pub use self::stats::Stats;
-use super::interface::{self, Generator};
+use super::interface::{self, Generator, block_on};
 use super::wait::{Pause, Poll, Waiter};
 use crate::error::{BoxError, Result};
 use crate::lease::{Lease, Step};
@@ -149,6 +149,10 @@ impl Snowflake {
         &self.state().settings.leaser_name
     }
 
+    pub(crate) fn clock_skew_ms(&self) -> Option<i64> {
+        self.state().settings.skew.as_ref()?.skew_ms()
+    }
+
     /// As long as a caller waits for a lease, so no answer that a caller could use is cut off.
     #[cfg(feature = "http")]
     pub(crate) fn leaser_timeout(&self) -> std::time::Duration {
@@ -158,7 +162,8 @@ impl Snowflake {
     #[cold]
     #[inline(never)]
     fn next_slowly(&self) -> Result<u64> {
-        Ok(self.run_in_tick(1).map_or_else(|| interface::next_run(self, 1), Ok)?.first())
+        let past_fast_path = || block_on(self, |waiter| self.state().poll_plain(1, waiter));
+        Ok(self.run_in_tick(1).map_or_else(past_fast_path, Ok)?.first())
     }
 
     #[inline]

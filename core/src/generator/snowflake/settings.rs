@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use crate::lease::{Driver, Terms};
 use crate::system::clock::TimeSource;
+use crate::system::skew::SkewGauge;
 
 pub(super) struct Settings {
     pub(super) terms: Arc<Terms>,
     pub(super) clock: TimeSource,
     pub(super) driver: Driver,
     pub(super) leaser_name: String,
+    pub(super) skew: Option<Arc<SkewGauge>>,
     /// Why a forked child must not lease, with the remedy.
     pub(super) fork_hazard: Option<&'static str>,
     pub(super) lazy: bool,
@@ -18,8 +20,17 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    /// The longest that a sound lease takes to begin: a restart guard, rounded to whole ticks.
+    /// The greatest step back of the clock that fails no call, and the option that sets it.
+    pub(super) fn step_limit(&self) -> (u64, &'static str) {
+        match self.terms.max_ahead_ms {
+            ahead_ms if ahead_ms > self.max_clock_step_ms => (ahead_ms, "max_ahead_ms"),
+            _ => (self.max_clock_step_ms, "max_clock_step_ms"),
+        }
+    }
+
+    /// The longest that a sound lease takes to begin, rounded to whole ticks. It may have to follow
+    /// a restart guard, or a tick that was stamped ahead of a clock which then stepped back.
     pub(super) fn start_delay_ms(&self) -> u64 {
-        self.max_clock_step_ms + 2 * self.terms.layout.tick_ms()
+        self.step_limit().0 + self.terms.max_ahead_ms + 2 * self.terms.layout.tick_ms()
     }
 }

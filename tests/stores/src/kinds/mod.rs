@@ -1,7 +1,9 @@
-//! The five stores, and what differs between them.
+//! The stores, and what differs between them.
 
 pub(crate) mod etcd;
 mod files;
+pub(crate) mod kubernetes;
+mod mysql;
 pub(crate) mod postgres;
 mod redis;
 pub(crate) mod zookeeper;
@@ -11,6 +13,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+pub(crate) use self::mysql::Flavour;
 pub(crate) use self::postgres::psql;
 pub(crate) use self::redis::redis_cli;
 use crate::process::Process;
@@ -21,24 +24,40 @@ use crate::{Program, Url};
 pub enum Kind {
     Files,
     Etcd,
+    MariaDb,
+    MySql,
     Postgres,
     Redis,
     ZooKeeper,
+    Kubernetes,
 }
 
 impl Kind {
-    pub const ALL: [Self; 5] =
-        [Self::Files, Self::Etcd, Self::Postgres, Self::Redis, Self::ZooKeeper];
+    /// One for each back end, so MariaDB is left out.
+    pub const ALL: [Self; 7] = [
+        Self::Files,
+        Self::Etcd,
+        Self::MySql,
+        Self::Postgres,
+        Self::Redis,
+        Self::ZooKeeper,
+        Self::Kubernetes,
+    ];
 
     /// What must be installed.
     pub fn programs(self) -> &'static [Program] {
         match self {
             Self::Files => &[],
             Self::Etcd => &[Program::ETCD, Program::ETCDCTL],
+            Self::MariaDb => &[Program::MARIADBD, Program::MARIADB_INSTALL_DB, Program::MARIADB],
+            Self::MySql => &[Program::MYSQLD, Program::MYSQL],
             Self::Postgres => &[Program::INITDB, Program::POSTGRES, Program::PSQL],
             Self::Redis => &[Program::REDIS, Program::REDIS_CLI],
             Self::ZooKeeper => {
                 &[Program::ZOOKEEPER, Program::JAVA, Program::JAVA_LOGGER, Program::NETTY_CODEC]
+            }
+            Self::Kubernetes => {
+                &[Program::KUBE_APISERVER, Program::KUBECTL, Program::ETCD, Program::OPENSSL]
             }
         }
     }
@@ -48,9 +67,11 @@ impl Kind {
         match self {
             Self::Files => Url::new("file"),
             Self::Etcd => Url::new("etcd"),
+            Self::MariaDb | Self::MySql => Url::new("mysql").path("/shop"),
             Self::Postgres => Url::new("postgres").path("/postgres"),
             Self::Redis => Url::new("redis"),
             Self::ZooKeeper => Url::new("zookeeper"),
+            Self::Kubernetes => Url::new("https").kubernetes("ids"),
         }
     }
 
@@ -58,9 +79,12 @@ impl Kind {
         match self {
             Self::Files => &files::Files,
             Self::Etcd => &etcd::Etcd,
+            Self::MariaDb => &Flavour::MariaDb,
+            Self::MySql => &Flavour::MySql,
             Self::Postgres => &postgres::Postgres,
             Self::Redis => &redis::Redis,
             Self::ZooKeeper => &zookeeper::ZooKeeper,
+            Self::Kubernetes => &kubernetes::Kubernetes,
         }
     }
 }
@@ -70,9 +94,12 @@ impl fmt::Display for Kind {
         f.pad(match self {
             Self::Files => "files",
             Self::Etcd => "etcd",
+            Self::MariaDb => "MariaDB",
+            Self::MySql => "MySQL",
             Self::Postgres => "PostgreSQL",
             Self::Redis => "Redis",
             Self::ZooKeeper => "ZooKeeper",
+            Self::Kubernetes => "Kubernetes",
         })
     }
 }
