@@ -140,7 +140,7 @@ jobs:
         with:
           name: packages
           path: dist
-      - run: mvn --batch-mode --file dist/*.pom dependency:copy-dependencies -DoutputDirectory=jars
+      - run: mvn --batch-mode --file dist/snowmint-[0-9]*.pom dependency:copy-dependencies -DoutputDirectory=jars
       - run: cargo xtask smoke
         env:
           CLASSPATH: ${{ github.workspace }}/dist/jars/*

@@ -1,20 +1,36 @@
+import com.fasterxml.uuid.Generators;
+import com.fasterxml.uuid.NoArgGenerator;
 import java.util.List;
 import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
+import kotlin.uuid.Uuid;
+import org.hibernate.id.uuid.UuidVersion7Strategy;
+import snowmint.Decoded;
 import snowmint.Snowflake;
 import snowmint.Snowmint;
 
-/** Prints the lines that {@code cargo xtask bench} reads. The rivals take turns. */
+/**
+ * Prints the lines that {@code cargo xtask bench} reads. The rivals take turns. Its argument is an
+ * empty folder.
+ */
 final class Bench {
-    private static final int WARM_UP_ROUNDS = 200;
     private static final int ROUNDS = 301;
     private static final int CALLS = 4000;
     private static final int FILLS = 25;
 
+    /** A wide sequence, so that the cost of a call shows, and not the layout's limit. */
+    private static final String WIDE = "worker=2,sequence=20";
+
     /** Keeps each result in use. */
     static volatile long sink;
+
+    /** Keeps the compiler from leaving an object unmade. */
+    static Object kept;
+
+    private static int turn;
 
     /** A burst makes {@code ids} IDs, and gives a number that depends on them. */
     private static final class Rival {
@@ -22,6 +38,9 @@ final class Bench {
         final int ids;
         final LongSupplier burst;
         final StringJoiner samples = new StringJoiner(" ");
+
+        /** Runs before each burst, and is not timed. */
+        Runnable prepare = () -> {};
 
         Rival(String work, String role, String name, int ids, LongSupplier burst) {
             this.label = String.join("\t", work, "ns", role, name);
@@ -33,21 +52,77 @@ final class Bench {
     private Bench() {}
 
     public static void main(String[] arguments) {
-        // A wide sequence, so that the cost of a call shows, and not the layout's limit.
-        try (Snowflake ids = Snowflake.builder().layout("worker=2,sequence=20").open("fixed:1")) {
-            long[] buffer = new long[CALLS];
-            LongSupplier fill = () -> {
-                ids.fill(buffer);
-                return buffer[CALLS - 1];
-            };
-            race(List.of(
-                new Rival("JVM Snowflake", "ours", "next", CALLS, times(CALLS, ids::next)),
-                new Rival("JVM Snowflake", "ours", "fill", FILLS * CALLS, times(FILLS, fill)),
-                new Rival("JVM UUID", "ours", "uuid7", CALLS,
-                    times(CALLS, () -> Snowmint.uuid7().hashCode())),
-                new Rival("JVM UUID", "peer", "UUID.randomUUID", CALLS,
-                    times(CALLS, () -> UUID.randomUUID().hashCode()))));
+        try (Snowflake ids = Snowflake.builder().layout(WIDE).open("fixed:1")) {
+            snowflakes(ids);
         }
+        uuids();
+    }
+
+    private static void snowflakes(Snowflake ids) {
+        String work = "JVM Snowflake";
+        long[] buffer = ids.batch(CALLS);
+        String[] texts = new String[CALLS];
+        for (int i = 0; i < CALLS; i++) {
+            texts[i] = Long.toString(buffer[i]);
+        }
+        LongSupplier fill = () -> {
+            ids.fill(buffer);
+            return buffer[CALLS - 1];
+        };
+        AtomicLong last = new AtomicLong();
+        race(ROUNDS, List.of(
+            calls(work, "ours", "next", ids::next),
+            calls(work, "ours", "tryNext", () -> {
+                Long id = ids.tryNext();
+                return id == null ? 0 : id;
+            }),
+            calls(work, "ours", "decode", () -> sum(ids.decode(buffer[nextTurn()]))),
+            calls(work, "ours", "decode from text", () -> sum(ids.decode(texts[nextTurn()]))),
+            new Rival(work, "ours", "fill", FILLS * CALLS, times(FILLS, fill)),
+            calls(work, "peer", "a minimal Java generator", () -> minimalNext(last)),
+            calls(work, "other", "currentTimeMillis alone", System::currentTimeMillis)));
+    }
+
+    private static void uuids() {
+        String work = "JVM UUID";
+        NoArgGenerator jug = Generators.timeBasedGenerator();
+        race(ROUNDS, List.of(
+            calls(work, "ours", "uuid7", () -> keep(Snowmint.uuid7())),
+            calls(work, "ours", "uuid4", () -> keep(Snowmint.uuid4())),
+            calls(work, "peer", "Hibernate's UUIDv7",
+                () -> keep(UuidVersion7Strategy.INSTANCE.generateUuid(null))),
+            calls(work, "peer", "Kotlin's generateV7", () -> keep(Uuid.Companion.generateV7())),
+            calls(work, "peer", "JUG's UUIDv1", () -> keep(jug.generate())),
+            calls(work, "peer", "UUID.randomUUID", () -> keep(UUID.randomUUID()))));
+    }
+
+    /** The least that a library can do if it reads the clock and keeps threads in order. */
+    private static long minimalNext(AtomicLong last) {
+        while (true) {
+            long seen = last.get();
+            long id = Math.max(seen + 1, System.currentTimeMillis() << 22);
+            if (last.compareAndSet(seen, id)) {
+                return id;
+            }
+        }
+    }
+
+    private static int nextTurn() {
+        turn = turn == CALLS - 1 ? 0 : turn + 1;
+        return turn;
+    }
+
+    private static long sum(Decoded fields) {
+        return fields.getTimestampMs() + fields.getWorker() + fields.getSequence();
+    }
+
+    private static long keep(Object uuid) {
+        kept = uuid;
+        return 1;
+    }
+
+    private static Rival calls(String work, String role, String name, LongSupplier call) {
+        return new Rival(work, role, name, CALLS, times(CALLS, call));
     }
 
     private static LongSupplier times(int count, LongSupplier call) {
@@ -60,9 +135,11 @@ final class Bench {
         };
     }
 
-    private static void race(List<Rival> rivals) {
-        for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+    /** As many rounds again come first, to warm up. */
+    private static void race(int rounds, List<Rival> rivals) {
+        for (int round = -rounds; round < rounds; round++) {
             for (Rival rival : rivals) {
+                rival.prepare.run();
                 long start = System.nanoTime();
                 sink = rival.burst.getAsLong();
                 double nanos = (System.nanoTime() - start) / (double) rival.ids;

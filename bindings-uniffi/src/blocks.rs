@@ -2,6 +2,7 @@
 
 use snowmint::binding::{self, Naming, Value};
 
+use crate::direct::address_of;
 use crate::error::{SnowmintError, boundary};
 use crate::values::{batch, integer, signed};
 
@@ -67,6 +68,11 @@ impl Blocks {
     /// The next `count` numbers, at most 10,000,000.
     fn batch(&self, count: i32) -> Result<Vec<i64>, SnowmintError> {
         boundary(|| batch(count, |numbers| self.0.fill(numbers)))
+    }
+
+    /// For the JVM's direct calls, and for nothing else. It holds while this object lives.
+    fn address(&self) -> i64 {
+        address_of::<snowmint::Blocks>(&self.0)
     }
 
     /// Gives up the numbers in hand, which become a gap.

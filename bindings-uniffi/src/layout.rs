@@ -2,6 +2,7 @@
 
 use snowmint::binding;
 
+use crate::direct::address_of;
 use crate::error::{SnowmintError, boundary};
 use crate::values::{self, Id, Time, integer, signed};
 
@@ -41,6 +42,23 @@ impl From<snowmint::Layout> for Layout {
             shard_bits: layout.shard_bits().cast_signed(),
             max_shard: signed(layout.max_shard()),
         }
+    }
+}
+
+/// A layout for the JVM's direct calls, and for nothing else.
+#[derive(uniffi::Object)]
+pub struct ParsedLayout(snowmint::Layout);
+
+#[uniffi::export]
+impl ParsedLayout {
+    #[uniffi::constructor]
+    fn new(spec: &str) -> Result<Self, SnowmintError> {
+        boundary(|| parse(spec).map(Self))
+    }
+
+    /// It holds while this object lives.
+    fn address(&self) -> i64 {
+        address_of::<snowmint::Layout>(&self.0)
     }
 }
 

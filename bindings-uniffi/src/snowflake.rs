@@ -6,6 +6,7 @@ use snowmint::binding::{self, Naming, Value};
 use snowmint::{Builder, IntoLeaser, Result};
 
 use crate::callbacks::{Clock, HostClock, HostLeaser, Leaser};
+use crate::direct::address_of;
 use crate::error::{SnowmintError, boundary, panic_if_hooked};
 use crate::exit;
 use crate::layout::{Decoded, Layout};
@@ -140,7 +141,7 @@ impl Snowflake {
 
     /// For the JVM's direct calls, and for nothing else. It holds while this object lives.
     fn address(&self) -> i64 {
-        Arc::as_ptr(&self.0).expose_provenance() as i64
+        address_of::<snowmint::Snowflake>(&self.0)
     }
 
     fn layout(&self) -> Result<Layout, SnowmintError> {

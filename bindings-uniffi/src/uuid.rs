@@ -26,12 +26,10 @@ pub struct UuidBounds {
 /// A UUIDv7, greater than every earlier one of this process.
 #[uniffi::export]
 fn uuid7() -> Result<Uuid, SnowmintError> {
-    boundary(next_uuid7)
-}
-
-fn next_uuid7() -> snowmint::Result<Uuid> {
-    panic_if_hooked();
-    snowmint::try_uuid7()
+    boundary(|| {
+        panic_if_hooked();
+        snowmint::try_uuid7()
+    })
 }
 
 /// A random UUID, which reveals neither time nor order.
@@ -104,20 +102,4 @@ impl Uuid7Generator {
     fn next(&self) -> Result<Uuid, SnowmintError> {
         boundary(|| self.0.next_uuid())
     }
-}
-
-/// A short cut for the JVM, where UniFFI takes microseconds to return anything over 64 bits.
-/// Gives 0 on failure; the UniFFI function then has the error.
-#[unsafe(no_mangle)]
-extern "C" fn snowmint_uuid7_halves(halves: &mut [u64; 2]) -> i32 {
-    write_halves(halves, next_uuid7)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn snowmint_uuid4_halves(halves: &mut [u64; 2]) -> i32 {
-    write_halves(halves, snowmint::try_uuid4)
-}
-
-fn write_halves(halves: &mut [u64; 2], mint: fn() -> snowmint::Result<Uuid>) -> i32 {
-    binding::guard(mint).map(|uuid| *halves = uuid.as_u64_pair().into()).is_ok().into()
 }

@@ -3,7 +3,7 @@
 use snowmint::binding::{self, Value};
 use snowmint::{Result, SnowflakeId, Timestamp};
 
-use crate::error::{SnowmintError, boundary, panic_if_hooked};
+use crate::error::{SnowmintError, boundary};
 
 /// An ID as a number, as text or as its big-endian bytes. A number cannot hold all 64 bits.
 #[derive(uniffi::Enum)]
@@ -67,7 +67,6 @@ fn check_count(count: i32) -> Result<(), SnowmintError> {
 }
 
 pub fn batch(count: i32, fill: impl FnOnce(&mut [u64]) -> Result<()>) -> Result<Vec<i64>> {
-    panic_if_hooked();
     let mut ids = vec![0; binding::count(integer(count.into()))?];
     fill(&mut ids)?;
     Ok(ids.into_iter().map(signed).collect())

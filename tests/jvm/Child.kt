@@ -56,15 +56,11 @@ object Child {
         eventually { leasers.all { it.renewed.size > 3 } }
     }
 
-    private fun panic(pool: String) = onOwnClock(pool).use { ids ->
+    private fun panic(pool: String) = Snowflake.open(pool).use { ids ->
         listOf(::uuid7, ids::stats, { ids.batch(1) }, ids::next, ::uuid4).forEach {
             println(codeOf(it))
         }
     }
-
-    /** Only then does a batch go through UniFFI, where the hook is. */
-    private fun onOwnClock(pool: String) =
-        Snowflake.builder().clock(System::currentTimeMillis).open(pool)
 
     private fun codeOf(call: () -> Any) = try {
         call()

@@ -13,7 +13,10 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import org.junit.Rule;
 import org.junit.Test;
+import org.junit.rules.TemporaryFolder;
+import org.junit.rules.Timeout;
 import snowmint.Blocks;
 import snowmint.Bounds;
 import snowmint.Cipher;
@@ -27,10 +30,29 @@ import snowmint.Snowmint;
 import snowmint.SnowmintException;
 import snowmint.Uuid7Generator;
 
-/** Each part of the surface as Java sees it: statics, overloads and unchecked exceptions. */
-public class JavaTest extends Suite {
+/**
+ * Each part of the surface as Java sees it: statics, overloads and unchecked exceptions. It also
+ * runs on snowmint-java, and so must use nothing of Kotlin.
+ */
+public class JavaTest {
     private static final Instant NOW = Instant.parse("2024-06-12T00:00:00Z");
     private static final Clock CLOCK = Clock.fixed(NOW, ZoneOffset.UTC);
+
+    @Rule public final Timeout timeout = Timeout.seconds(240);
+    @Rule public final TemporaryFolder folder = new TemporaryFolder();
+
+    private String pool(String name) {
+        return "file://" + folder.getRoot() + "/" + name;
+    }
+
+    @Test
+    public void aFrameworkCanReflectOnTheClasses() {
+        for (Class<?> type : List.of(Snowflake.class, Blocks.class, Cipher.class, Codec.class)) {
+            assertTrue(type.getDeclaredConstructors().length > 0);
+            assertTrue(type.getDeclaredMethods().length > 0 && type.getDeclaredFields().length > 0);
+        }
+        assertThrows(NullPointerException.class, () -> Snowmint.decode((String) null));
+    }
 
     @Test
     public void aGeneratorMintsOnAJavaClock() {
@@ -105,7 +127,7 @@ public class JavaTest extends Suite {
     @Test
     public void blocksAndPublicIdsWork() {
         Cipher cipher = new Cipher(new byte[32]);
-        try (Blocks tickets = Blocks.open(getPool(), "tickets")) {
+        try (Blocks tickets = Blocks.open(pool("a"), "tickets")) {
             assertEquals(1, cipher.decrypt(Long.toString(cipher.encrypt(tickets.next()))));
             assertEquals(1L << 61, Snowmint.scatter(tickets.next()));
         }

@@ -1,28 +1,15 @@
 package tests
 
 import org.junit.Assert.assertEquals
-import org.junit.Assert.assertTrue
 import org.junit.Test
 import snowmint.Snowflake
 import snowmint.decode
-import java.util.concurrent.TimeUnit
 
 class ProcessTest : Suite() {
     private val classPath = System.getProperty("java.class.path")
 
-    /** The lines that a [Child] printed. It must end by itself, with status 0. */
-    private fun run(program: String, vararg flags: String): List<String> {
-        val (output, errors) = folder.newFile() to folder.newFile()
-        val command = java("-cp", classPath, *flags, "tests.Child", program, pool)
-        val child = command.redirectOutput(output).redirectError(errors).start()
-        try {
-            assertTrue("the JVM did not exit", child.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS))
-        } finally {
-            child.destroyForcibly()
-        }
-        assertEquals(errors.readText(), 0, child.exitValue())
-        return output.readLines()
-    }
+    private fun run(program: String, vararg flags: String): List<String> =
+        outputOf(java("-cp", classPath, *flags, "tests.Child", program, pool))
 
     @Test
     fun `shutdown hooks can mint, and then the exit releases even a permanent lease`() {

@@ -32,7 +32,26 @@ class SnowflakeTest : Suite() {
     }
 
     @Test
-    fun `a batch of several parts is whole and in order`() = Snowflake.open(pool).use { ids ->
+    fun `each ID carries a time within its call`() {
+        Snowflake.builder().layout("worker=2,sequence=20").open("fixed:1").use { ids ->
+            repeat(100_000) {
+                val before = System.currentTimeMillis()
+                val id = if (it % 2 == 0) ids.next() else checkNotNull(ids.tryNext())
+                assertTrue(ids.decode(id).timestampMs in before..System.currentTimeMillis())
+            }
+        }
+    }
+
+    @Test
+    fun `a wait for a clock that stands still ends, and counts once`() {
+        onManualClock().layout("worker=4,sequence=1").open("fixed:7").use { ids ->
+            fails("sequence_exhausted") { ids.batch(3) }
+            assertEquals(1, ids.stats().sequenceWaits)
+        }
+    }
+
+    @Test
+    fun `a batch of several ticks is whole and in order`() = Snowflake.open(pool).use { ids ->
         val (batch, filled) = ids.batch(40_001) to LongArray(3).also(ids::fill)
         assertIncreasing(listOf(0L) + batch.asList() + filled.asList() + ids.next())
         assertEquals(40_005, ids.stats().ids)
@@ -53,6 +72,7 @@ class SnowflakeTest : Suite() {
         ids.batch(4095)
         assertEquals(compose(T, 7, 4095), ids.tryNext())
         assertNull(ids.tryNext())
+        assertEquals(1, ids.stats().sequenceWaits)
     }
 
     @Test
@@ -99,6 +119,7 @@ class SnowflakeTest : Suite() {
     fun `a closed generator says so, and closes again in silence`() {
         val ids = Snowflake.open(pool).apply { close() }
         fails("closed") { ids.next() }
+        fails("closed") { ids.tryNext() }
         fails("closed") { ids.batch(1) }
         assertFalse(ids.stats().healthy)
         ids.close()

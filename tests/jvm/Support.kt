@@ -12,6 +12,7 @@ import snowmint.Leaser
 import snowmint.SnowmintException
 import java.io.File
 import java.util.concurrent.CopyOnWriteArrayList
+import java.util.concurrent.TimeUnit
 
 /** A time inside every layout. */
 const val T = 1_718_150_400_000
@@ -28,6 +29,19 @@ abstract class Suite {
 
     /** A pool that no other test uses. */
     val pool get() = "file://${folder.root}"
+
+    /** The lines that [command] printed. It must end by itself, with status 0. */
+    fun outputOf(command: ProcessBuilder): List<String> {
+        val (output, errors) = folder.newFile() to folder.newFile()
+        val child = command.redirectOutput(output).redirectError(errors).start()
+        try {
+            assertTrue("the JVM did not exit", child.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS))
+        } finally {
+            child.destroyForcibly()
+        }
+        assertEquals(output.readText() + errors.readText(), 0, child.exitValue())
+        return output.readLines()
+    }
 }
 
 /** What `cargo xtask test jvm` passes in. */
@@ -76,7 +90,7 @@ open class RecordingLeaser : Leaser {
     }
 }
 
-fun java(vararg arguments: String): ProcessBuilder {
-    val java = File(System.getProperty("java.home"), "bin/java").path
+fun java(vararg arguments: String, home: String = System.getProperty("java.home")): ProcessBuilder {
+    val java = File(home, "bin/java").path
     return ProcessBuilder(java, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", *arguments)
 }

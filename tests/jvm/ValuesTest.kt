@@ -20,6 +20,8 @@ import snowmint.uuid7Bounds
 import snowmint.uuid7TimestampMs
 import java.nio.ByteBuffer
 import java.time.Instant
+import java.util.UUID
+import kotlin.concurrent.thread
 
 class ValuesTest : Suite() {
     @Test
@@ -31,6 +33,36 @@ class ValuesTest : Suite() {
         assertEquals(setOf(7 to 2), uuids.map { it.version() to it.variant() }.toSet())
         assertTrue(uuid7TimestampMs(uuids.first()) in before - 1..System.currentTimeMillis())
         fails("invalid_argument", "10,000,000") { uuid7Batch(10_000_001) }
+    }
+
+    @Test
+    fun `UUIDv7 keep one order across threads, and each carries a time within its call`() {
+        val made = mutableListOf<Triple<Long, UUID, Long>>()
+        val mint = { Triple(System.currentTimeMillis(), uuid7(), System.currentTimeMillis()) }
+        val mintInTurn = { repeat(25_000) { synchronized(made) { made += mint() } } }
+        List(4) { thread(block = mintInTurn) }.forEach { it.join() }
+        assertEquals(100_000, made.size)
+        assertIncreasing(made.map { it.second })
+        for ((before, uuid, after) in made) {
+            assertTrue(uuid.mostSignificantBits ushr 16 in before..after)
+        }
+    }
+
+    @Test
+    fun `decoding keeps all 64 bits, and refuses what is no ID`() {
+        val greatest = "18446744073709551615"
+        assertEquals(greatest, decode(greatest, Layout("discord")).id)
+        val uuid = uuid7At(T)
+        assertEquals("$uuid", decode(" ".repeat(200) + "urn:uuid:$uuid").id)
+        assertEquals(1, setOf(decode(42), decode("42")).size)
+        assertNotEquals(decode(42), decode(43))
+        assertTrue("sequence=42" in "${decode(42)}")
+        val euro = "\u20ac"
+        for (text in listOf("", "42\u0000", euro.repeat(42), euro.repeat(43), "\ud83d\ude00")) {
+            fails("invalid_id") { decode(text) }
+        }
+        fails("invalid_argument", "surrogate") { decode("4\ud83d") }
+        fails("invalid_id", "17") { decode(ByteArray(17)) }
     }
 
     @Test

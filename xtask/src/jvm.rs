@@ -3,6 +3,7 @@
 pub mod generate;
 pub mod hibernate;
 pub mod jar;
+mod java_only;
 pub mod natives;
 pub mod tests;
 pub mod tools;
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use xshell::Shell;
 
-use self::tools::Tools;
+use self::tools::{Tools, debian_jars};
 use crate::language::Language;
 use crate::setup;
 use crate::target::Target;
@@ -52,8 +53,15 @@ impl Language for Jvm {
         tools.ktlint(sh, &[sources(), setup::root().join("tests/jvm")])?;
         let jar = jar::build(sh, &tools)?;
         tests::compile(sh, &tools, &jar)?;
-        Ok(tools.javac(sh, &[jar], &folder().join("bench")).args([BENCH, MINT]).run()?)
+        let class_path = with_peers(sh, jar)?;
+        Ok(tools.javac(sh, &class_path, &folder().join("bench")).args([BENCH, MINT]).run()?)
     }
+}
+
+/// The class path of [`BENCH`].
+pub fn with_peers(sh: &Shell, jar: PathBuf) -> Result<Vec<PathBuf>> {
+    let [jug] = debian_jars(sh, [("java-uuid-generator", "libjug-java")])?;
+    Ok([vec![jar, jug], hibernate::jars(sh)?].concat())
 }
 
 fn sources() -> PathBuf {

@@ -75,5 +75,6 @@ fn node(sh: &Shell) -> Result<String> {
 
 fn jvm(sh: &Shell) -> Result<String> {
     let tools = Tools::find(sh)?;
-    Ok(tools.java(sh, &[jar::build(sh, &tools)?]).arg(jvm::BENCH).read()?)
+    let (class_path, pool) = (jvm::with_peers(sh, jar::build(sh, &tools)?)?, sh.create_temp_dir()?);
+    Ok(tools.java(sh, &class_path).arg(jvm::BENCH).arg(pool.path()).read()?)
 }

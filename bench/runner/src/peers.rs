@@ -35,6 +35,11 @@ const GAPS: &[(&str, &str)] = &[
     ("snowyflake", "a lease: a restart can repeat IDs"),
     ("flake-idgen", "a lease: a restart can repeat IDs"),
     ("nodejs-snowflake", "a lease, or uniqueness when the clock steps back"),
+    ("a minimal Java generator", "a lease, or true time: it is the least that a peer could do"),
+    ("currentTimeMillis alone", "an ID: it is the least that a peer could cost"),
+    ("Hibernate's UUIDv7", NOTHING),
+    ("Kotlin's generateV7", NOTHING),
+    ("JUG's UUIDv1", "randomness, or order as bytes: it is version 1"),
     ("UUID.randomUUID", VERSION_4),
     ("Instagram's function", "a lease, or uniqueness in a full tick or when the clock steps back"),
 ];

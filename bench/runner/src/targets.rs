@@ -55,7 +55,7 @@ pub fn of(language: &str) -> Vec<Target> {
         "python" => (python(), "Python"),
         "node" => (node(), "Node"),
         "sql" => return sql(),
-        _ => return vec![target("JVM Snowflake", "fill", FILL_NS)],
+        _ => return jvm(),
     };
     own.into_iter().chain(long_runs(runtime)).collect()
 }
@@ -128,6 +128,17 @@ fn node() -> Vec<Target> {
         target("wasm Snowflake", "next", TimesBest(0.5)).held_at(0.75),
         target("wasm full ticks, processor", "fill", AtMost(25.0)),
         target("Browser bundle, gzipped", "snowmint/uuid", AtMost(10.0)),
+    ]
+}
+
+fn jvm() -> Vec<Target> {
+    vec![
+        target("JVM Snowflake", "next", TimesBest(1.0)),
+        target("JVM Snowflake", "tryNext", Times(1.5, "next")),
+        target("JVM Snowflake", "decode", Times(3.0, "next")),
+        target("JVM Snowflake", "decode from text", Times(3.0, "next")),
+        target("JVM Snowflake", "fill", FILL_NS),
+        target("JVM UUID", "uuid7", TimesBest(1.0)),
     ]
 }
 

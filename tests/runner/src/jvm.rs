@@ -5,11 +5,14 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 use xtask::jvm::tests::{Compiled, compile};
-use xtask::jvm::tools::{QUICK_START, Tools};
+use xtask::jvm::tools::{JAVA_RELEASE, QUICK_START, Tools, jdk};
 use xtask::jvm::{generate, jar};
 use xtask::{rust, setup};
 
 use crate::tally::Tally;
+
+/// One that has virtual threads.
+const NEW_JAVA: &str = "25";
 
 /// If a tool is missing, [`test`] says so.
 pub fn build(sh: &Shell) -> Result<()> {
@@ -43,6 +46,9 @@ fn run_junit(sh: &Shell, tools: &Tools, jar: &Path, tally: &mut Tally) -> Result
         ("samples", samples.join(",").into()),
         ("hooked", hooked.into()),
         ("cli", cli.into()),
+        ("javaOnly", jar::Artifact::JavaOnly.jar().into()),
+        ("oldestJava", jdk(sh, JAVA_RELEASE)?.into()),
+        ("newJava", jdk(sh, NEW_JAVA)?.into()),
     ];
     class_path.push(installed);
 

@@ -14,7 +14,7 @@ use crate::setup;
 const KOTLIN: [&str; 3] = ["--no-deps", "kotlin=2.3.20", "ktlint=1.8.0"];
 
 /// The oldest Java and Kotlin that the jar is for.
-const JAVA_RELEASE: &str = "11";
+pub const JAVA_RELEASE: &str = "11";
 const KOTLIN_VERSION: &str = "2.1";
 
 /// These runs are too short to gain from the optimizing compiler.
@@ -22,6 +22,7 @@ pub const QUICK_START: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC
 
 pub struct Tools {
     prefix: PathBuf,
+    pub proguard: PathBuf,
     /// What the jar needs beside it: JNA and Kotlin's standard library.
     pub runtime: [PathBuf; 2],
 }
@@ -29,9 +30,11 @@ pub struct Tools {
 impl Tools {
     pub fn find(sh: &Shell) -> Result<Self> {
         setup::system_program(sh, "javac", "default-jdk-headless")?;
-        let [jna] = debian_jars(sh, [("jna", "libjna-java")])?;
+        let [jna, proguard] =
+            debian_jars(sh, [("jna", "libjna-java"), ("proguard", "libproguard-java")])?;
         let prefix = setup::conda_environment(sh, "kotlin", &KOTLIN)?;
-        Ok(Self { runtime: [jna, prefix.join("libexec/kotlin/lib/kotlin-stdlib.jar")], prefix })
+        let runtime = [jna, prefix.join("libexec/kotlin/lib/kotlin-stdlib.jar")];
+        Ok(Self { prefix, proguard, runtime })
     }
 
     pub fn ktlint(&self, sh: &Shell, folders: &[PathBuf]) -> Result<()> {
@@ -89,6 +92,12 @@ impl Tools {
     pub fn search_path(&self, entries: &[PathBuf]) -> OsString {
         join_paths(entries.iter().chain(&self.runtime)).expect("no path holds a separator")
     }
+}
+
+/// The home of a JDK from conda-forge. What it depends on is for windows, fonts and sound.
+pub fn jdk(sh: &Shell, release: &str) -> Result<PathBuf> {
+    let packages = ["--no-deps", &format!("openjdk={release}")];
+    Ok(setup::conda_environment(sh, &format!("jdk-{release}"), &packages)?.join("lib/jvm"))
 }
 
 /// Finds each jar, or installs its package when run as root.

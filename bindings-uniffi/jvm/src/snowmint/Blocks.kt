@@ -1,8 +1,8 @@
 package snowmint
 
 import snowmint.internal.BlocksOptions
-import snowmint.internal.boundary
-import snowmint.internal.fillInParts
+import snowmint.internal.Minter
+import snowmint.internal.blocking
 import snowmint.internal.newBatch
 import snowmint.internal.Blocks as NativeBlocks
 
@@ -11,20 +11,22 @@ import snowmint.internal.Blocks as NativeBlocks
  * Threads may share one.
  */
 public class Blocks private constructor(private val native: NativeBlocks) : AutoCloseable {
+    private val minter = Minter(Minter.BLOCKS, native, native.address())
+
     /** The next number. With none in hand it waits for one attempt to fetch a block. */
-    public fun next(): Long = boundary { native.next() }
+    public fun next(): Long = minter.next()
 
     /** The next number, or null where [next] would wait. It then starts the fetch. */
-    public fun tryNext(): Long? = boundary { native.tryNext() }
+    public fun tryNext(): Long? = minter.tryNext()
 
     /** The next [count] numbers, at most 10,000,000. */
     public fun batch(count: Int): LongArray = newBatch(count).also(::fill)
 
     /** Overwrites [numbers] with increasing ones. After an exception, discard them all. */
-    public fun fill(numbers: LongArray): Unit = fillInParts(numbers) { native.batch(it) }
+    public fun fill(numbers: LongArray): Unit = minter.fill(numbers)
 
     /** Gives up the numbers in hand, which become a gap. */
-    override fun close(): Unit = boundary { native.end() }
+    override fun close(): Unit = blocking { native.end() }
 
     /** The options of a counter. [open] checks them. */
     public class Builder {
@@ -50,7 +52,7 @@ public class Blocks private constructor(private val native: NativeBlocks) : Auto
 
         /** The counter [name] of `local`, `file:///dir` or a store's URL. */
         public fun open(store: String, name: String): Blocks =
-            Blocks(boundary { NativeBlocks(store, name, options) })
+            Blocks(blocking { NativeBlocks(store, name, options) })
 
         private fun set(changed: BlocksOptions) = apply { options = changed }
     }

@@ -3,12 +3,10 @@
 
 package snowmint
 
-import snowmint.internal.Id
+import snowmint.internal.Decoder
 import snowmint.internal.Time
 import snowmint.internal.boundary
 import snowmint.internal.time
-import snowmint.internal.timestampsDirectly
-import snowmint.internal.toPublic
 import java.time.Instant
 import java.util.UUID
 
@@ -41,15 +39,15 @@ public data class Bounds<T>(val least: T, val greatest: T)
 
 /** Takes a Snowflake ID apart. Without a [layout], it has the default one. */
 @JvmOverloads
-public fun decode(id: Long, layout: Layout? = null): Decoded = decodeAny(Id.Number(id), layout)
+public fun decode(id: Long, layout: Layout? = null): Decoded = decoder(layout).decode(id)
 
 /** Takes apart a pasted Snowflake ID of up to 64 bits, TSID, UUID, TypeID or ULID. */
 @JvmOverloads
-public fun decode(id: String, layout: Layout? = null): Decoded = decodeAny(Id.Text(id), layout)
+public fun decode(id: String, layout: Layout? = null): Decoded = decoder(layout).decode(id)
 
 /** Takes apart the 8 big-endian bytes of a Snowflake ID, or the 16 of a UUID. */
 @JvmOverloads
-public fun decode(id: ByteArray, layout: Layout? = null): Decoded = decodeAny(Id.Bytes(id), layout)
+public fun decode(id: ByteArray, layout: Layout? = null): Decoded = decoder(layout).decode(id)
 
 /** Takes apart a UUID of version 1, 6 or 7. It has only its time. */
 public fun decode(id: UUID): Decoded = decode(id.toString())
@@ -57,7 +55,7 @@ public fun decode(id: UUID): Decoded = decode(id.toString())
 /** The Unix milliseconds of each Snowflake ID. An error names the index of the ID at fault. */
 @JvmOverloads
 public fun timestampsMs(ids: LongArray, layout: Layout? = null): LongArray =
-    boundary { timestampsDirectly(ids, spec(layout)) }
+    decoder(layout).timestampsMs(ids)
 
 /** The Snowflake ID with these fields. Nothing makes it unique. */
 @JvmOverloads
@@ -117,8 +115,7 @@ public fun bounds(time: String, layout: Layout? = null): Bounds<Long> = boundsAt
 
 private fun spec(layout: Layout?) = layout?.toString() ?: "default"
 
-private fun decodeAny(id: Id, layout: Layout?) =
-    boundary { snowmint.internal.decode(id, spec(layout)) }.toPublic()
+private fun decoder(layout: Layout?) = layout?.decoder ?: boundary { Decoder.DEFAULT }
 
 private fun composeAt(
     time: Time,

@@ -1,5 +1,6 @@
 package snowmint
 
+import snowmint.internal.Decoder
 import snowmint.internal.boundary
 import snowmint.internal.parseLayout
 
@@ -9,6 +10,9 @@ import snowmint.internal.parseLayout
  */
 public class Layout(spec: String) {
     private val native = boundary { parseLayout(spec) }
+
+    @get:JvmSynthetic
+    internal val decoder: Decoder = Decoder(native.spec)
 
     /** The Unix millisecond at which its time begins. */
     public val epochMs: Long get() = native.epochMs

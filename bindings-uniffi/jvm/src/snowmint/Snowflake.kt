@@ -1,13 +1,13 @@
 package snowmint
 
 import snowmint.internal.Callback
-import snowmint.internal.Direct
 import snowmint.internal.Id
+import snowmint.internal.Minter
 import snowmint.internal.SnowflakeOptions
 import snowmint.internal.UserClock
 import snowmint.internal.UserLeaser
+import snowmint.internal.blocking
 import snowmint.internal.boundary
-import snowmint.internal.fillInParts
 import snowmint.internal.newBatch
 import snowmint.internal.toPublic
 import java.util.function.LongSupplier
@@ -18,60 +18,64 @@ public class Snowflake private constructor(
     private val native: NativeSnowflake,
     private val callbacks: List<Callback<*>>,
 ) : AutoCloseable {
-    private val direct = if (callbacks.any { it is UserClock }) null else Direct(native)
+    private val plain = Minter(Minter.SNOWFLAKE, native, native.address())
+    private val inShard = Minter(Minter.IN_SHARD, native, native.address())
 
     /** The layout of this generator's IDs. */
     public val layout: Layout by lazy { Layout(boundary { native.layout() }.spec) }
 
     /** Mints one ID. Waits if the tick is full, or for one attempt to lease if there is no span. */
-    public fun next(): Long = boundary { if (direct == null) native.next() else direct.next() }
+    public fun next(): Long {
+        val id = plain.nextInTick()
+        return if (id >= 0) id else plain.next()
+    }
 
     /** Mints one ID as decimal text, the form for JSON. */
     public fun nextString(): String = next().toString()
 
     /** Mints one ID, or gives null where [next] would wait. */
-    public fun tryNext(): Long? = boundary { native.tryNext() }
+    public fun tryNext(): Long? {
+        val id = plain.nextInTick()
+        return if (id >= 0) id else plain.tryNext()
+    }
 
     /** Mints [count] increasing IDs, at most 10,000,000. */
     public fun batch(count: Int): LongArray = newBatch(count).also(::fill)
 
     /** Overwrites [ids] with increasing IDs. After an exception, discard them all. */
-    public fun fill(ids: LongArray): Unit =
-        if (direct == null) fillInParts(ids) { native.batch(it) } else boundary { direct.fill(ids) }
+    public fun fill(ids: LongArray): Unit = plain.fill(ids)
 
     /**
      * As [next], with [shard] in the ID's lowest bits. A layout that has a shard, such as
      * `worker=8,sequence=8,shard=6`, mints only through the calls that end in `InShard`.
      */
-    public fun nextInShard(shard: Long): Long =
-        boundary { if (direct == null) native.nextInShard(shard) else direct.nextInShard(shard) }
+    public fun nextInShard(shard: Long): Long = inShard.next(shard)
 
     /** As [tryNext], in [shard]. */
-    public fun tryNextInShard(shard: Long): Long? = boundary { native.tryNextInShard(shard) }
+    public fun tryNextInShard(shard: Long): Long? = inShard.tryNext(shard)
 
     /** As [batch], with every ID in [shard]. */
     public fun batchInShard(shard: Long, count: Int): LongArray =
         newBatch(count).also { fillInShard(shard, it) }
 
     /** As [fill], with every ID in [shard]. */
-    public fun fillInShard(shard: Long, ids: LongArray): Unit =
-        fillInParts(ids) { native.batchInShard(shard, it) }
+    public fun fillInShard(shard: Long, ids: LongArray): Unit = inShard.fill(ids, shard)
 
     /** Takes an ID apart with this generator's [layout]. */
-    public fun decode(id: Long): Decoded = boundary { native.decode(Id.Number(id)) }.toPublic()
+    public fun decode(id: Long): Decoded = layout.decoder.decode(id)
 
     /** Takes an ID in text apart with this generator's [layout]. */
-    public fun decode(id: String): Decoded = boundary { native.decode(Id.Text(id)) }.toPublic()
+    public fun decode(id: String): Decoded = layout.decoder.decode(id)
 
     /** Takes an ID in big-endian bytes apart with this generator's [layout]. */
-    public fun decode(id: ByteArray): Decoded = boundary { native.decode(Id.Bytes(id)) }.toPublic()
+    public fun decode(id: ByteArray): Decoded = layout.decoder.decode(id)
 
     /** The generator's health and counters. */
     public fun stats(): Stats = boundary { native.stats() }.toPublic()
 
     /** Ends minting in every thread, and waits up to 5 s for the lease's release. */
     override fun close() {
-        boundary { native.end() }
+        blocking { native.end() }
         callbacks.forEach { it.letGo() }
     }
 
@@ -144,7 +148,7 @@ public class Snowflake private constructor(
             create: (SnowflakeOptions) -> NativeSnowflake,
         ): Snowflake {
             val clock = clock?.let(::UserClock)
-            val native = boundary { create(options.copy(clock = clock)) }
+            val native = blocking { create(options.copy(clock = clock)) }
             return Snowflake(native, listOfNotNull(leaser, clock))
         }
 

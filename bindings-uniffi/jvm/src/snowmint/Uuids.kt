@@ -4,23 +4,28 @@
 package snowmint
 
 import snowmint.internal.Id
-import snowmint.internal.NativeLibrary
 import snowmint.internal.Time
 import snowmint.internal.UserClock
 import snowmint.internal.boundary
+import snowmint.internal.checkCount
+import snowmint.internal.nextUuid4
+import snowmint.internal.nextUuid7
 import snowmint.internal.time
 import java.time.Instant
 import java.util.UUID
 import java.util.function.LongSupplier
 
 /** A UUIDv7, greater than every earlier one of this process. */
-public fun uuid7(): UUID = boundary { NativeLibrary.nextUuid7() }
+public fun uuid7(): UUID = boundary { nextUuid7() }
 
 /** A random UUID, which reveals neither time nor order. */
-public fun uuid4(): UUID = boundary { NativeLibrary.nextUuid4() }
+public fun uuid4(): UUID = boundary { nextUuid4() }
 
 /** [count] increasing UUIDv7, at most 10,000,000. */
-public fun uuid7Batch(count: Int): List<UUID> = boundary { snowmint.internal.uuid7Batch(count) }
+public fun uuid7Batch(count: Int): List<UUID> = boundary {
+    checkCount(count)
+    List(count) { nextUuid7() }
+}
 
 /** A random UUIDv7 that carries a time, for backfills. It does not affect [uuid7]. */
 public fun uuid7At(unixMs: Long): UUID = stampedAt(time(unixMs))

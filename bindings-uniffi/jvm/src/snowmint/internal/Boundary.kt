@@ -13,6 +13,12 @@ internal inline fun <T> boundary(call: () -> T): T = try {
     throw translate(error)
 }
 
+/** A call through JNI has failed, and [call] throws its error through UniFFI. */
+internal inline fun failAs(call: () -> Unit): Nothing = boundary {
+    call()
+    throw InternalException("a call failed through JNI, but not through UniFFI")
+}
+
 internal fun translate(error: Throwable): Throwable = when (error) {
     is NativeException.Failure ->
         SnowmintException(error.code, error.detail, (error.origin as Thrown?)?.error)
@@ -40,15 +46,6 @@ internal fun time(instant: Instant): Time =
     Time.Instant(instant.epochSecond, instant.nano / 1_000_000)
 
 internal fun time(text: String): Time = Time.Text(text)
-
-/** UniFFI boxes each number of a list, so a large batch crosses in parts. */
-private const val PART = 16_384
-
-internal fun fillInParts(target: LongArray, batch: (Int) -> List<Long>): Unit = boundary {
-    for (start in target.indices step PART) {
-        batch(minOf(PART, target.size - start)).forEachIndexed { at, id -> target[start + at] = id }
-    }
-}
 
 internal fun newBatch(count: Int): LongArray {
     boundary { checkCount(count) }

@@ -1,16 +1,15 @@
 package snowmint.internal
 
 import com.sun.jna.CallbackThreadInitializer
+import com.sun.jna.JNIEnv
+import com.sun.jna.Library
 import com.sun.jna.Native
-import com.sun.jna.Pointer
 import java.io.File
-import java.util.UUID
 
 /** Where Alpine and Debian keep musl. */
 private val MUSL = Regex("/ld-musl-|-linux-musl/libc\\.so")
 
 /** Loads the library from the jar, at first use. */
-@Suppress("ktlint:standard:function-naming")
 internal object NativeLibrary {
     init {
         // UniFFI's code loads the library too, and takes its name from this property.
@@ -29,7 +28,7 @@ internal object NativeLibrary {
         ).forEach { Native.setCallbackThreadInitializer(it, asDaemon) }
 
         uniffiEnsureInitialized()
-        Native.register(NativeLibrary::class.java, System.getProperty(property, "snowmint_uniffi"))
+        bindJni(System.getProperty(property, "snowmint_uniffi"))
         setLogger(SystemLogger)
     }
 
@@ -41,24 +40,14 @@ internal object NativeLibrary {
         return mappedFiles.canRead() && MUSL.containsMatchIn(mappedFiles.readText())
     }
 
-    fun nextUuid7(): UUID = fromHalves(::snowmint_uuid7_halves) ?: uuid7()
-
-    fun nextUuid4(): UUID = fromHalves(::snowmint_uuid4_halves) ?: uuid4()
-
-    private inline fun fromHalves(write: (LongArray) -> Int): UUID? {
-        val halves = LongArray(2)
-        return if (write(halves) != 0) UUID(halves[0], halves[1]) else null
+    /** With this name and loader, JNA gives the copy of the library that UniFFI has loaded. */
+    private fun bindJni(name: String) {
+        val library = com.sun.jna.NativeLibrary.getInstance(name, Jni::class.java.classLoader)
+        val status = library.getFunction("snowmint_register_natives").invoke(
+            Int::class.java,
+            arrayOf<Any>(JNIEnv.CURRENT, Jni::class.java),
+            mapOf(Library.OPTION_ALLOW_OBJECTS to true),
+        )
+        if (status != 0) throw UnsatisfiedLinkError("JNI's RegisterNatives gave $status")
     }
-
-    external fun snowmint_next_in_tick(ids: Long): Long
-
-    external fun snowmint_fill_in_tick(ids: Long, out: Pointer, count: Int): Int
-
-    external fun snowmint_next_in_tick_and_shard(ids: Long, shard: Long): Long
-
-    external fun snowmint_replace_by_timestamps(layout: String, ids: LongArray, count: Int): Int
-
-    private external fun snowmint_uuid7_halves(halves: LongArray): Int
-
-    private external fun snowmint_uuid4_halves(halves: LongArray): Int
 }

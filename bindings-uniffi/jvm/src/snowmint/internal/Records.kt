@@ -30,19 +30,6 @@ private data class StatsRecord(
     override val layoutRemainingMs: Long,
 ) : snowmint.Stats
 
-internal fun Decoded.toPublic(): snowmint.Decoded =
-    DecodedRecord(id, timestampMs, worker, sequence, datacenter, machine, shard)
-
-private data class DecodedRecord(
-    override val id: String,
-    override val timestampMs: Long,
-    override val worker: Long?,
-    override val sequence: Long?,
-    override val datacenter: Long?,
-    override val machine: Long?,
-    override val shard: Long?,
-) : snowmint.Decoded
-
 internal fun LeaseRequest.toPublic(): snowmint.LeaseRequest = LeaseRequestRecord(
     workers.map { snowmint.WorkerRange(it.first, it.last) },
     nowMs,

@@ -1,0 +1,98 @@
+//! Takes IDs apart. Each function gives false on failure, and the UniFFI function then has the error.
+
+use std::ffi::CStr;
+
+use jni_sys::{JNIEnv, jbyteArray, jclass, jint, jlongArray, jstring};
+use snowmint::binding::{self, Value};
+use snowmint::{Decoded, Id, Layout};
+
+use super::uuids::halves;
+use super::{Longs, at, deliver};
+use crate::values::{integer, signed};
+
+pub unsafe extern "system" fn number(
+    env: *mut JNIEnv,
+    _: jclass,
+    layout: i64,
+    id: i64,
+    out: jlongArray,
+) -> bool {
+    // SAFETY: the module's contract.
+    unsafe { decode(env, layout, integer(id), out) }
+}
+
+pub unsafe extern "system" fn text(
+    env: *mut JNIEnv,
+    _: jclass,
+    layout: i64,
+    id: jstring,
+    length: jint,
+    out: jlongArray,
+) -> bool {
+    // The JVM writes up to three bytes for each character, and may add a NUL.
+    let room = length as usize * 3 + 1;
+    let (mut short, mut long) = ([0; 128], Vec::new());
+    let buffer = if room <= short.len() {
+        &mut short[..]
+    } else {
+        long.resize(room, 0);
+        &mut long[..]
+    };
+    // SAFETY: the module's contract, and the buffer has that room.
+    unsafe { ((**env).v1_2.GetStringUTFRegion)(env, id, 0, length, buffer.as_mut_ptr().cast()) };
+    // The JVM's encoding departs from UTF-8 only for characters that no ID has.
+    let Ok(Ok(id)) = CStr::from_bytes_until_nul(buffer).map(CStr::to_str) else { return false };
+    // SAFETY: the module's contract.
+    unsafe { decode(env, layout, Value::Text(id), out) }
+}
+
+pub unsafe extern "system" fn bytes(
+    env: *mut JNIEnv,
+    _: jclass,
+    layout: i64,
+    id: jbyteArray,
+    length: jint,
+    out: jlongArray,
+) -> bool {
+    let mut buffer = [0_u8; size_of::<u128>()];
+    let Some(buffer) = buffer.get_mut(..length as usize) else { return false };
+    // SAFETY: the module's contract, and the buffer has `length` bytes.
+    unsafe {
+        ((**env).v1_1.GetByteArrayRegion)(env, id, 0, length, buffer.as_mut_ptr().cast());
+        decode(env, layout, Value::Bytes(buffer), out)
+    }
+}
+
+pub unsafe extern "system" fn replace_by_timestamps(
+    env: *mut JNIEnv,
+    _: jclass,
+    layout: i64,
+    column: jlongArray,
+) -> bool {
+    // SAFETY: the module's contract.
+    let (layout, column) = unsafe { (at(layout), Longs::new(env, column)) };
+    column.in_place(|ids| binding::timestamps_ms(layout, ids, true)).is_ok()
+}
+
+/// # Safety
+///
+/// As for [`deliver`], and `layout` is the address of one.
+#[inline(always)]
+unsafe fn decode(env: *mut JNIEnv, layout: i64, id: Value<'_>, out: jlongArray) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { deliver(env, out, || binding::decode(id, at::<Layout>(layout)).map(numbers)) }
+}
+
+/// In the order that `Decoder.kt` reads them, with -1 for a field that the ID lacks.
+#[inline(always)]
+fn numbers(decoded: Decoded) -> [i64; 8] {
+    let Decoded { id, timestamp_ms, worker, sequence, datacenter, machine, shard, .. } = decoded;
+    let [high, low] = halves(match id {
+        Id::Snowflake(id) => u64::from(id).into(),
+        Id::Uuid(uuid) => uuid.as_u128(),
+        _ => unreachable!("the core has two kinds of ID"),
+    });
+    let [worker, sequence, datacenter, machine, shard] =
+        [worker, sequence, datacenter, machine, shard].map(|field| field.map_or(-1, signed));
+    [high, low, signed(timestamp_ms), worker, sequence, datacenter, machine, shard]
+}
