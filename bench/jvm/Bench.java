@@ -20,6 +20,8 @@ final class Bench {
     private static final int ROUNDS = 301;
     private static final int CALLS = 4000;
     private static final int FILLS = 25;
+    private static final int BURST = 1_000_000;
+    private static final int BURST_ROUNDS = 15;
 
     /** A wide sequence, so that the cost of a call shows, and not the layout's limit. */
     private static final String WIDE = "worker=2,sequence=20";
@@ -31,6 +33,7 @@ final class Bench {
     static Object kept;
 
     private static int turn;
+    private static Snowflake fresh;
 
     /** A burst makes {@code ids} IDs, and gives a number that depends on them. */
     private static final class Rival {
@@ -54,6 +57,7 @@ final class Bench {
     public static void main(String[] arguments) {
         try (Snowflake ids = Snowflake.builder().layout(WIDE).open("fixed:1")) {
             snowflakes(ids);
+            burst(ids, "file://" + arguments[0]);
         }
         uuids();
     }
@@ -81,6 +85,22 @@ final class Bench {
             new Rival(work, "ours", "fill", FILLS * CALLS, times(FILLS, fill)),
             calls(work, "peer", "a minimal Java generator", () -> minimalNext(last)),
             calls(work, "other", "currentTimeMillis alone", System::currentTimeMillis)));
+    }
+
+    /** Each round has a new generator in a new pool, so that it starts with no lead. */
+    private static void burst(Snowflake wide, String pool) {
+        String work = "JVM burst of a million";
+        Rival ahead =
+            new Rival(work, "ours", "running ahead", BURST, times(BURST, () -> fresh.next()));
+        ahead.prepare = () -> {
+            if (fresh != null) {
+                fresh.close();
+            }
+            fresh = Snowflake.builder().namespace("round" + turn++).maxAheadMs(1000).open(pool);
+        };
+        race(BURST_ROUNDS, List.of(
+            ahead, new Rival(work, "ours", "wide layout", BURST, times(BURST, wide::next))));
+        fresh.close();
     }
 
     private static void uuids() {

@@ -26,6 +26,18 @@ class BlocksTest : Suite() {
     }
 
     @Test
+    fun `several stores share a counter, and refuse another order`() {
+        val stores = listOf("$pool/a", "$pool/b")
+        val numbers = Blocks.builder().blockSize(1).open(stores, "photos").use { photos ->
+            List(20) { photos.next() }
+        }
+        assertEquals(20, numbers.toSet().size)
+        assertEquals(setOf(0L, 1L), numbers.map { it % 2 }.toSet())
+        fails("invalid_argument") { Blocks.open(listOf(stores[1], stores[0]), "photos") }
+        fails("invalid_argument") { Blocks.open(listOf(), "photos") }
+    }
+
+    @Test
     fun `a lazy counter touches nothing until tryNext starts a fetch`() {
         Blocks.builder().lazy(true).open(pool, "tickets").use { tickets ->
             assertEquals(0, folder.root.list()?.size)

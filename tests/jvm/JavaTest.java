@@ -125,6 +125,26 @@ public class JavaTest {
     }
 
     @Test
+    public void aBurstRunsAheadOfAClockThatStandsStill() {
+        Snowflake.Builder builder = Snowflake.builder().maxAheadMs(1000).clock(CLOCK::millis);
+        try (Snowflake ids = builder.maxClockSkewMs(0).open(pool("a"))) {
+            long last = ids.batch(100_000)[99_999];
+            long aheadMs = ids.decode(last).getTimestampMs() - NOW.toEpochMilli();
+            assertTrue(aheadMs >= 100_000 / 4096);
+            assertEquals(aheadMs, ids.stats().getAheadMs());
+            assertTrue(ids.tryNext() > last);
+        }
+    }
+
+    @Test
+    public void aCounterSpansSeveralStores() {
+        try (Blocks photos = Blocks.open(List.of(pool("a"), pool("b")), "photos")) {
+            long first = photos.next();
+            assertEquals(first + 2, photos.next());
+        }
+    }
+
+    @Test
     public void blocksAndPublicIdsWork() {
         Cipher cipher = new Cipher(new byte[32]);
         try (Blocks tickets = Blocks.open(pool("a"), "tickets")) {

@@ -2,6 +2,7 @@ package tests
 
 import org.junit.Assert.assertEquals
 import org.junit.Test
+import snowmint.Blocks
 import snowmint.Snowflake
 import snowmint.decode
 
@@ -46,8 +47,9 @@ class ProcessTest : Suite() {
     }
 
     @Test
-    fun `a node of the service leases a worker to whoever has its token`() {
+    fun `a node of the service gives a worker and blocks to whoever has its token`() {
         val serve = ProcessBuilder(setting("cli"), "serve", "--listen", "127.0.0.1:0")
+        serve.command() += listOf("--counter", "tickets")
         serve.environment() += mapOf("SNOWMINT_LEASER" to pool, "SNOWMINT_TOKEN" to "s3cret")
         val node = serve.redirectError(folder.newFile()).start()
         try {
@@ -57,6 +59,10 @@ class ProcessTest : Suite() {
                 assertEquals(ids.stats().worker, decode(ids.next()).worker)
             }
             fails("store_denied") { Snowflake.builder().token("wrong").open(url) }
+            Blocks.builder().token("s3cret").open(url, "tickets").use {
+                assertEquals(listOf(1L, 2L), it.batch(2).asList())
+            }
+            fails("store_denied") { Blocks.builder().token("wrong").open(url, "tickets") }
         } finally {
             node.destroyForcibly().waitFor()
         }

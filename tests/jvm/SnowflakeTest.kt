@@ -76,6 +76,19 @@ class SnowflakeTest : Suite() {
     }
 
     @Test
+    fun `a generator runs ahead as far as it may, and its release covers that`() {
+        val leaser = RecordingLeaser()
+        onManualClock().layout("worker=4,sequence=1").maxAheadMs(3).open(leaser).use { ids ->
+            val minted = generateSequence { ids.tryNext() }.take(100).toList()
+            assertIncreasing(minted)
+            assertEquals(T + 3, ids.decode(minted.last()).timestampMs)
+            assertEquals(3, ids.stats().aheadMs)
+        }
+        assertEquals(T + 3, leaser.released.single().second)
+        fails("invalid_argument", "fixed") { Snowflake.builder().maxAheadMs(1).open("fixed:7") }
+    }
+
+    @Test
     fun `each stat has its own value`() {
         val layout = Layout("worker=4,sequence=1")
         onManualClock().layout(layout).maxClockStepMs(20).open(RecordingLeaser()).use { ids ->
@@ -132,6 +145,7 @@ class SnowflakeTest : Suite() {
             "leaseTtlMs" to { leaseTtlMs(it) },
             "acquireTimeoutMs" to { acquireTimeoutMs(it) },
             "maxClockStepMs" to { maxClockStepMs(it) },
+            "maxAheadMs" to { maxAheadMs(it) },
             "maxClockSkewMs" to { maxClockSkewMs(it) },
         )
         for ((name, set) in options) {

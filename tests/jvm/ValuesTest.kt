@@ -56,6 +56,7 @@ class ValuesTest : Suite() {
         assertEquals("$uuid", decode(" ".repeat(200) + "urn:uuid:$uuid").id)
         assertEquals(1, setOf(decode(42), decode("42")).size)
         assertNotEquals(decode(42), decode(43))
+        assertNotEquals(decode(42), decode(42, Layout("twitter")))
         assertTrue("sequence=42" in "${decode(42)}")
         val euro = "\u20ac"
         for (text in listOf("", "42\u0000", euro.repeat(42), euro.repeat(43), "\ud83d\ude00")) {

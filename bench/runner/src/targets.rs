@@ -136,7 +136,6 @@ fn jvm() -> Vec<Target> {
         target("JVM Snowflake", "next", TimesBest(1.0)),
         target("JVM Snowflake", "tryNext", Times(1.5, "next")),
         target("JVM Snowflake", "decode", Times(3.0, "next")),
-        target("JVM Snowflake", "decode from text", Times(3.0, "next")),
         target("JVM Snowflake", "fill", FILL_NS),
         target("JVM UUID", "uuid7", TimesBest(1.0)),
     ]

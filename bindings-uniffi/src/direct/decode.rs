@@ -1,24 +1,39 @@
-//! Takes IDs apart. Each function gives false on failure, and the UniFFI function then has the error.
+//! Takes IDs apart. After a failure, the UniFFI function has the error.
 
 use std::ffi::CStr;
 
 use jni_sys::{JNIEnv, jbyteArray, jclass, jint, jlongArray, jstring};
 use snowmint::binding::{self, Value};
-use snowmint::{Decoded, Id, Layout};
+use snowmint::{Decoded, Fields, Id, Layout};
 
 use super::uuids::halves;
 use super::{Longs, at, deliver};
 use crate::values::{integer, signed};
 
-pub unsafe extern "system" fn number(
-    env: *mut JNIEnv,
+/// The time of `id`, or -1 on failure.
+pub unsafe extern "system" fn timestamp_ms(_: *mut JNIEnv, _: jclass, layout: i64, id: i64) -> i64 {
+    // SAFETY: the module's contract.
+    let layout = unsafe { at::<Layout>(layout) };
+    let time = || Ok(signed(layout.decode(binding::snowflake_id(integer(id))?)?.timestamp_ms));
+    binding::guard(time).unwrap_or(-1)
+}
+
+/// One more field of an ID that has been decoded, or -1 if it lacks that. Several such calls cost
+/// less than one that writes to an array. The indices are those of `Decoder.kt`.
+pub unsafe extern "system" fn field(
+    _: *mut JNIEnv,
     _: jclass,
     layout: i64,
-    id: i64,
-    out: jlongArray,
-) -> bool {
+    id: u64,
+    index: jint,
+) -> i64 {
     // SAFETY: the module's contract.
-    unsafe { decode(env, layout, integer(id), out) }
+    let layout = unsafe { at::<Layout>(layout) };
+    let field = || {
+        let Fields { worker, sequence, datacenter, machine, shard, .. } = layout.decode(id)?;
+        Ok([Some(worker), Some(sequence), datacenter, machine, shard][index as usize].map(signed))
+    };
+    binding::guard(field).ok().flatten().unwrap_or(-1)
 }
 
 pub unsafe extern "system" fn text(
@@ -83,16 +98,12 @@ unsafe fn decode(env: *mut JNIEnv, layout: i64, id: Value<'_>, out: jlongArray) 
     unsafe { deliver(env, out, || binding::decode(id, at::<Layout>(layout)).map(numbers)) }
 }
 
-/// In the order that `Decoder.kt` reads them, with -1 for a field that the ID lacks.
-#[inline(always)]
-fn numbers(decoded: Decoded) -> [i64; 8] {
-    let Decoded { id, timestamp_ms, worker, sequence, datacenter, machine, shard, .. } = decoded;
-    let [high, low] = halves(match id {
-        Id::Snowflake(id) => u64::from(id).into(),
-        Id::Uuid(uuid) => uuid.as_u128(),
+/// The time, whether the ID is a UUID, and its two halves.
+fn numbers(decoded: Decoded) -> [i64; 4] {
+    let (is_uuid, [high, low]) = match decoded.id {
+        Id::Snowflake(id) => (false, halves(u64::from(id).into())),
+        Id::Uuid(uuid) => (true, halves(uuid.as_u128())),
         _ => unreachable!("the core has two kinds of ID"),
-    });
-    let [worker, sequence, datacenter, machine, shard] =
-        [worker, sequence, datacenter, machine, shard].map(|field| field.map_or(-1, signed));
-    [high, low, signed(timestamp_ms), worker, sequence, datacenter, machine, shard]
+    };
+    [signed(decoded.timestamp_ms), is_uuid.into(), high, low]
 }

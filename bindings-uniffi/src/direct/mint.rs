@@ -1,4 +1,4 @@
-//! Polls a generator. The JVM takes each pause itself, so that a virtual thread can leave its carrier.
+//! Polls a generator. The JVM takes each pause, so that a virtual thread can leave its carrier.
 //!
 //! A poll that is not done gives a `call`: a negative number that owns an [`Unfinished`]. The JVM
 //! hands each back exactly once, to `poll`, `abandon` or `raise_failure`.

@@ -50,9 +50,16 @@ public class Blocks private constructor(private val native: NativeBlocks) : Auto
         /** Touches the store on first use, and not in [open]. */
         public fun lazy(on: Boolean): Builder = set(options.copy(lazy = on))
 
-        /** The counter [name] of `local`, `file:///dir` or a store's URL. */
+        /** The secret of the nodes, if the store is an `http://` or `https://` URL. */
+        public fun token(secret: String): Builder = set(options.copy(token = secret))
+
+        /** The counter [name] of `local`, `file:///dir`, a store's URL or a node's. */
         public fun open(store: String, name: String): Blocks =
             Blocks(blocking { NativeBlocks(store, name, options) })
+
+        /** The counter [name] over stores that take turns. One that is down is skipped. */
+        public fun open(stores: List<String>, name: String): Blocks =
+            Blocks(blocking { NativeBlocks.several(stores, name, options) })
 
         private fun set(changed: BlocksOptions) = apply { options = changed }
     }
@@ -61,6 +68,10 @@ public class Blocks private constructor(private val native: NativeBlocks) : Auto
         /** The counter [name] of `local`, `file:///dir` or a store's URL, with default options. */
         @JvmStatic
         public fun open(store: String, name: String): Blocks = builder().open(store, name)
+
+        /** The counter [name] over several stores, with default options. */
+        @JvmStatic
+        public fun open(stores: List<String>, name: String): Blocks = builder().open(stores, name)
 
         /** The options, to be set before [Builder.open]. */
         @JvmStatic

@@ -124,6 +124,9 @@ public class Snowflake private constructor(
         /** How far the clock may be from the store's (10,000). 0 turns the check off. */
         public fun maxClockSkewMs(ms: Long): Builder = set(options.copy(maxClockSkewMs = ms))
 
+        /** How far IDs may run ahead of the clock (0), so that a burst need not wait. */
+        public fun maxAheadMs(ms: Long): Builder = set(options.copy(maxAheadMs = ms))
+
         /** Starts a quiet tick at a random sequence, so that `id % shards` is even at low rates. */
         public fun randomSequenceStart(on: Boolean): Builder =
             set(options.copy(randomSequenceStart = on))

@@ -34,4 +34,7 @@ public interface Stats {
 
     /** The time left until `time_exhausted`. */
     public val layoutRemainingMs: Long
+
+    /** How far the last ID's time is ahead of the clock. See [Snowflake.Builder.maxAheadMs]. */
+    public val aheadMs: Long
 }

@@ -9,14 +9,24 @@ internal class Decoder(private val spec: String) {
     private val owner = boundary { ParsedLayout(spec) }
     private val address = owner.address()
 
-    fun decode(id: Long): snowmint.Decoded =
-        fields { Jni.decodeNumber(address, id, it) } ?: refuse(Id.Number(id))
+    fun decode(id: Long): snowmint.Decoded {
+        val timestampMs = Jni.timestampMs(address, id)
+        Reference.reachabilityFence(owner)
+        if (timestampMs < 0) refuse(Id.Number(id))
+        return DecodedRecord(this, timestampMs, false, 0, id)
+    }
 
     fun decode(id: String): snowmint.Decoded =
         fields { Jni.decodeText(address, id, id.length, it) } ?: refuse(Id.Text(id))
 
     fun decode(id: ByteArray): snowmint.Decoded =
         fields { Jni.decodeBytes(address, id, id.size, it) } ?: refuse(Id.Bytes(id))
+
+    fun field(id: Long, index: Int): Long? {
+        val value = Jni.field(address, id, index)
+        Reference.reachabilityFence(owner)
+        return if (value < 0) null else value
+    }
 
     fun timestampsMs(ids: LongArray): LongArray {
         val column = ids.copyOf()
@@ -26,10 +36,12 @@ internal class Decoder(private val spec: String) {
     }
 
     private inline fun fields(write: (LongArray) -> Boolean): snowmint.Decoded? {
-        val numbers = LongArray(8)
+        val numbers = LongArray(4)
         val isDone = write(numbers)
         Reference.reachabilityFence(owner)
-        return if (isDone) DecodedRecord(numbers) else null
+        if (!isDone) return null
+        val (timestampMs, isUuid, high, low) = numbers
+        return DecodedRecord(this, timestampMs, isUuid != 0L, high, low)
     }
 
     private fun refuse(id: Id): Nothing = failAs { snowmint.internal.decode(id, spec) }
@@ -39,26 +51,29 @@ internal class Decoder(private val spec: String) {
     }
 }
 
-/** Few callers want the text of the ID, so it is made on request. */
-private class DecodedRecord(private val numbers: LongArray) : snowmint.Decoded {
+/** Few callers want every field, so each is made on request. A Snowflake ID is [low] alone. */
+private class DecodedRecord(
+    private val decoder: Decoder,
+    override val timestampMs: Long,
+    private val isUuid: Boolean,
+    private val high: Long,
+    private val low: Long,
+) : snowmint.Decoded {
     override val id: String
-        get() = when (worker) {
-            null -> UUID(numbers[0], numbers[1]).toString()
-            else -> java.lang.Long.toUnsignedString(numbers[1])
-        }
-    override val timestampMs: Long get() = numbers[2]
-    override val worker: Long? get() = optional(3)
-    override val sequence: Long? get() = optional(4)
-    override val datacenter: Long? get() = optional(5)
-    override val machine: Long? get() = optional(6)
-    override val shard: Long? get() = optional(7)
+        get() = if (isUuid) UUID(high, low).toString() else java.lang.Long.toUnsignedString(low)
+    override val worker: Long? get() = read(0)
+    override val sequence: Long? get() = read(1)
+    override val datacenter: Long? get() = read(2)
+    override val machine: Long? get() = read(3)
+    override val shard: Long? get() = read(4)
 
-    private fun optional(index: Int): Long? = if (numbers[index] < 0) null else numbers[index]
+    private fun read(index: Int): Long? = if (isUuid) null else decoder.field(low, index)
 
-    override fun equals(other: Any?): Boolean =
-        other is DecodedRecord && numbers.contentEquals(other.numbers)
+    private fun all() = listOf<Any?>(id, timestampMs, worker, sequence, datacenter, machine, shard)
 
-    override fun hashCode(): Int = numbers.contentHashCode()
+    override fun equals(other: Any?): Boolean = other is DecodedRecord && all() == other.all()
+
+    override fun hashCode(): Int = all().hashCode()
 
     override fun toString(): String =
         "DecodedRecord(id=$id, timestampMs=$timestampMs, worker=$worker, sequence=$sequence, " +

@@ -34,7 +34,10 @@ internal object Jni {
     external fun uuid4(halves: LongArray): Boolean
 
     @JvmStatic
-    external fun decodeNumber(layout: Long, id: Long, out: LongArray): Boolean
+    external fun timestampMs(layout: Long, id: Long): Long
+
+    @JvmStatic
+    external fun field(layout: Long, id: Long, index: Int): Long
 
     @JvmStatic
     external fun decodeText(layout: Long, id: String, length: Int, out: LongArray): Boolean

@@ -14,6 +14,7 @@ internal fun Stats.toPublic(): snowmint.Stats = StatsRecord(
     renewalFailures,
     leaseRemainingMs,
     layoutRemainingMs,
+    aheadMs,
 )
 
 private data class StatsRecord(
@@ -28,6 +29,7 @@ private data class StatsRecord(
     override val renewalFailures: Long,
     override val leaseRemainingMs: Long,
     override val layoutRemainingMs: Long,
+    override val aheadMs: Long,
 ) : snowmint.Stats
 
 internal fun LeaseRequest.toPublic(): snowmint.LeaseRequest = LeaseRequestRecord(

@@ -17,6 +17,8 @@ internal fun isOnVirtualThread(): Boolean = IS_VIRTUAL?.invoke(Thread.currentThr
 /** Parks for up to [nanos]. A store's answer cannot wake it, so a call's first parks are short. */
 internal fun park(nanos: Long, earlierParks: Int) {
     val wasInterrupted = Thread.interrupted()
+    // An interrupt also leaves a permit, which ends the next park at once.
+    if (wasInterrupted) LockSupport.parkNanos(1)
     LockSupport.parkNanos(minOf(nanos, FIRST_PARK_NANOS shl minOf(earlierParks, MOST_DOUBLINGS)))
     if (wasInterrupted) Thread.currentThread().interrupt()
 }
