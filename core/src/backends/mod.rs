@@ -4,6 +4,8 @@
 #[cfg(feature = "etcd")]
 pub(crate) mod etcd;
 mod file;
+#[cfg(feature = "mysql")]
+pub(crate) mod mysql;
 #[cfg(feature = "__network")]
 pub(crate) mod network;
 #[cfg(feature = "http")]
@@ -19,4 +21,4 @@ pub(crate) mod zookeeper;
 
 pub(crate) use self::file::FileStore;
 #[cfg(feature = "http")]
-pub(crate) use self::node::NodeLeaser;
+pub(crate) use self::node::{NodeCounter, NodeLeaser};

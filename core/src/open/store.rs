@@ -46,6 +46,7 @@ macro_rules! network_stores {
 // The module in `backends`, its cargo feature, its default port, and its schemes.
 network_stores! {
     etcd, "etcd", 2379, ["etcd", "etcds"];
+    mysql, "mysql", 3306, ["jdbc:mysql", "mysql"];
     postgres, "postgres", 5432, ["jdbc:postgresql", "postgres", "postgresql"];
     redis, "redis", 6379, ["redis", "rediss"];
     zookeeper, "zookeeper", 2181, ["zookeeper", "zookeepers"];
@@ -69,8 +70,7 @@ pub(crate) fn open_store(text: &str, timeouts: Timeouts) -> Result<Box<dyn Store
         #[cfg(feature = "http")]
         ("http" | "https", ..) => bail!(
             Unsupported,
-            "an {scheme}:// leaser only leases workers, and this needs a store; name the store that \
-             its nodes use"
+            "an {scheme}:// URL names nodes, and this needs a store; name the store that they use"
         ),
         (_, _, Some(feature)) => bail!(
             Unsupported,
