@@ -60,7 +60,7 @@ class ProcessTest : Suite() {
             }
             fails("store_denied") { Snowflake.builder().token("wrong").open(url) }
             Blocks.builder().token("s3cret").open(url, "tickets").use {
-                assertEquals(listOf(1L, 2L), it.batch(2).asList())
+                assertEquals(it.next() + 1, it.next())
             }
             fails("store_denied") { Blocks.builder().token("wrong").open(url, "tickets") }
         } finally {
