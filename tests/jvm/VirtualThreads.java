@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.util.Arrays;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import snowmint.Blocks;
 import snowmint.Lease;
@@ -42,6 +44,7 @@ final class VirtualThreads {
 
         Blocks tickets = Blocks.builder().lazy(true).open(arguments[0], "tickets");
         check("a block", tickets::next, () -> {});
+        checkCrowd(Blocks.builder().lazy(true).open(arguments[0], "crowd"));
         ServerSocket silent = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"));
         String store = "redis://127.0.0.1:" + silent.getLocalPort();
         check("a store", () -> Blocks.open(store, "tickets"), () -> close(silent));
@@ -62,6 +65,18 @@ final class VirtualThreads {
             outcome.complete(Thread.interrupted() ? code : code + ", but lost the interrupt");
         });
         System.out.println(name + ": " + outcome.join() + (ranMeanwhile.join() ? "" : ", pinned"));
+    }
+
+    /** More threads wait at once than a counter's queue has places. */
+    private static void checkCrowd(Blocks counter) {
+        Set<Long> numbers = ConcurrentHashMap.newKeySet();
+        CompletableFuture<?>[] calls = new CompletableFuture<?>[2000];
+        Runnable take = () -> numbers.add(counter.next());
+        Arrays.setAll(calls, at -> CompletableFuture.runAsync(take, VirtualThreads::start));
+        CompletableFuture.allOf(calls).join();
+        if (numbers.size() != calls.length) {
+            throw new AssertionError("only " + numbers.size() + " numbers differ");
+        }
     }
 
     private static boolean isInSnowmint(Thread thread) {

@@ -35,8 +35,10 @@ public class Snowflake private constructor(
 
     /** Mints one ID, or gives null where [next] would wait. */
     public fun tryNext(): Long? {
-        val id = plain.nextInTick()
-        return if (id >= 0) id else plain.tryNext()
+        var id = plain.nextInTick()
+        if (id < 0) id = plain.nextWithoutWaiting()
+        // Boxed in one place only, so that the JIT can do without the box.
+        return if (id < 0) null else id
     }
 
     /** Mints [count] increasing IDs, at most 10,000,000. */

@@ -1,6 +1,7 @@
 package snowmint.internal
 
 import java.lang.ref.Reference
+import java.util.concurrent.Semaphore
 
 /**
  * Polls a generator through `direct/mint.rs`, and takes the pauses that it asks for.
@@ -8,6 +9,9 @@ import java.lang.ref.Reference
  * @param owner the UniFFI object. [address] is freed when that is collected.
  */
 internal class Minter(private val kind: Int, private val owner: Any, private val address: Long) {
+    /** Each poll of a counter walks its queue, so thousands of virtual threads must stay out. */
+    private val places = if (kind == BLOCKS) Semaphore(PLACES_IN_QUEUE) else null
+
     /** Only for a [SNOWFLAKE]. It is negative where [next] has more to do. */
     fun nextInTick(): Long {
         val id = Jni.nextInTick(address)
@@ -17,12 +21,13 @@ internal class Minter(private val kind: Int, private val owner: Any, private val
 
     fun next(shard: Long = 0): Long = pollUntilDone(shard, null, 0)
 
-    fun tryNext(shard: Long = 0): Long? {
+    fun tryNext(shard: Long = 0): Long? = nextWithoutWaiting(shard).takeIf { it >= 0 }
+
+    /** It is negative where [next] would wait. */
+    fun nextWithoutWaiting(shard: Long = 0): Long {
         val result = poll(shard, null, 0, NO_CALL)
-        if (result >= 0) return result
-        pauseOrThrow(result)
-        Jni.abandon(result)
-        return null
+        if (result < 0) giveUp(result)
+        return result
     }
 
     fun fill(ids: LongArray, shard: Long = 0) {
@@ -37,13 +42,36 @@ internal class Minter(private val kind: Int, private val owner: Any, private val
     }
 
     private fun pollUntilDone(shard: Long, out: LongArray?, filled: Int): Long {
-        var result = poll(shard, out, filled, NO_CALL)
+        val first = poll(shard, out, filled, NO_CALL)
+        if (first >= 0) return first
+        if (places == null || !isOnVirtualThread()) return finish(shard, out, filled, first)
+
+        val hasPlace = places.tryAcquire()
+        if (!hasPlace) {
+            giveUp(first)
+            places.acquireUninterruptibly()
+        }
+        try {
+            val latest = if (hasPlace) first else poll(shard, out, filled, NO_CALL)
+            return finish(shard, out, filled, latest)
+        } finally {
+            places.release()
+        }
+    }
+
+    private fun finish(shard: Long, out: LongArray?, filled: Int, latest: Long): Long {
+        var result = latest
         var pauses = 0
         while (result < 0) {
             pause(result, pauses++)
             result = poll(shard, out, filled, result)
         }
         return result
+    }
+
+    private fun giveUp(call: Long) {
+        pauseOrThrow(call)
+        Jni.abandon(call)
     }
 
     private fun pause(call: Long, earlierPauses: Int) {
@@ -68,5 +96,6 @@ internal class Minter(private val kind: Int, private val owner: Any, private val
         const val BLOCKS = 2
 
         private const val NO_CALL = 0L
+        private const val PLACES_IN_QUEUE = 64
     }
 }
