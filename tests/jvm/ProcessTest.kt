@@ -1,28 +1,16 @@
 package tests
 
 import org.junit.Assert.assertEquals
-import org.junit.Assert.assertTrue
 import org.junit.Test
+import snowmint.Blocks
 import snowmint.Snowflake
 import snowmint.decode
-import java.util.concurrent.TimeUnit
 
 class ProcessTest : Suite() {
     private val classPath = System.getProperty("java.class.path")
 
-    /** The lines that a [Child] printed. It must end by itself, with status 0. */
-    private fun run(program: String, vararg flags: String): List<String> {
-        val (output, errors) = folder.newFile() to folder.newFile()
-        val command = java("-cp", classPath, *flags, "tests.Child", program, pool)
-        val child = command.redirectOutput(output).redirectError(errors).start()
-        try {
-            assertTrue("the JVM did not exit", child.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS))
-        } finally {
-            child.destroyForcibly()
-        }
-        assertEquals(errors.readText(), 0, child.exitValue())
-        return output.readLines()
-    }
+    private fun run(program: String, vararg flags: String): List<String> =
+        outputOf(java("-cp", classPath, *flags, "tests.Child", program, pool))
 
     @Test
     fun `shutdown hooks can mint, and then the exit releases even a permanent lease`() {
@@ -59,8 +47,9 @@ class ProcessTest : Suite() {
     }
 
     @Test
-    fun `a node of the service leases a worker to whoever has its token`() {
+    fun `a node of the service gives a worker and blocks to whoever has its token`() {
         val serve = ProcessBuilder(setting("cli"), "serve", "--listen", "127.0.0.1:0")
+        serve.command() += listOf("--counter", "tickets")
         serve.environment() += mapOf("SNOWMINT_LEASER" to pool, "SNOWMINT_TOKEN" to "s3cret")
         val node = serve.redirectError(folder.newFile()).start()
         try {
@@ -70,6 +59,10 @@ class ProcessTest : Suite() {
                 assertEquals(ids.stats().worker, decode(ids.next()).worker)
             }
             fails("store_denied") { Snowflake.builder().token("wrong").open(url) }
+            Blocks.builder().token("s3cret").open(url, "tickets").use {
+                assertEquals(it.next() + 1, it.next())
+            }
+            fails("store_denied") { Blocks.builder().token("wrong").open(url, "tickets") }
         } finally {
             node.destroyForcibly().waitFor()
         }

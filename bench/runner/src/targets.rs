@@ -56,7 +56,7 @@ pub fn of(language: &str) -> Vec<Target> {
         "node" => (node(), "Node"),
         "sql" => return sql(),
         "tickets" => return tickets(),
-        _ => return vec![target("JVM Snowflake", "fill", FILL_NS)],
+        _ => return jvm(),
     };
     own.into_iter().chain(long_runs(runtime)).chain([burst(runtime)]).collect()
 }
@@ -130,6 +130,17 @@ fn node() -> Vec<Target> {
         burst("wasm"),
         target("wasm full ticks, processor", "fill", AtMost(25.0)),
         target("Browser bundle, gzipped", "snowmint/uuid", AtMost(10.0)),
+    ]
+}
+
+fn jvm() -> Vec<Target> {
+    vec![
+        target("JVM Snowflake", "next", TimesBest(1.0)),
+        target("JVM Snowflake", "tryNext", Times(1.5, "next")),
+        target("JVM Snowflake", "decode", Times(3.0, "next")),
+        target("JVM Snowflake", "fill", FILL_NS),
+        target("JVM UUID", "uuid7", TimesBest(1.0)),
+        burst("JVM"),
     ]
 }
 
