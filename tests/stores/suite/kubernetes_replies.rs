@@ -94,7 +94,7 @@ fn a_429_is_waited_out_and_a_409_is_a_lost_swap() {
         found(9),
     ];
     let started = Instant::now();
-    let requests = script(answers, |pool| drop(pool.advance("a", 9, None, None).unwrap()));
+    let requests = script(answers, |pool| _ = pool.advance("a", 9, None, None).unwrap());
     assert!(started.elapsed() >= Duration::from_secs(2));
     assert_eq!(requests[1], requests[2]);
     for (request, version) in [(&requests[1], 1), (&requests[4], 2)] {
