@@ -38,7 +38,6 @@ pub(super) fn block_on<T>(
 }
 
 /// 1 to `want` IDs.
-#[cfg(not(target_family = "wasm"))]
 pub(super) fn next_run(generator: &impl Generator, want: usize) -> Result<Run> {
     block_on(generator, |waiter| generator.poll(want, waiter))
 }
