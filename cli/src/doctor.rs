@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use snowmint::binding;
 use snowmint::binding::doctor::{self, Fact, Finding, Level};
 
-use crate::options::GeneratorOptions;
+use crate::options::{COUNTER_STORE, GeneratorOptions};
 use crate::report::{Failure, Outcome, printable};
 
 #[derive(Args)]
@@ -24,8 +24,13 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn run(&self, out: &mut impl Write) -> Outcome {
-        self.options.allow_only(&[&["leaser"], binding::OPTIONS], "`snowmint doctor`")?;
-        let findings = doctor::examine(self.options.builder()?, self.options.leaser())?;
+        self.options
+            .allow_only(&[&["leaser", COUNTER_STORE], binding::OPTIONS], "`snowmint doctor`")?;
+        let (options, leaser) = (self.options.builder()?, self.options.leaser());
+        let mut findings = doctor::examine(options.clone(), leaser)?;
+        for store in self.options.counter_stores().into_iter().filter(|store| *store != leaser) {
+            findings.extend(doctor::examine_counter_store(&options, store)?);
+        }
         let written = match self.json {
             true => findings.iter().try_for_each(|finding| writeln!(out, "{}", object(finding))),
             false => write_text(&findings, out),
@@ -41,7 +46,8 @@ impl Doctor {
 /// The counters' options come with the generator's.
 fn hide_if_unused(arg: Arg) -> Arg {
     let name = arg.get_id().as_str();
-    let is_used = ["json", "leaser"].contains(&name) || binding::OPTIONS.contains(&name);
+    let is_used =
+        ["json", "leaser", COUNTER_STORE].contains(&name) || binding::OPTIONS.contains(&name);
     arg.hide(!is_used)
 }
 

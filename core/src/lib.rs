@@ -24,7 +24,7 @@
 //! |---|---|
 //! | 64-bit IDs that sort by time | [`Snowflake`], with the options of [`Builder`] |
 //! | UUIDs, which need no lease | [`uuid7`], [`uuid4`] |
-//! | small dense numbers | `Blocks`, everywhere but in WebAssembly |
+//! | small dense numbers | `Blocks`, which in WebAssembly fetches only from a node |
 //! | IDs for existing rows, from their times | `Backfill`, everywhere but in WebAssembly |
 //! | taking IDs apart, and range scans | [`Layout`], [`decode()`], [`uuid7_bounds`] |
 //! | IDs as text, such as `user_01h4…` | [`typeid`], [`Codec`], [`to_base32`] |
@@ -38,6 +38,7 @@
 //! |---|---|
 //! | `serde` (default) | a [`SnowflakeId`] as a string, and [`Uuid`]'s own support |
 //! | `cipher` (default) | `Cipher`, and `Codec::with_key` |
+//! | `sqlx` | a [`SnowflakeId`] as a `BIGINT` in sqlx |
 //! | `etcd`, `kubernetes`, `mysql`, `postgres`, `redis`, `zookeeper` | the URLs of that store |
 //! | `http` | leases and blocks from a `snowmint serve` node |
 //! | `all-stores` | every store, and `http`. None brings an async runtime. |

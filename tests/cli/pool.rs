@@ -91,6 +91,18 @@ fn an_export_that_does_not_fit_the_pool_changes_nothing() {
 }
 
 #[test]
+fn an_import_into_one_of_a_counters_stores_says_to_raise_the_others() {
+    let [plain, first, second] = [(); 3].map(|()| User::new());
+    plain.run(&format!("{NEW} t -n 9")).ok();
+    let stores =
+        [&first, &second].map(|it| format!("--counter-store file://{}", it.state.path().display()));
+    first.run(&format!("{NEW} t {}", stores.join(" "))).ok();
+    first.run("counters advance t --above 99").ok();
+    let imported = first.feed("pool import", export(&plain, "").as_bytes());
+    assert!(imported.stderr.contains("on all its stores with --above 9"), "{imported:?}");
+}
+
+#[test]
 fn a_damaged_record_stays_out_of_use_in_the_new_store() {
     let (old, new) = (User::new(), User::new());
     old.run("new --workers 7").ok();

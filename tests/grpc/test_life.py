@@ -93,6 +93,24 @@ def test_open_calls_are_bounded_as_connections_are(start):
     assert len(waiting.result().ids) == 1
 
 
+def test_waiting_calls_are_bounded_too(start):
+    node = start(NEVER_STALLS, open_files=64)
+    unread = [node.ids.Stream(LARGEST) for _ in range(32)]
+    eventually(lambda: node.metric(UUIDS) >= len(unread) * 10_000)
+    calls = [node.ids.Mint.future(MintRequest(), timeout=PATIENCE_SECONDS) for _ in range(33)]
+    eventually(lambda: any(call.done() for call in calls))
+    assert [call.code().name for call in calls if call.done()] == ["UNAVAILABLE"]
+
+
+def test_health_watches_leave_room_for_calls(start):
+    node = start(NEVER_STALLS, open_files=64)
+    watches = [node.watch() for _ in range(32)]
+    assert {next(watch) for watch in watches} == {"SERVING"}
+    assert len(node.ids.Mint(MintRequest(), timeout=PATIENCE_SECONDS).ids) == 1
+    with pytest.raises(grpc.RpcError, match="too many open calls"):
+        next(node.watch())
+
+
 def test_no_reader_holds_up_draining(start):
     node = start(NEVER_STALLS)
     unread = node.ids.Stream(LARGEST)

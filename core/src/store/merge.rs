@@ -7,6 +7,7 @@ use super::marker::Marker;
 use super::name::Name;
 use super::record::Record;
 use crate::error::Result;
+use crate::quote::quoted;
 
 /// What joining two records of one name comes to.
 pub(crate) enum Merge {
@@ -34,6 +35,7 @@ pub(crate) fn merge(
             Err(problem) => Err(problem),
         },
         Name::Counter(name) => both(|bytes| CounterRecord::parse(name, bytes), ours, theirs)
+            .inspect(|(ours, theirs)| warn_of_other_stores(name, *ours, *theirs))
             .map(|(ours, theirs)| counter(ours, theirs).map(|new| new.encode(name))),
     };
     match merged {
@@ -67,6 +69,19 @@ fn lease(ours: Option<Record>, theirs: Record) -> Option<Record> {
         return Some(Record { holder: None, max_ahead_ms, ..ours });
     }
     (max_ahead_ms > ours.max_ahead_ms).then_some(Record { max_ahead_ms, ..ours })
+}
+
+/// A merge raises one store, and cannot see how far the others of a set have come.
+fn warn_of_other_stores(name: &str, ours: Option<CounterRecord>, theirs: CounterRecord) {
+    if let Some((ours, greatest)) = ours.zip(theirs.greatest())
+        && (ours.place(), ours.set()) != (theirs.place(), theirs.set())
+    {
+        log::warn!(
+            "counter {} is over several stores, and only this one covers the other pool; unless you \
+             already have, run `snowmint counters advance` on all its stores with --above {greatest}",
+            quoted(name)
+        );
+    }
 }
 
 fn counter(ours: Option<CounterRecord>, theirs: CounterRecord) -> Option<CounterRecord> {

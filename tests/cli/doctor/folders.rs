@@ -53,6 +53,11 @@ fn in_a_container_only_a_volume_outlives_it() {
     at("/memory/ids").has("unsafe", "durability", "in memory");
     at("/volume/link/ids").has("unsafe", "durability", "in memory");
     at("/sealed/ids").has("unsafe", "store", "Read-only");
+
+    let counters =
+        in_container("SNOWMINT_COUNTER_STORE", "file:///volume/a file:///memory/b").unwrap();
+    counters.has("unsafe", "durability", "in a store for counters, ");
+    counters.has("unsafe", "durability", "in memory");
 }
 
 #[test]

@@ -9,6 +9,7 @@ use std::task::{Context, Poll, ready};
 
 use hyper::body::{Body, Bytes, Frame};
 use hyper::rt::Executor;
+use snowmint::{Code, Error};
 use tokio::sync::{OwnedSemaphorePermit, watch};
 use tokio::time::sleep;
 use tonic::Status;
@@ -18,6 +19,7 @@ use crate::serve::Node;
 use crate::serve::connection::Client;
 use crate::serve::list_format::ListFormat;
 use crate::serve::pacing::Pacing;
+use crate::serve::response::Problem;
 use crate::serve::shutdown::GRACE;
 
 tokio::task_local! {
@@ -75,11 +77,17 @@ impl Call {
         CURRENT.with(Arc::clone)
     }
 
-    /// A call past the node's limit waits, as a connection past it does.
-    pub async fn wait_for_room(&self) {
-        if let Ok(permit) = self.node.grpc.calls.clone().acquire_owned().await {
-            let _ = self.permit.set(permit);
-        }
+    /// A call past the node's limit waits, as a connection past it does, if few enough wait already.
+    pub async fn take_room(&self, is_watch: bool) -> Result<(), Problem> {
+        let grpc = &self.node.grpc;
+        let permit = if is_watch {
+            grpc.watches.clone().try_acquire_owned().map_err(too_many)?
+        } else {
+            let _waiting = grpc.waiting.try_acquire().map_err(too_many)?;
+            grpc.calls.clone().acquire_owned().await.map_err(too_many)?
+        };
+        let _ = self.permit.set(permit);
+        Ok(())
     }
 
     /// A stream may never end by itself, so a draining node does not wait long for it.
@@ -100,6 +108,11 @@ impl Call {
             sleep(GRACE).await;
         }
     }
+}
+
+fn too_many<E>(_: E) -> Problem {
+    let detail = "this node has too many open calls; try again, or use another";
+    Problem::unavailable(Error::new(Code::StoreUnavailable, detail))
 }
 
 impl Drop for Call {

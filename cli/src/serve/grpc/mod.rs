@@ -32,13 +32,23 @@ type Response = hyper::Response<Body>;
 pub struct Grpc {
     /// A call may hold as much memory as an HTTP connection, so the two have the same limit.
     calls: Arc<Semaphore>,
+    /// The calls that wait for one of `calls` to end.
+    waiting: Semaphore,
+    /// A health watch lasts as long as its client, so it must not take the place of a call.
+    watches: Arc<Semaphore>,
     reflection: Reflection,
 }
 
 impl Grpc {
     pub fn new() -> Self {
-        let calls = Arc::new(Semaphore::new(system::max_connections()));
-        Self { calls, reflection: Reflection::new() }
+        let limit = system::max_connections();
+        let [calls, waiting, watches] = [limit; 3].map(Semaphore::new);
+        Self {
+            calls: calls.into(),
+            waiting,
+            watches: watches.into(),
+            reflection: Reflection::new(),
+        }
     }
 }
 
@@ -56,7 +66,7 @@ async fn handle(call: &Arc<Call>, request: Request<Incoming>) -> Response {
 }
 
 async fn dispatch(call: &Arc<Call>, request: Request<Incoming>) -> Result<Response, Problem> {
-    call.wait_for_room().await;
+    call.take_room(request.uri().path() == health::WATCH).await?;
     match request.uri().path() {
         ids::MINT => ids::mint(call, request.into_body()).await,
         ids::DECODE => ids::decode(call, request.into_body()).await,

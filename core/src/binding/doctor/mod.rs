@@ -56,6 +56,21 @@ pub fn examine(options: Builder, leaser: &str) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
+/// What [`examine`] finds about the safety of a store that holds only counters.
+pub fn examine_counter_store(options: &Builder, store: &str) -> Result<Vec<Finding>> {
+    let (terms, clock) = (options.terms()?, options.time_source());
+    let (examined, logged) =
+        with_logged(Check::Durability, || store::examine(store, &terms, clock));
+    let mut findings = [examined?, logged].concat();
+    findings.retain(|it| {
+        [Check::Store, Check::Durability].contains(&it.check) && it.level != Level::Ok
+    });
+    for finding in &mut findings {
+        finding.message.insert_str(0, "in a store for counters, ");
+    }
+    Ok(findings)
+}
+
 fn pool(leaser: &str, terms: &Terms) -> Finding {
     let Terms { namespace, layout, .. } = terms;
     Check::Pool
