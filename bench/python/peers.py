@@ -278,6 +278,15 @@ def backfill() -> None:
         report(work, "ns", "ours", "fill", ours)
         report(work, "ns", "other", "NumPy argsort", numpys)
 
+    # The same ticks a hundred times over, so that only the number of rows grows.
+    times, ids = instants[:100_000], ids[:100_000]
+    with tempfile.TemporaryDirectory() as pool, snowmint.Backfill(f"file://{pool}") as past:
+        past.fill(times, ids.data)
+        early = resident_kb()
+        for _ in range(100):
+            past.fill(times, ids.data)
+        report("backfill, memory", "kB", "ours", "growth", [max(resident_kb() - early, 0)])
+
 
 def start_up() -> None:
     """Each in a new interpreter. The first run compiles the bytecode, as an install does."""

@@ -105,6 +105,7 @@ fn python() -> Vec<Target> {
         target("Python one batch, memory", "10 million", Times(1.05, "1 million")),
         target("Python backfill", "fill", Times(3.0, "NumPy argsort")),
         target("Python backfill, dates", "fill", Times(3.0, "NumPy argsort")),
+        target("Python backfill, memory", "growth", AtMost(4500.0)),
         target("Python start", "import", IMPORT_MS),
     ]
 }
