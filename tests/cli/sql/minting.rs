@@ -206,5 +206,5 @@ fn an_application_role_can_mint_and_nothing_more() {
     let unfixed = "SELECT count(*) FROM pg_proc WHERE pronamespace = 'snowmint'::regnamespace \
                    AND prosecdef AND proconfig IS DISTINCT FROM '{\"search_path=pg_catalog, pg_temp\"}';";
     assert_eq!(Session::on(&server.url()).run(unfixed), "0");
-    sql(&server.url().user("web"), "uninstall").fails("store_denied", &["owns"]);
+    sql(&server.url().user("web"), "uninstall").fails("store_denied", &["belong to the role app"]);
 }
