@@ -2,6 +2,7 @@
 // and only where the runtime has them.
 
 interface Process {
+  versions?: object;
   on?(event: "exit", listener: () => void): unknown;
   off?(event: "exit", listener: () => void): unknown;
 }
@@ -23,7 +24,9 @@ function runExitActions(): void {
 
 /** Runs `action` at the normal end of a process or worker thread. Returns what cancels that. */
 export function atExit(action: () => void): () => void {
-  const { process } = globalThis as { process?: Process };
+  const { process: given } = globalThis as { process?: Process };
+  // The Edge runtime of Next.js has a `process` without `versions`, whose functions throw.
+  const process = given?.versions ? given : undefined;
   // One listener for all, since Node warns of a leak at the eleventh.
   if (exitActions.size === 0) process?.on?.("exit", runExitActions);
   exitActions.add(action);

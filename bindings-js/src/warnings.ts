@@ -19,9 +19,9 @@ export function checkUuid7Arguments(first: unknown, second: unknown): void {
   const message =
     'uuid7() ignores the time that it was given, and uses the present; call uuid7At(time) from "snowmint"';
   const { process } = globalThis as {
-    process?: { emitWarning?(text: string, type: string): void };
+    process?: { versions?: object; emitWarning?(text: string, type: string): void };
   };
   if (sink) sink(message);
-  else if (process?.emitWarning) process.emitWarning(message, "SnowmintWarning");
+  else if (process?.versions && process.emitWarning) process.emitWarning(message, "SnowmintWarning");
   else console.warn(`snowmint: ${message}`);
 }

@@ -63,7 +63,13 @@ class PackageTest : Suite() {
     @Test
     fun `every store is built in`() {
         val paths =
-            mapOf("etcd" to "", "mysql" to "/db", "postgres" to "/db", "redis" to "", "zookeeper" to "/ids")
+            mapOf(
+                "etcd" to "",
+                "mysql" to "/db",
+                "postgres" to "/db",
+                "redis" to "",
+                "zookeeper" to "/ids",
+            )
         for ((scheme, path) in paths) {
             // A lazy generator checks its leaser, and connects to nothing.
             Snowflake.builder().lazy(true).open("$scheme://app:secret@127.0.0.1:1$path").use {

@@ -37,8 +37,9 @@ test("import and require give one instance", () => {
 });
 
 test("the package has no install script, and needs no other package", () => {
-  const { peerDependencies, peerDependenciesMeta, ...rest } = require("snowmint/package.json");
-  assert.ok(Object.keys(peerDependencies).every((name) => peerDependenciesMeta[name].optional));
+  // pnpm and Yarn read this alone as an optional peer. With `peerDependencies`, npm would ask a registry.
+  const { peerDependenciesMeta, ...rest } = require("snowmint/package.json");
+  assert.ok(Object.values(peerDependenciesMeta).every((peer) => peer.optional));
   const fields = Object.keys(rest);
   assert.deepEqual(
     fields.filter((field) => /scripts|dependencies|gyp/i.test(field)),
