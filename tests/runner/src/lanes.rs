@@ -47,12 +47,12 @@ impl Lane {
         if self == Self::Tests { 2 } else { 1 }
     }
 
-    /// Suites hold short leases, so no build may keep them waiting. Most need a release build.
+    /// Suites hold short leases, so no build may keep them waiting.
     fn niceness(self) -> &'static str {
         match self {
             Self::Tests => "0",
-            Self::Release | Self::Wasm => "10",
-            Self::Debug | Self::Tools => "15",
+            Self::Release | Self::Wasm | Self::Debug => "10",
+            Self::Tools => "15",
         }
     }
 }

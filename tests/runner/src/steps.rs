@@ -104,6 +104,7 @@ static LINTS: &[Step] = &[
 /// They build in cargo's folders as they go, so they run one at a time.
 static MATRIX: &[Step] = &[
     step("rust-matrix", Debug, &[], rust::test_matrix),
+    step("stores-matrix", Debug, &[], stores::test_matrix),
     step("c-matrix", Debug, &[], c::test_with_memory_checkers),
     step("c-matrix-go", Debug, &[], c::test_from_go),
     step("python-matrix", Debug, &[], python::matrix::run),

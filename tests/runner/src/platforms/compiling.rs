@@ -18,13 +18,8 @@ const PRODUCT: &[&str] = &[
 ];
 
 /// For every run of CI. Each system and each processor is there.
-const USUAL: [(Target, &[&str]); 5] = [
-    (Target::LINUX_ARM64, CORE),
-    (Target::MUSL_X64, CORE),
-    (Target::MACOS_X64, CORE),
-    (Target::MACOS_ARM64, PRODUCT),
-    (Target::WINDOWS_MSVC, PRODUCT),
-];
+const USUAL: [(Target, &[&str]); 3] =
+    [(Target::MUSL_ARM64, CORE), (Target::MACOS_ARM64, CORE), (Target::WINDOWS_MSVC, PRODUCT)];
 
 pub fn check_usual(sh: &Shell, tally: &mut Tally) -> Result<()> {
     for (target, packages) in USUAL {

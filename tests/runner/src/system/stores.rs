@@ -23,14 +23,41 @@ const RUN_MS: u64 = 1000;
 pub const WORKERS: &str = "0-1";
 const LAST_WORKER: u64 = 1;
 
-/// Runs `tests/stores`.
+/// Runs `tests/stores`, but for the tests of [`test_matrix`].
 pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    run_suite(sh, tally, |name| !is_in_matrix(name))
+}
+
+pub fn test_matrix(sh: &Shell, tally: &mut Tally) -> Result<()> {
+    run_suite(sh, tally, is_in_matrix)
+}
+
+/// Tests that cost much, and try code which the usual run tries on another server.
+fn is_in_matrix(test: &str) -> bool {
+    let (Some((file, _)), Some((_, store))) = (test.split_once("::"), test.rsplit_once("::"))
+    else {
+        return false;
+    };
+    match store {
+        "mariadb" => !["mysql", "format", "refusals"].contains(&file),
+        "mysql" => ["hosts", "traffic"].contains(&file),
+        "kubernetes" => ["access", "hosts", "outages", "traffic"].contains(&file),
+        _ => false,
+    }
+}
+
+fn run_suite(sh: &Shell, tally: &mut Tally, is_wanted: fn(&str) -> bool) -> Result<()> {
     // A test that misses one of these programs says that it was skipped.
     let _ = install(sh);
     let _ = setup::system_program(sh, "python3", "python3-venv");
     let threads = std::env::var("RUST_TEST_THREADS").unwrap_or(TEST_THREADS.into());
-    let programs = rust::test_programs(sh, rust::STORES)?;
-    let tests = programs.iter().map(|it| sh.cmd(it).env("RUST_TEST_THREADS", &threads));
+    let mut tests = Vec::new();
+    for program in rust::test_programs(sh, rust::STORES)? {
+        let listed = sh.cmd(&program).args(["--list", "--format=terse"]).read()?;
+        let names = listed.lines().filter_map(|line| line.strip_suffix(": test"));
+        let skips = names.filter(|name| !is_wanted(name)).map(|name| format!("--skip={name}"));
+        tests.push(sh.cmd(&program).arg("--exact").args(skips).env("RUST_TEST_THREADS", &threads));
+    }
     rust::run(tests, "stores", tally)
 }
 
