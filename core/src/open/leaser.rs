@@ -71,6 +71,7 @@ pub enum LeaserChoice {
 }
 
 /// Ends each error that tells a JavaScript program that the wasm engine has no store.
+#[cfg(any(feature = "http", target_family = "wasm"))]
 pub(crate) const BUNDLER_ADVICE: &str = "If this program runs under Node, a bundler has chosen that \
     engine. Mark the package as external, and deploy node_modules with the bundle. The setting is \
     `serverExternalPackages: [\"snowmint\"]` for Next.js, `--external:snowmint` for esbuild, \

@@ -5,8 +5,10 @@ mod leaser;
 mod pool;
 mod store;
 
+#[cfg(feature = "http")]
+pub(crate) use self::leaser::BUNDLER_ADVICE;
 pub use self::leaser::IntoLeaser;
-pub(crate) use self::leaser::{BUNDLER_ADVICE, DEFAULT_TTL_MS, LeaserChoice};
+pub(crate) use self::leaser::{DEFAULT_TTL_MS, LeaserChoice};
 pub(crate) use self::store::LEASER_FORMS;
 #[cfg(all(feature = "postgres", not(target_family = "wasm")))]
 pub(crate) use self::store::feature_of;
