@@ -11,6 +11,7 @@ interface Globals {
   Atomics?: {
     waitAsync?(array: Int32Array, index: number, value: number, ms: number): { value: unknown };
   };
+  process?: { versions?: object };
   SharedArrayBuffer?: SharedArrayBufferConstructor;
   MessageChannel?: new () => { port1: { ref?(): void; close(): void } };
 }
@@ -22,7 +23,9 @@ export function afterRealTime(ms: number, action: () => void): void {
     const neverWoken = new Int32Array(new globals.SharedArrayBuffer(4));
     const { value } = globals.Atomics.waitAsync(neverWoken, 0, 0, ms);
     // Node would exit during that wait, but not while a port is referenced.
-    const port = globals.MessageChannel && new globals.MessageChannel().port1;
+    // The Edge runtime of Next.js, which has no `versions`, throws at a channel.
+    const Channel = globals.process?.versions && globals.MessageChannel;
+    const port = Channel && new Channel().port1;
     port?.ref?.();
     void Promise.resolve(value).then(() => {
       port?.close();
