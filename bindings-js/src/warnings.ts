@@ -22,6 +22,7 @@ export function checkUuid7Arguments(first: unknown, second: unknown): void {
     process?: { versions?: object; emitWarning?(text: string, type: string): void };
   };
   if (sink) sink(message);
-  else if (process?.versions && process.emitWarning) process.emitWarning(message, "SnowmintWarning");
+  else if (process?.versions && process.emitWarning)
+    process.emitWarning(message, "SnowmintWarning");
   else console.warn(`snowmint: ${message}`);
 }
