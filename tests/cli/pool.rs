@@ -97,7 +97,7 @@ fn an_import_into_one_of_a_counters_stores_says_to_raise_the_others() {
     let stores =
         [&first, &second].map(|it| format!("--counter-store file://{}", it.state.path().display()));
     first.run(&format!("{NEW} t {}", stores.join(" "))).ok();
-    first.run("counters advance t --above 99").ok();
+    assert_eq!(first.run("counters advance t --above 99").status, Some(0));
     let imported = first.feed("pool import", export(&plain, "").as_bytes());
     assert!(imported.stderr.contains("on all its stores with --above 9"), "{imported:?}");
 }

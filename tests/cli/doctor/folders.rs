@@ -38,7 +38,8 @@ fn in_container(variable: &str, value: &str) -> Option<Report> {
     let mut shell = Command::new("unshare");
     shell.args(unshare).args(["sh", "-ec", CONTAINER]).env_clear();
     shell.env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin").env("HERE", here.path());
-    Some(run(shell.env("BINARY", BINARY).env(variable, value)).into())
+    shell.env("BINARY", BINARY).env("HOME", "/root");
+    Some(run(shell.env(variable, value)).into())
 }
 
 #[test]
