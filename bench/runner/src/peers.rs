@@ -24,6 +24,7 @@ const GAPS: &[(&str, &str)] = &[
     ("uuid-utils", "safety after a bare `fork()`"),
     ("typeid-python", "safety after a bare `fork()`, since it uses uuid-utils"),
     ("NumPy's shift and add", "an error for an ID that does not fit the layout"),
+    ("NumPy argsort", "an ID: it only sorts the times"),
     ("sonyflake-turbo", NO_LEASE),
     ("snowflake-id", NO_LEASE),
     ("uniku", ONE_THREAD),
