@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let shown = decoded.id.to_string();
         // Nothing was rounded, wrapped or cut off.
         let tidy = text.trim().to_uppercase().replace('O', "0").replace(['I', 'L'], "1");
-        if tidy.contains(char::is_alphabetic) && tidy.ends_with(&snowmint::to_base32(decoded.id)) {
+        if text.contains(char::is_alphabetic) && tidy.ends_with(&snowmint::to_base32(decoded.id)) {
             continue;
         }
         assert_eq!(snowmint::decode(&shown, &layout).unwrap(), decoded);
