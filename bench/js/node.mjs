@@ -13,8 +13,8 @@ import {
   openWide,
   raceBatches,
   raceDecoding,
-  raceSnowflakes,
-  raceUuids,
+  snowflakeRivals,
+  uuidRivals,
   WIDE_LAYOUT,
 } from "./rivals.mjs";
 
@@ -108,7 +108,6 @@ function startUp() {
   const programs = [
     ["require", "cjs", 'require("snowmint")'],
     ["import", "mjs", 'await import("snowmint")'],
-    ["and a first ID", "cjs", 'require("snowmint").uuid7()'],
   ];
   for (const [name, ending, code] of programs) {
     const timed = `const start = performance.now(); ${code}; const ms = performance.now() - start;`;
@@ -122,17 +121,22 @@ const ids = await openWide();
 growth("Snowflake", values(ids.next));
 growth("UUIDv7 text", texts(uuid7));
 await ageing(ids);
-raceUuids(races);
+races.race("UUIDv7 text", uuidRivals);
+races.raceAfterSleep("UUIDv7 text", uuidRivals);
 races.race("TypeID", [
   ["ours", "typeid", texts(() => typeid("user"))],
   ["peer", "typeid-js", texts(() => typeidUnboxed("user")), BURST / 10],
   ["peer", "uniku", texts(() => uniku("user"))],
 ]);
 const [flake, nodejs] = [new FlakeId(), new nodejsSnowflake.Snowflake()];
-raceSnowflakes(races, ids, [
+const snowflakes = snowflakeRivals(ids);
+races.race("Snowflake", [
+  ...snowflakes,
   ["peer", "flake-idgen", values(() => flake.next())],
   ["peer", "nodejs-snowflake", values(() => nodejs.getUniqueID())],
+  ["other", "Date.now alone", values(() => Date.now())],
 ]);
+races.raceAfterSleep("Snowflake", snowflakes);
 raceBatches(races, ids);
 raceDecoding(races);
 await ids.close();

@@ -3,15 +3,16 @@
 import { uuid7 } from "snowmint/uuid";
 import { uuid7 as translatedUuid7 } from "snowmint/uuid/js";
 import { Races, texts } from "./race.mjs";
-import { openWide, raceSnowflakes, raceUuids } from "./rivals.mjs";
+import { openWide, snowflakeRivals, uuidRivals } from "./rivals.mjs";
 
 async function measure() {
   const races = new Races("Chromium");
-  raceUuids(races, [
+  races.race("UUIDv7 text", [
+    ...uuidRivals,
     ["ours", "snowmint/uuid", texts(uuid7)],
     ["ours", "snowmint/uuid/js", texts(translatedUuid7)],
   ]);
-  raceSnowflakes(races, await openWide());
+  races.race("Snowflake", snowflakeRivals(await openWide()));
   return races.lines.join("\n");
 }
 

@@ -42,8 +42,15 @@ export class Races {
     this.lines.push([`${this.runtime} ${work}`, unit, role, name, text].join("\t"));
   }
 
+  /** Times single calls, each after a sleep, as most services mint. */
+  raceAfterSleep(work, rivals) {
+    const neverWoken = new Int32Array(new SharedArrayBuffer(4));
+    const once = rivals.map(([role, name, loop]) => [role, name, loop, 1]);
+    this.race(`${work}, every few ms`, once, () => Atomics.wait(neverWoken, 0, 0, 1));
+  }
+
   /** A rival is its role, its name, a loop that takes a count, and that count. */
-  race(work, rivals) {
+  race(work, rivals, beforeTurn = () => {}) {
     const samples = rivals.map(() => []);
     for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
       const lastTick = Date.now();
@@ -51,6 +58,7 @@ export class Races {
       for (let turn = 0; turn < rivals.length; turn++) {
         const index = (round + turn) % rivals.length;
         const [, , loop, count = BURST] = rivals[index];
+        beforeTurn();
         const start = performance.now();
         loop(count);
         samples[index].push(((performance.now() - start) * 1e6) / count);

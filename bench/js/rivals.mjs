@@ -1,4 +1,4 @@
-// The races that run both in Node and in a page. `more` adds rivals that only one of them has.
+// The races that run both in Node and in a page.
 
 import { Snowflake as Sapphire } from "@sapphire/snowflake";
 import { decode, Snowflake, uuid7, uuid7Batch } from "snowmint";
@@ -22,26 +22,20 @@ export const WIDE_LAYOUT = "worker=2,sequence=20";
 export const openWide = (leaser = "fixed:1") => Snowflake.open(leaser, { layout: WIDE_LAYOUT });
 
 const sapphire = new Sapphire(1704067200000n);
+const snowyflake = new Snowyflake();
 
-export function raceUuids(races, more = []) {
-  races.race("UUIDv7 text", [
-    ["ours", "uuid7", texts(uuid7)],
-    ["peer", "uniku", texts(uniku)],
-    ["peer", "uuidv7", texts(uuidv7)],
-    ["peer", "uuid", texts(v7)],
-    ...more,
-  ]);
-}
+export const uuidRivals = [
+  ["ours", "uuid7", texts(uuid7)],
+  ["peer", "uniku", texts(uniku)],
+  ["peer", "uuidv7", texts(uuidv7)],
+  ["peer", "uuid", texts(v7)],
+];
 
-export function raceSnowflakes(races, ids, more = []) {
-  const snowyflake = new Snowyflake();
-  races.race("Snowflake", [
-    ["ours", "next", values(() => ids.next())],
-    ["peer", "@sapphire/snowflake", values(() => sapphire.generate())],
-    ["peer", "snowyflake", values(() => snowyflake.nextId())],
-    ...more,
-  ]);
-}
+export const snowflakeRivals = (ids) => [
+  ["ours", "next", values(() => ids.next())],
+  ["peer", "@sapphire/snowflake", values(() => sapphire.generate())],
+  ["peer", "snowyflake", values(() => snowyflake.nextId())],
+];
 
 export function raceBatches(races, ids) {
   const buffer = new BigUint64Array(BURST);
@@ -61,13 +55,20 @@ export function raceBatches(races, ids) {
   ]);
 }
 
+/** Of many IDs in turn, since V8 works out the fields of one constant ID as it compiles. */
 export function raceDecoding(races) {
-  const id = sapphire.generate();
-  const text = String(id);
-  const rivals = [
-    ["ours", "decode of a bigint", values(() => decode(id))],
-    ["ours", "decode of text", values(() => decode(text)), BURST / 10],
-    ["peer", "@sapphire/snowflake", values(() => sapphire.deconstruct(id))],
-  ];
-  races.race("decoding", rivals);
+  const ids = Array.from({ length: 1024 }, () => sapphire.generate());
+  const digits = ids.map(String);
+  let turn = 0;
+  const [id, text] = [() => ids[turn++ & 1023], () => digits[turn++ & 1023]];
+  races.race("decoding", [
+    ["ours", "decode", values(() => decode(id()))],
+    ["peer", "@sapphire/snowflake", values(() => sapphire.deconstruct(id()))],
+    ["peer", "snowyflake", values(() => snowyflake.deconstruct(id()))],
+  ]);
+  races.race("decoding text", [
+    ["ours", "decode", values(() => decode(text()))],
+    ["peer", "@sapphire/snowflake", values(() => sapphire.deconstruct(text()))],
+    ["peer", "snowyflake", values(() => snowyflake.deconstruct(BigInt(text())))],
+  ]);
 }

@@ -5,6 +5,7 @@ import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 import kotlin.uuid.Uuid;
 import org.hibernate.id.uuid.UuidVersion7Strategy;
@@ -85,6 +86,10 @@ final class Bench {
             new Rival(work, "ours", "fill", FILLS * CALLS, times(FILLS, fill)),
             calls(work, "peer", "a minimal Java generator", () -> minimalNext(last)),
             calls(work, "other", "currentTimeMillis alone", System::currentTimeMillis)));
+        String seldom = work + ", every few ms";
+        race(ROUNDS, List.of(
+            afterSleep(seldom, "ours", "next", ids::next),
+            afterSleep(seldom, "peer", "a minimal Java generator", () -> minimalNext(last))));
     }
 
     /** Each round has a new generator in a new pool, so that it starts with no lead. */
@@ -143,6 +148,13 @@ final class Bench {
 
     private static Rival calls(String work, String role, String name, LongSupplier call) {
         return new Rival(work, role, name, CALLS, times(CALLS, call));
+    }
+
+    /** A single call, as most services mint. */
+    private static Rival afterSleep(String work, String role, String name, LongSupplier call) {
+        Rival rival = new Rival(work, role, name, 1, call);
+        rival.prepare = () -> LockSupport.parkNanos(1_500_000);
+        return rival;
     }
 
     private static LongSupplier times(int count, LongSupplier call) {

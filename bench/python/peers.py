@@ -73,7 +73,9 @@ def ns_each(rival: Rival, count: int) -> float:
     return (time.perf_counter_ns() - start) / count
 
 
-def race(work: str, *rivals: Rival, rounds: int = ROUNDS, count: int = BURST) -> None:
+def race(
+    work: str, *rivals: Rival, rounds: int = ROUNDS, count: int = BURST, sleep_s: float = 0
+) -> None:
     samples: dict[Rival, list[float]] = {rival: [] for rival in rivals}
     for number in range(rounds):
         # Spin, because a core that has slept is slow for whoever comes first.
@@ -82,13 +84,21 @@ def race(work: str, *rivals: Rival, rounds: int = ROUNDS, count: int = BURST) ->
             pass
         first = number % len(rivals)
         for rival in rivals[first:] + rivals[:first]:
+            if sleep_s:
+                time.sleep(sleep_s)
             samples[rival].append(ns_each(rival, count))
     for rival, times in samples.items():
         report(work, "ns", rival.role, rival.name, times)
 
 
+def race_busy_and_seldom(work: str, *rivals: Rival) -> None:
+    """The second race times single calls, each after a sleep, as most services mint."""
+    race(work, *rivals)
+    race(f"{work}, every few ms", *rivals, count=1, sleep_s=0.001)
+
+
 def race_uuids() -> None:
-    race(
+    race_busy_and_seldom(
         "uuid.UUID",
         Rival("ours", "uuid7", calls("mint()", mint=snowmint.uuid7)),
         Rival("peer", "fastuuid7", calls("mint()", mint=fastuuid7.uuid7)),
@@ -147,7 +157,7 @@ def race_columns(ids: snowmint.Snowflake) -> None:
 def race_snowflakes(ids: snowmint.Snowflake) -> None:
     # Sonyflake has 256 IDs for each machine in 10 ms: these are enough for every burst.
     sonyflake = sonyflake_turbo.SonyFlake(*range(1024))
-    race(
+    race_busy_and_seldom(
         "Snowflake",
         Rival("ours", "next", calls("ids.next()", ids=ids)),
         Rival("ours", "iterated", iterated(ids)),
@@ -290,19 +300,8 @@ def backfill() -> None:
 
 def start_up() -> None:
     """Each in a new interpreter. The first run compiles the bytecode, as an install does."""
-
-    def ms(code: str) -> float:
-        program = f"from time import perf_counter as now; t = now(); {code}; print(now() - t)"
-        return numbers_of(program)[0] * 1e3
-
-    codes = {
-        "import": "import snowmint",
-        "and a first ID": "import snowmint; snowmint.uuid7_str()",
-        "and a first uuid.UUID": "import snowmint; snowmint.uuid7()",
-    }
-    rounds = [[ms(code) for code in codes.values()] for _ in range(22)][1:]
-    for name, samples in zip(codes, zip(*rounds, strict=True), strict=True):
-        report("start", "ms", "ours", name, samples)
+    program = "from time import perf_counter as now; t = now(); import snowmint; print(now() - t)"
+    report("start", "ms", "ours", "import", [numbers_of(program)[0] * 1e3 for _ in range(22)][1:])
 
 
 def main() -> None:

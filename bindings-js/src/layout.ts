@@ -47,16 +47,27 @@ function layoutArgument(layout: unknown): Argument | null {
  * refused: it has already lost digits.
  */
 export function decode(id: Id, layout?: Layout | string): Decoded {
-  const decoded = typeof id === "bigint" ? decodeDirectly(id, layout) : null;
-  return decoded ?? call("decode", { id: argument(id), layout: layoutArgument(layout) });
+  return (
+    decodeDirectly(id, layout) ??
+    call("decode", { id: argument(id), layout: layoutArgument(layout) })
+  );
 }
 
 /** The engine never frees a layout that it keeps. */
 const MOST_KEPT = 32;
 let keptLayouts: Map<unknown, Handle> | undefined;
+/** Saves the look-up, which would take as long as the decoding. */
+let lastKept: { layout: unknown; handle: Handle } | undefined;
 
 /** Many times as fast as a request, which is left to give the errors. */
-function decodeDirectly(id: bigint, layout: unknown): Decoded | null {
+function decodeDirectly(id: unknown, layout: unknown): Decoded | null {
+  const handle = lastKept !== undefined && lastKept.layout === layout ? lastKept.handle : kept(layout);
+  if (handle === undefined) return null;
+  if (typeof id === "bigint") return current().decode(id, handle.number);
+  return typeof id === "string" ? current().decodeText(id, handle.number) : null;
+}
+
+function kept(layout: unknown): Handle | undefined {
   keptLayouts ??= new Map();
   const key = layout instanceof Layout ? layout.toString() : layout;
   let handle = keptLayouts.get(key);
@@ -64,7 +75,8 @@ function decodeDirectly(id: bigint, layout: unknown): Decoded | null {
     handle = keep(layoutArgument(layout));
     keptLayouts.set(key, handle);
   }
-  return handle === undefined ? null : current().decode(id, handle.number);
+  lastKept = handle && { layout, handle };
+  return handle;
 }
 
 function keep(layout: Argument | null): Handle {

@@ -12,12 +12,13 @@ use snowmint_bridge::{CallBuffer, test_hook, typeid_suffix};
 
 type Callback = unsafe extern "C" fn(sys::napi_env, sys::napi_callback_info) -> sys::napi_value;
 
-/// Adds the functions, and the `callBuffer` that three of them share.
+/// Adds the functions, and the `callBuffer` that four of them share.
 pub fn export(exports: &mut Object, env: Env) -> napi::Result<()> {
-    let functions: [(&str, Callback); 6] = [
+    let functions: [(&str, Callback); 7] = [
         ("next", next),
         ("nextInShard", next_in_shard),
         ("decode", decode),
+        ("decodeText", decode_text),
         ("uuid7", uuid7),
         ("uuid4", uuid4),
         ("typeidSuffix", typeid),
@@ -87,6 +88,14 @@ unsafe extern "C" fn next_in_shard(
 unsafe extern "C" fn decode(env: sys::napi_env, call: sys::napi_callback_info) -> sys::napi_value {
     // SAFETY: only Node calls this.
     unsafe { with_call_buffer(env, call, CallBuffer::decode) }
+}
+
+unsafe extern "C" fn decode_text(
+    env: sys::napi_env,
+    call: sys::napi_callback_info,
+) -> sys::napi_value {
+    // SAFETY: only Node calls this.
+    unsafe { with_call_buffer(env, call, CallBuffer::decode_text) }
 }
 
 unsafe extern "C" fn uuid7(env: sys::napi_env, _: sys::napi_callback_info) -> sys::napi_value {

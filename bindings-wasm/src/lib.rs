@@ -68,6 +68,11 @@ pub fn decode() {
 }
 
 #[wasm_bindgen]
+pub fn decode_text() {
+    CALL_BUFFER.with_borrow_mut(CallBuffer::decode_text);
+}
+
+#[wasm_bindgen]
 pub fn packed_uuid7s(count: u32) -> Vec<u8> {
     bridge::packed_uuid7s(count)
 }

@@ -19,7 +19,13 @@ pub(crate) fn is_digits(text: &str) -> bool {
 }
 
 /// Decimal digits alone: no sign, space or separator.
+#[inline]
 pub(crate) fn digits(text: &str) -> Option<u64> {
+    // So few cannot overflow. `parse` would check that at each digit, and take twice as long.
+    if (1..=u64::MAX.ilog10() as usize).contains(&text.len()) {
+        let add = |sum, byte| Some(sum * 10 + u64::from(char::from(byte).to_digit(10)?));
+        return text.bytes().try_fold(0, add);
+    }
     is_digits(text).then(|| text.parse().ok()).flatten()
 }
 

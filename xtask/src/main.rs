@@ -29,6 +29,7 @@ usage: cargo xtask CHORE
                      write those for a platform, such as aarch64-unknown-linux-musl
   bench [LANGUAGE]   measure against other libraries, and fail if a target is missed
   bench page         put the last figures of every language into the manual, with their chart
+  bench start        measure the time from starting a process to its first UUID
   bench sql          measure `next_id()` in PostgreSQL against Instagram's function
   bench tickets      measure a counter on MySQL against Flickr's `REPLACE INTO`
   bench stores       measure each store: the time to open, an ID, and a fleet's load

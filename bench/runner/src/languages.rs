@@ -1,5 +1,7 @@
 //! Builds and runs each language's benchmark, which prints the lines that `figures` reads.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use snowmint_test_runner::c::{Installed, Linkage};
 use snowmint_test_runner::node::Project;
@@ -16,12 +18,13 @@ pub struct Benchmark {
     pub run: fn(&Shell) -> Result<String>,
 }
 
-pub static ALL: [Benchmark; 7] = [
+pub static ALL: [Benchmark; 8] = [
     Benchmark { language: "rust", run: rust },
     Benchmark { language: "c", run: c },
     Benchmark { language: "python", run: python },
     Benchmark { language: "node", run: node },
     Benchmark { language: "jvm", run: jvm },
+    Benchmark { language: "start", run: crate::start::run },
     Benchmark { language: "sql", run: crate::sql::run },
     Benchmark { language: "tickets", run: crate::tickets::run },
 ];
@@ -51,10 +54,15 @@ fn c(sh: &Shell) -> Result<String> {
 }
 
 fn python(sh: &Shell) -> Result<String> {
+    let python = python_with_peers(sh)?;
+    setup::progress("measuring Python");
+    Ok(sh.cmd(python).arg("bench/python/peers.py").read()?)
+}
+
+pub fn python_with_peers(sh: &Shell) -> Result<PathBuf> {
     let tools = xtask::python::tools_with_wheel(sh)?;
     tools.install_groups(sh, &["peers"])?;
-    setup::progress("measuring Python");
-    Ok(sh.cmd(tools.python).arg("bench/python/peers.py").read()?)
+    Ok(tools.python)
 }
 
 fn node(sh: &Shell) -> Result<String> {

@@ -9,9 +9,11 @@ mod page;
 mod peers;
 mod service;
 mod sql;
+mod start;
 mod stores;
 mod targets;
 mod tickets;
+mod versions;
 
 use std::path::PathBuf;
 
@@ -70,6 +72,7 @@ fn write_page(sh: &Shell, benchmarks: &[Benchmark]) -> Result<()> {
     let text = sh.read_file(docs.join("performance.md"))?;
     let text = page::with_table(&text, "targets", &page::targets(&verdicts))?;
     let text = page::with_table(&text, "peers", &page::peers(&figures)?)?;
+    let text = page::with_table(&text, "versions", &versions::table(sh)?)?;
     sh.write_file(docs.join("performance.md"), text)?;
     Ok(sh.write_file(docs.join("performance.svg"), chart::draw(&figures)?)?)
 }

@@ -54,6 +54,7 @@ pub fn of(language: &str) -> Vec<Target> {
         "c" => (c(), "C"),
         "python" => (python(), "Python"),
         "node" => (node(), "Node"),
+        "start" => return start(),
         "sql" => return sql(),
         "tickets" => return tickets(),
         _ => return jvm(),
@@ -142,6 +143,14 @@ fn jvm() -> Vec<Target> {
         target("JVM Snowflake", "fill", FILL_NS),
         target("JVM UUID", "uuid7", TimesBest(1.0)),
         burst("JVM"),
+    ]
+}
+
+fn start() -> Vec<Target> {
+    vec![
+        target("Node cold start", "snowmint", Times(1.1, "uuid")),
+        target("Python cold start", "uuid7", Times(1.1, "uuid-utils")),
+        target("Command cold start", "snowmint new", Times(1.1, "uuid")),
     ]
 }
 

@@ -3,6 +3,7 @@
 mod c;
 mod limits;
 mod race;
+mod seldom;
 mod snowflakes;
 mod tails;
 mod threads;
@@ -19,6 +20,7 @@ fn main() -> Outcome {
     }
     uuids::run();
     snowflakes::run()?;
+    seldom::run()?;
     threads::run()?;
     tails::run()?;
     limits::run()

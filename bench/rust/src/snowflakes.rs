@@ -4,7 +4,7 @@ use std::hint::{black_box, spin_loop};
 
 use ferroid::generator::AtomicSnowflakeGenerator;
 use ferroid::id::SnowflakeTwitterId;
-use ferroid::time::MonotonicClock;
+use ferroid::time::{CachedClock, DirectClock};
 use snowmint::Layout;
 
 use crate::race::{BURST, Rival, race};
@@ -16,12 +16,14 @@ pub fn run() -> Outcome {
     let mut rs_snowflake = snowflake::SnowflakeIdGenerator::new(1, 1);
     let snowid = snowid::SnowID::new(1)?;
     let ferroid =
-        AtomicSnowflakeGenerator::<SnowflakeTwitterId, _>::new(1, MonotonicClock::default());
+        AtomicSnowflakeGenerator::<SnowflakeTwitterId, _>::new(1, CachedClock::default());
+    let direct_ferroid = AtomicSnowflakeGenerator::<SnowflakeTwitterId, _>::new(1, DirectClock::default());
     let rivals = [
         Rival::single("ours", "next_id", || next(&ours)),
         Rival::single("peer", "rs-snowflake", || rs_snowflake.real_time_generate()),
         Rival::single("peer", "snowflaked", || snowflaked.generate::<u64>()),
         Rival::single("peer", "snowid", || snowid.generate()),
+        Rival::single("peer", "ferroid, direct clock", || direct_ferroid.next_id(|_| spin_loop())),
         Rival::single("other", "ferroid", || ferroid.next_id(|_| spin_loop())),
     ];
     race("Rust Snowflake", rivals);
@@ -47,5 +49,17 @@ pub fn run() -> Outcome {
         Rival::single("peer", "snowid", || snowid.extract.decompose(black_box(id))),
     ];
     race("Rust decoding", rivals);
+
+    let text = id.to_string();
+    let rivals = [
+        Rival::single("ours", "decode", || {
+            let fields = snowmint::decode(black_box(&text), &layout).expect("it is an ID");
+            (fields.timestamp_ms, fields.worker, fields.sequence)
+        }),
+        Rival::single("peer", "snowid", || {
+            snowid.extract.decompose(black_box(&text).parse().expect("it is a number"))
+        }),
+    ];
+    race("Rust decoding text", rivals);
     Ok(())
 }

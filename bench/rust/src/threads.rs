@@ -1,4 +1,4 @@
-//! Threads that share one generator. The figure is the time for each ID of all of them together.
+//! Threads that mint at once. The figure is the time for each ID of all of them together.
 
 use std::hint::spin_loop;
 use std::sync::Barrier;
@@ -6,8 +6,9 @@ use std::thread;
 use std::time::Instant;
 
 use ferroid::generator::AtomicSnowflakeGenerator;
-use ferroid::time::MonotonicClock;
+use ferroid::time::CachedClock;
 use snowid::{SnowID, SnowIDConfig};
+use snowmint::Uuid7Generator;
 
 use crate::race::{Rival, race_for, repeat};
 use crate::{Outcome, next, wide};
@@ -22,7 +23,7 @@ ferroid::define_snowflake_id!(WideId, u64, reserved: 1, timestamp: 41, machine_i
 /// Only peers whose sequence can be widened take part: 12 bits would cap a run at 244 ns an ID.
 pub fn run() -> Outcome {
     let ours = wide()?.open("fixed:1")?;
-    let ferroid = AtomicSnowflakeGenerator::<WideId, _>::new(1, MonotonicClock::default());
+    let ferroid = AtomicSnowflakeGenerator::<WideId, _>::new(1, CachedClock::default());
     let snowid = SnowID::with_config(1, SnowIDConfig::builder().node_bits(6)?.build())?;
     for (threads, label) in [(1, "1 thread"), (2, "2 threads"), (8, "8 threads")] {
         let rivals = [
@@ -38,6 +39,15 @@ pub fn run() -> Outcome {
         ];
         race_for(ROUNDS, &format!("Rust UUIDv7, {label}"), rivals);
     }
+    let own_generator = || {
+        let uuids = Uuid7Generator::new();
+        move || uuids.next_uuid().expect("there is randomness")
+    };
+    let rivals = [
+        apart(2, "ours", "Uuid7Generator", own_generator),
+        shared(2, "other", "fast-uuid-v7", fast_uuid_v7::gen_id),
+    ];
+    race_for(ROUNDS, "Rust UUIDv7, 2 threads with a generator each", rivals);
     Ok(())
 }
 
@@ -45,14 +55,25 @@ fn shared<'a, T>(
     threads: usize,
     role: &'static str,
     name: &'static str,
-    mint: impl Fn() -> T + Sync + 'a,
+    mint: impl Fn() -> T + Copy + Sync + 'a,
+) -> Rival<'a> {
+    apart(threads, role, name, move || mint)
+}
+
+/// Each thread calls `set_up` for what it mints with.
+fn apart<'a, T, Mint: FnMut() -> T>(
+    threads: usize,
+    role: &'static str,
+    name: &'static str,
+    set_up: impl Fn() -> Mint + Sync + 'a,
 ) -> Rival<'a> {
     Rival::new(role, name, move || {
         let ready = Barrier::new(threads);
         let share = || {
+            let mint = set_up();
             ready.wait();
             let started = Instant::now();
-            repeat(IDS / threads, &mint);
+            repeat(IDS / threads, mint);
             [started, Instant::now()]
         };
         let mut moments: Vec<_> = thread::scope(|scope| {

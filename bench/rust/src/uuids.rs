@@ -17,6 +17,9 @@ pub fn run() {
         Rival::single("peer", "uuid with fast-rng", Uuid::now_v7),
         Rival::single("peer", "uuid7 (the crate)", uuid7::uuid7),
         Rival::single("other", "fast-uuid-v7", fast_uuid_v7::gen_id),
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
+        Rival::single("other", "the cycle counter alone", || unsafe { std::arch::x86_64::_rdtsc() }),
     ];
     race("Rust UUIDv7", rivals);
 

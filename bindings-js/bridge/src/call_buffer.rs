@@ -1,7 +1,12 @@
 //! Memory through which the hottest calls pass their numbers. Compiled JavaScript reads and writes
 //! it in line, where the engines' own conversions would be most of the call.
 
+use snowmint::{Decoded, Layout, binding};
+
 use crate::{objects, polling};
+
+/// Room for the longest TypeID.
+const TEXT_BYTES: usize = 96;
 
 /// `engines/call-buffer.ts` has the same layout. Any bytes are a valid one.
 #[repr(C)]
@@ -13,15 +18,26 @@ pub struct CallBuffer {
     waiter: u32,
     /// JavaScript clears it before each call, so that it never takes an old ID for a new one.
     is_done: u32,
+    text_length: u32,
     /// Time, worker, sequence, datacenter, machine and shard, with -1 for none.
     fields: [f64; 6],
     /// The shard to mint in.
     shard: f64,
+    /// The ID to be decoded, in ASCII.
+    text: [u8; TEXT_BYTES],
 }
 
 impl CallBuffer {
-    pub const EMPTY: Self =
-        Self { id: 0, handle: 0, waiter: 0, is_done: 0, fields: [0.0; 6], shard: 0.0 };
+    pub const EMPTY: Self = Self {
+        id: 0,
+        handle: 0,
+        waiter: 0,
+        is_done: 0,
+        text_length: 0,
+        fields: [0.0; 6],
+        shard: 0.0,
+        text: [0; TEXT_BYTES],
+    };
 
     /// Polls for one ID.
     #[inline(always)]
@@ -41,17 +57,32 @@ impl CallBuffer {
     /// If it cannot, the request of the same name says why.
     #[inline]
     pub fn decode(&mut self) {
-        let layout = objects::with(|objects| objects.layouts.get(self.handle as usize).copied());
-        if let Some(Ok(it)) = layout.map(|layout| layout.decode(self.id)) {
+        self.decode_by(|buffer, layout| binding::decode_snowflake(buffer.id.into(), layout).ok());
+    }
+
+    /// As [`Self::decode`], for the text.
+    #[inline]
+    pub fn decode_text(&mut self) {
+        self.decode_by(|buffer, layout| {
+            let text = str::from_utf8(buffer.text.get(..buffer.text_length as usize)?).ok()?;
+            snowmint::decode(text, layout).ok()
+        });
+    }
+
+    #[inline(always)]
+    fn decode_by(&mut self, decode: impl FnOnce(&Self, &Layout) -> Option<Decoded>) {
+        let layout = self.handle as usize;
+        if let Some(it) = objects::with(|objects| decode(self, objects.layouts.get(layout)?)) {
             let fields = [
                 Some(it.timestamp_ms),
-                Some(it.worker),
-                Some(it.sequence),
+                it.worker,
+                it.sequence,
                 it.datacenter,
                 it.machine,
                 it.shard,
             ];
-            self.fields = fields.map(|field| field.map_or(-1.0, |field| field as f64));
+            // No field has more than 53 bits, and a signed number converts in one instruction.
+            self.fields = fields.map(|field| field.map_or(-1, u64::cast_signed) as f64);
             self.is_done = 1;
         }
     }

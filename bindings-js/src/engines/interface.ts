@@ -37,6 +37,7 @@ export interface ShortCuts {
   fill(handle: number, waiter: number, out: BigUint64Array, shard?: number): number;
   /** The fields of an ID in a kept layout. */
   decode(id: bigint, layout: number): Decoded | null;
+  decodeText(id: string, layout: number): Decoded | null;
   /** New UUIDv7s, as `packed.ts` reads them. */
   packedUuid7s(count: number): string;
   /** These IDs in decimal digits, as `packed.ts` reads them. */

@@ -14,6 +14,7 @@ declare module "#glue" {
   export function typeid_suffix(): number;
   export function fill(handle: number, waiter: number, out: BigUint64Array, shard?: number): number;
   export function decode(): void;
+  export function decode_text(): void;
   export function packed_uuid7s(count: number): Uint8Array;
   export function packed_decimals(ids: BigUint64Array): Uint8Array;
   export function uuid7_text(): number;

@@ -8,8 +8,8 @@ import { load as loadWasm } from "./wasm.js";
 /** `bindings-node/src/lib.rs`. */
 export interface Addon
   extends Pick<Engine, "call" | "callOnColumn" | "openLogQueue">,
-    Omit<ShortCuts, "next" | "nextInShard" | "decode" | "uuid7Bytes">,
-    Pick<BufferAccess, "next" | "nextInShard" | "decode"> {
+    Omit<ShortCuts, keyof BufferAccess | "uuid7Bytes">,
+    Omit<BufferAccess, "locate"> {
   callBuffer: ArrayBuffer;
   uuid7Into(out: Uint8Array): boolean;
 }
@@ -21,7 +21,7 @@ export function load(): Engine {
     require("node:process").emitWarning(warning, "SnowmintWarning");
     return loadWasm();
   }
-  const { call, openLogQueue, next, nextInShard, fill, decode, uuid7, uuid4, uuid7Into } = addon;
+  const { call, openLogQueue, fill, uuid7, uuid4, uuid7Into } = addon;
   // A panic unwinds, so there is no trap.
   const instance = { hasTrapped: false };
   // Not the globals: the core waits on real time, which a test's fake timers do not move.
@@ -30,7 +30,7 @@ export function load(): Engine {
   const bytes = new Uint8Array(16);
   return {
     name: "native",
-    ...overCallBuffer({ locate: () => [addon.callBuffer, 0], next, nextInShard, decode }),
+    ...overCallBuffer({ ...addon, locate: () => [addon.callBuffer, 0] }),
     instance: () => instance,
     call,
     openLogQueue,

@@ -5,6 +5,7 @@ import {
   call_buffer,
   call_on_column,
   decode,
+  decode_text,
   fill,
   next,
   next_in_shard,
@@ -43,7 +44,15 @@ export function load(): Engine {
       }
     },
     nextInShard: () => guarded(next_in_shard),
-    decode: () => guarded(decode),
+    decode() {
+      try {
+        decode();
+      } catch (error) {
+        instance.hasTrapped = true;
+        throw trapped(error);
+      }
+    },
+    decodeText: () => guarded(decode_text),
   });
   return {
     ...bufferCalls,

@@ -23,8 +23,8 @@ mod value;
 
 pub use self::options::{Naming, OPTIONS, set_option};
 pub use self::value::{
-    Value, count, decode, id, id_text, instant, layout, not_a_key, not_a_leaser, prefix,
-    snowflake_id, timestamp, uuid, uuid_timestamp_ms, whole,
+    Value, count, decode, decode_snowflake, id, id_text, instant, layout, not_a_key, not_a_leaser,
+    prefix, snowflake_id, timestamp, uuid, uuid_timestamp_ms, whole,
 };
 pub use crate::error::guard;
 pub use crate::generator::{Generator, InShard};

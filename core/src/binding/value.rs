@@ -113,6 +113,12 @@ pub fn decode(value: Value<'_>, layout: &Layout) -> Result<Decoded> {
     }
 }
 
+/// [`decode`], for a value that is known to be a Snowflake ID.
+#[inline]
+pub fn decode_snowflake(id: SnowflakeId, layout: &Layout) -> Result<Decoded> {
+    Decoded::of_snowflake(id, layout)
+}
+
 /// An ID of either kind, in every form that [`decode`] reads.
 pub fn id(value: Value<'_>) -> Result<Id> {
     match value {

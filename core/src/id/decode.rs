@@ -35,6 +35,7 @@ pub struct Decoded {
 }
 
 impl Decoded {
+    #[inline]
     pub(crate) fn of_snowflake(id: SnowflakeId, layout: &Layout) -> Result<Self> {
         let Fields { timestamp_ms, worker, sequence, datacenter, machine, shard } =
             layout.decode(id)?;
@@ -55,7 +56,15 @@ impl Decoded {
 /// Decodes a Snowflake ID of `layout`, in decimal or as a TSID; a UUID of version 1, 6 or 7, in
 /// any usual spelling or as a TypeID; or a ULID. Thirteen digits are a decimal number, so give a
 /// TSID that may have no letter to [`from_base32`].
+#[inline]
 pub fn decode(text: &str, layout: &Layout) -> Result<Decoded> {
+    match plain_decimal(text) {
+        Some(id) => Decoded::of_snowflake(id, layout),
+        None => decode_any_form(text, layout),
+    }
+}
+
+fn decode_any_form(text: &str, layout: &Layout) -> Result<Decoded> {
     match read(text)? {
         Form::Snowflake(id) => Decoded::of_snowflake(id, layout),
         Form::Uuid(uuid) => Decoded::of_uuid(uuid),
@@ -81,7 +90,7 @@ impl FromStr for Id {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Ok(match read(text)? {
+        Ok(match plain_decimal(text).map_or_else(|| read(text), |id| Ok(Form::Snowflake(id)))? {
             Form::Snowflake(id) => id.into(),
             Form::Uuid(uuid) | Form::Ulid(uuid) => uuid.into(),
         })
@@ -95,14 +104,13 @@ enum Form {
     Ulid(Uuid),
 }
 
+/// The usual input, which is tried first. Longer digits may be a UUID.
 #[inline]
+fn plain_decimal(text: &str) -> Option<SnowflakeId> {
+    (text.len() < UUID_LENGTH).then(|| digits(text))?.map(Into::into)
+}
+
 fn read(text: &str) -> Result<Form> {
-    // The usual input comes first. Longer digits may be a UUID.
-    if text.len() < UUID_LENGTH
-        && let Some(id) = digits(text)
-    {
-        return Ok(Form::Snowflake(id.into()));
-    }
     // The decimal parser also knows the usual mistakes, so it refuses what has no form.
     read_unless_decimal(text)?.map_or_else(|| text.parse().map(Form::Snowflake), Ok)
 }

@@ -32,7 +32,8 @@ extern "C" {
 
 #[inline]
 pub(crate) fn wall_ms() -> u64 {
-    date_now() as u64
+    // The signed conversion is one instruction.
+    (date_now() as i64).max(0).cast_unsigned()
 }
 
 pub(crate) fn wall() -> Duration {

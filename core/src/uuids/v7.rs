@@ -16,6 +16,7 @@ use uuid::Uuid;
 
 use super::bits::{check_time, packed};
 use super::error::UuidError;
+use super::piece::in_one_piece;
 use crate::error::Result;
 use crate::system::clock::{self, Clock, TimeSource};
 use crate::system::{self, entropy, sync};
@@ -189,11 +190,17 @@ impl Uuid7Generator {
     }
 
     /// A UUID above every earlier one of this generator.
+    #[inline(always)]
     pub fn next_uuid(&self) -> Result<Uuid> {
-        Ok(Uuid::from_u128(match self.clock.is_system() {
+        Ok(in_one_piece(match self.clock.is_system() {
             true => self.counter.next()?,
-            false => self.counter.reserve(|| self.read_clock(), 1)?.one()?,
+            false => self.next_on_injected_clock()?,
         }))
+    }
+
+    #[cold]
+    fn next_on_injected_clock(&self) -> Result<u128> {
+        Ok(self.counter.reserve(|| self.read_clock(), 1)?.one()?)
     }
 
     /// Fills `uuids` with increasing UUIDs.

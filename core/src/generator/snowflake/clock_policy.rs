@@ -18,6 +18,7 @@ pub(super) struct ClockPolicy {
 impl ClockPolicy {
     /// Reads the clock. `highest_ms` must have been loaded before this call: a later one could be
     /// another thread's, and a race would look like a step.
+    #[inline(always)]
     pub(super) fn read(&self, settings: &Settings, highest_ms: u64) -> Result<u64> {
         let mut now_ms = settings.clock.now_ms()?;
         if now_ms < highest_ms && settings.clock.is_system() {
@@ -32,6 +33,7 @@ impl ClockPolicy {
     }
 
     /// Refuses a reading that is too far behind an earlier one.
+    #[inline(always)]
     pub(super) fn check_step(
         &self,
         settings: &Settings,

@@ -47,7 +47,7 @@ impl ProcessState {
     }
 
     /// As [`Self::poll`], for a call that gives no shard.
-    #[cold]
+    #[inline]
     pub(super) fn poll_plain(
         self: &Arc<Self>,
         want: usize,
@@ -132,6 +132,7 @@ impl ProcessState {
         }
     }
 
+    #[inline(always)]
     fn read_clock(&self) -> Result<u64> {
         self.check_usable()?;
         self.clock_policy.read(&self.settings, self.sequencer.highest_ms())

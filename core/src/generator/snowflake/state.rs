@@ -74,6 +74,7 @@ impl ProcessState {
         }
     }
 
+    #[inline(always)]
     pub(super) fn check_usable(&self) -> Result<()> {
         if self.lease.is_closed() {
             bail!(Closed, "the generator is closed; open another");

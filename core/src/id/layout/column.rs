@@ -1,6 +1,6 @@
 //! The times of a whole column of IDs.
 
-use super::{Layout, mask};
+use super::Layout;
 use crate::SnowflakeId;
 use crate::error::{Error, Result, error};
 
@@ -18,7 +18,7 @@ impl Layout {
 
     /// In a column that `is_signed`, the top bit marks a negative number.
     pub(crate) fn replace_by_timestamps(&self, column: &mut [u64], is_signed: bool) -> Result<()> {
-        let refused = !mask(self.width().min(u64::BITS - u32::from(is_signed)));
+        let refused = !(self.max_id & u64::MAX >> u32::from(is_signed));
         for (start, ids) in (0..).step_by(CHUNK).zip(column.chunks_mut(CHUNK)) {
             // No loop over a sound chunk has an exit, so that each becomes vector instructions.
             if ids.iter().fold(0, |bits, id| bits | id) & refused != 0 {

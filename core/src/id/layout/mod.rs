@@ -5,6 +5,7 @@ mod spec;
 
 use std::fmt;
 
+use self::spec::Spec;
 use crate::error::{Error, Result, bail, error};
 use crate::{IntoTimestamp, SnowflakeId, Timestamp};
 
@@ -62,21 +63,27 @@ impl fmt::Display for Order {
 /// assert_eq!(small.max_worker(), 31);
 /// # Ok::<(), snowmint::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Layout {
-    epoch_ms: u64,
-    tick_ms: u64,
-    time_bits: u32,
-    worker_bits: u32,
-    sequence_bits: u32,
-    datacenter_bits: u32,
-    shard_bits: u32,
-    order: Order,
+    spec: Spec,
+    // `of` works these out once, since that would be most of the time of a decode.
+    max_id: u64,
+    max_worker: u64,
+    max_sequence: u64,
+    time_shift: u8,
+    worker_shift: u8,
+    sequence_shift: u8,
 }
 
 impl Default for Layout {
     fn default() -> Self {
-        spec::DEFAULT
+        const { Self::of(spec::DEFAULT) }
+    }
+}
+
+impl fmt::Debug for Layout {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Layout({self})")
     }
 }
 
@@ -86,6 +93,24 @@ const fn mask(bits: u32) -> u64 {
 }
 
 impl Layout {
+    /// The only constructor. `spec` is at most 64 bits wide.
+    const fn of(spec: Spec) -> Self {
+        let Spec { worker_bits, sequence_bits, shard_bits, .. } = spec;
+        let (below_worker, below_sequence) = match spec.order {
+            Order::WorkerSequence => (sequence_bits, 0),
+            Order::SequenceWorker => (0, worker_bits),
+        };
+        Self {
+            spec,
+            max_id: mask(spec.width()),
+            max_worker: mask(worker_bits),
+            max_sequence: mask(sequence_bits),
+            time_shift: (worker_bits + sequence_bits + shard_bits) as u8,
+            worker_shift: (below_worker + shard_bits) as u8,
+            sequence_shift: (below_sequence + shard_bits) as u8,
+        }
+    }
+
     /// The names of the presets.
     pub fn presets() -> impl Iterator<Item = &'static str> {
         spec::PRESETS.iter().map(|(name, _)| *name)
@@ -93,65 +118,65 @@ impl Layout {
 
     /// The Unix time of tick 0.
     pub const fn epoch_ms(&self) -> u64 {
-        self.epoch_ms
+        self.spec.epoch_ms
     }
 
     /// The length of a tick.
     pub const fn tick_ms(&self) -> u64 {
-        self.tick_ms
+        self.spec.tick_ms
     }
 
     /// The width of the time field.
     pub const fn time_bits(&self) -> u32 {
-        self.time_bits
+        self.spec.time_bits
     }
 
     /// The width of the worker field.
     pub const fn worker_bits(&self) -> u32 {
-        self.worker_bits
+        self.spec.worker_bits
     }
 
     /// The width of the sequence field.
     pub const fn sequence_bits(&self) -> u32 {
-        self.sequence_bits
+        self.spec.sequence_bits
     }
 
     /// How many of the worker's top bits name a datacenter. 0 means no split.
     pub const fn datacenter_bits(&self) -> u32 {
-        self.datacenter_bits
+        self.spec.datacenter_bits
     }
 
     /// How many of an ID's lowest bits name its shard. 0 means that there is none.
     pub const fn shard_bits(&self) -> u32 {
-        self.shard_bits
+        self.spec.shard_bits
     }
 
     /// The order of worker and sequence.
     pub const fn order(&self) -> Order {
-        self.order
+        self.spec.order
     }
 
     /// The greatest worker.
     #[inline]
     pub const fn max_worker(&self) -> u64 {
-        mask(self.worker_bits)
+        self.max_worker
     }
 
     /// The greatest sequence.
     #[inline]
     pub const fn max_sequence(&self) -> u64 {
-        mask(self.sequence_bits)
+        self.max_sequence
     }
 
     /// The greatest shard.
     #[inline]
     pub const fn max_shard(&self) -> u64 {
-        mask(self.shard_bits)
+        mask(self.spec.shard_bits)
     }
 
     /// The last Unix millisecond in which an ID can be minted. The sign bit is never set.
     pub fn end_ms(&self) -> u64 {
-        self.last_ms(mask(self.time_bits.min(63 - self.time_shift())))
+        self.last_ms(mask(self.spec.time_bits.min(63 - u32::from(self.time_shift))))
     }
 
     /// Takes `id` apart. This covers all the layout's bits, the sign bit too.
@@ -159,24 +184,24 @@ impl Layout {
     pub fn decode(&self, id: impl Into<SnowflakeId>) -> Result<Fields> {
         let id = id.into();
         let bits = u64::from(id);
-        if bits > mask(self.width()) {
+        if bits > self.max_id {
             return Err(self.too_wide(id));
         }
         let worker = self.worker_of(bits);
-        let is_split = self.datacenter_bits > 0;
+        let is_split = self.spec.datacenter_bits > 0;
         Ok(Fields {
             timestamp_ms: self.first_ms(self.tick_of(bits)),
             worker,
             sequence: self.sequence_of(bits),
             datacenter: is_split.then(|| worker >> self.machine_bits()),
             machine: is_split.then(|| worker & mask(self.machine_bits())),
-            shard: (self.shard_bits > 0).then(|| bits & self.max_shard()),
+            shard: (self.spec.shard_bits > 0).then(|| bits & self.max_shard()),
         })
     }
 
     #[cold]
-    fn too_wide(self, id: SnowflakeId) -> Error {
-        let width = self.width();
+    fn too_wide(&self, id: SnowflakeId) -> Error {
+        let width = self.spec.width();
         error!(InvalidId, "{id} is wider than this layout's {width} bits; pass its own layout")
     }
 
@@ -228,11 +253,12 @@ impl Layout {
     /// The least and the greatest ID of an instant, for range scans. They cover every shard.
     pub fn bounds(&self, time: impl IntoTimestamp) -> Result<(SnowflakeId, SnowflakeId)> {
         let least = self.pack(self.checked_tick(time.into_timestamp()?)?, 0, 0);
-        Ok((least.into(), (least | mask(self.time_shift())).into()))
+        Ok((least.into(), (least | mask(self.time_shift.into())).into()))
     }
 
     fn checked_tick(&self, time: Timestamp) -> Result<u64> {
-        let (epoch, last) = (Timestamp(self.epoch_ms), Timestamp(self.last_ms(self.max_tick())));
+        let (epoch, last) =
+            (Timestamp(self.spec.epoch_ms), Timestamp(self.last_ms(self.max_tick())));
         if time < epoch {
             bail!(InvalidArgument, "{time} is before the layout's epoch; pass {epoch} or later");
         }
@@ -243,14 +269,15 @@ impl Layout {
     }
 
     /// Refuses a clock reading at which no ID can be minted.
+    #[inline(always)]
     pub(crate) fn check_clock(&self, now_ms: u64) -> Result<()> {
-        if now_ms < self.epoch_ms {
+        if now_ms < self.spec.epoch_ms {
             bail!(
                 InvalidArgument,
                 "the clock reads {}, before the layout's epoch, {}; set the clock, or correct \
                  the epoch",
                 Timestamp(now_ms),
-                Timestamp(self.epoch_ms)
+                Timestamp(self.spec.epoch_ms)
             );
         }
         if now_ms > self.end_ms() {
@@ -267,108 +294,80 @@ impl Layout {
 
     /// The first and last worker of a datacenter.
     pub(crate) fn datacenter_workers(&self, datacenter: u64) -> Result<(u64, u64)> {
-        if self.datacenter_bits == 0 {
+        if self.spec.datacenter_bits == 0 {
             bail!(
                 InvalidArgument,
                 "this layout has no datacenter bits; add `datacenter=` to it, or set `workers`"
             );
         }
-        check_range("datacenter", datacenter, mask(self.datacenter_bits))?;
+        check_range("datacenter", datacenter, mask(self.spec.datacenter_bits))?;
         let first = datacenter << self.machine_bits();
         Ok((first, first | mask(self.machine_bits())))
     }
 
     /// The layout without what only names its fields.
     pub(crate) fn identity(&self) -> Self {
-        Self { datacenter_bits: 0, ..*self }
+        Self::of(Spec { datacenter_bits: 0, ..self.spec })
     }
 
     /// Only what decides an ID's bits, so that all layouts which mint the same IDs are equal.
     pub(crate) fn stamp(&self) -> Self {
-        let has_order = self.worker_bits > 0 && self.sequence_bits > 0;
-        let order = if has_order { self.order } else { Order::WorkerSequence };
-        Self { time_bits: 0, order, ..self.identity() }
+        let has_order = self.spec.worker_bits > 0 && self.spec.sequence_bits > 0;
+        let order = if has_order { self.spec.order } else { Order::WorkerSequence };
+        Self::of(Spec { time_bits: 0, order, ..self.identity().spec })
     }
 
     const fn max_tick(&self) -> u64 {
-        mask(self.time_bits)
+        mask(self.spec.time_bits)
     }
 
     const fn machine_bits(&self) -> u32 {
-        self.worker_bits - self.datacenter_bits
-    }
-
-    #[inline]
-    const fn width(&self) -> u32 {
-        self.time_bits + self.time_shift()
-    }
-
-    #[inline]
-    const fn time_shift(&self) -> u32 {
-        self.worker_bits + self.sequence_bits + self.shard_bits
-    }
-
-    #[inline]
-    const fn worker_shift(&self) -> u32 {
-        match self.order {
-            Order::WorkerSequence => self.sequence_bits + self.shard_bits,
-            Order::SequenceWorker => self.shard_bits,
-        }
-    }
-
-    #[inline]
-    const fn sequence_shift(&self) -> u32 {
-        match self.order {
-            Order::WorkerSequence => self.shard_bits,
-            Order::SequenceWorker => self.worker_bits + self.shard_bits,
-        }
+        self.spec.worker_bits - self.spec.datacenter_bits
     }
 
     /// The distance between neighbouring IDs of one worker and tick.
     #[inline]
     pub(crate) const fn stride(&self) -> u64 {
-        1 << self.sequence_shift()
+        1 << self.sequence_shift
     }
 
     /// The ID in shard 0.
     pub(crate) fn pack(&self, tick: u64, worker: u64, sequence: u64) -> u64 {
         debug_assert!(tick <= self.max_tick());
         debug_assert!(worker <= self.max_worker() && sequence <= self.max_sequence());
-        tick << self.time_shift()
-            | worker << self.worker_shift()
-            | sequence << self.sequence_shift()
+        tick << self.time_shift | worker << self.worker_shift | sequence << self.sequence_shift
     }
 
     pub(crate) const fn tick_of(&self, id: u64) -> u64 {
-        id >> self.time_shift()
+        id >> self.time_shift
     }
 
     pub(crate) const fn worker_of(&self, id: u64) -> u64 {
-        id >> self.worker_shift() & self.max_worker()
+        id >> self.worker_shift & self.max_worker()
     }
 
     #[inline]
     pub(crate) const fn sequence_of(&self, id: u64) -> u64 {
-        id >> self.sequence_shift() & self.max_sequence()
+        id >> self.sequence_shift & self.max_sequence()
     }
 
     /// The tick that holds `unix_ms`, or tick 0 for an earlier time.
     pub(crate) const fn tick_at(&self, unix_ms: u64) -> u64 {
-        unix_ms.saturating_sub(self.epoch_ms) / self.tick_ms
+        unix_ms.saturating_sub(self.spec.epoch_ms) / self.spec.tick_ms
     }
 
     pub(crate) const fn first_ms(&self, tick: u64) -> u64 {
-        self.epoch_ms + tick * self.tick_ms
+        self.spec.epoch_ms + tick * self.spec.tick_ms
     }
 
     pub(crate) const fn last_ms(&self, tick: u64) -> u64 {
-        self.first_ms(tick) + (self.tick_ms - 1)
+        self.first_ms(tick) + (self.spec.tick_ms - 1)
     }
 
     /// The first and last tick that lie wholly inside a span and can be minted, if any do.
     /// A partial overlap would let two holders share one tick.
     pub(crate) fn ticks_within(&self, not_before_ms: u64, not_after_ms: u64) -> Option<(u64, u64)> {
-        let first = not_before_ms.saturating_sub(self.epoch_ms).div_ceil(self.tick_ms);
+        let first = not_before_ms.saturating_sub(self.spec.epoch_ms).div_ceil(self.spec.tick_ms);
         let after = self.tick_at(not_after_ms.min(self.end_ms()) + 1);
         (first < after).then(|| (first, after - 1))
     }

@@ -16,8 +16,21 @@ const KEYS: [&str; 8] =
 /// Workers, sequences and shards must be exact as JavaScript numbers.
 const MAX_FIELD_BITS: u32 = 53;
 
-const fn preset(epoch_ms: u64, [time, worker, sequence]: [u32; 3], datacenter: u32) -> Layout {
-    Layout {
+/// What a spec string sets.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Spec {
+    pub epoch_ms: u64,
+    pub tick_ms: u64,
+    pub time_bits: u32,
+    pub worker_bits: u32,
+    pub sequence_bits: u32,
+    pub datacenter_bits: u32,
+    pub shard_bits: u32,
+    pub order: Order,
+}
+
+const fn preset(epoch_ms: u64, [time, worker, sequence]: [u32; 3], datacenter: u32) -> Spec {
+    Spec {
         epoch_ms,
         tick_ms: 1,
         time_bits: time,
@@ -29,21 +42,18 @@ const fn preset(epoch_ms: u64, [time, worker, sequence]: [u32; 3], datacenter: u
     }
 }
 
-pub(super) const DEFAULT: Layout = preset(1_704_067_200_000, [41, 10, 12], 5);
+pub(super) const DEFAULT: Spec = preset(1_704_067_200_000, [41, 10, 12], 5);
 
-const SONYFLAKE: Layout = Layout {
-    tick_ms: 10,
-    order: Order::SequenceWorker,
-    ..preset(1_409_529_600_000, [39, 16, 8], 0)
-};
+const SONYFLAKE: Spec =
+    Spec { tick_ms: 10, order: Order::SequenceWorker, ..preset(1_409_529_600_000, [39, 16, 8], 0) };
 
-pub(super) const PRESETS: [(&str, Layout); 8] = [
+pub(super) const PRESETS: [(&str, Spec); 8] = [
     ("default", DEFAULT),
     ("twitter", preset(1_288_834_974_657, [41, 10, 12], 5)),
     ("discord", preset(1_420_070_400_000, [42, 10, 12], 5)),
     ("instagram", preset(1_314_220_021_721, [41, 13, 10], 0)),
     ("sonyflake", SONYFLAKE),
-    ("sonyflake2", Layout { epoch_ms: 1_735_689_600_000, ..SONYFLAKE }),
+    ("sonyflake2", Spec { epoch_ms: 1_735_689_600_000, ..SONYFLAKE }),
     ("tsid", preset(1_577_836_800_000, [42, 10, 12], 0)),
     ("mastodon", preset(0, [48, 0, 16], 0)),
 ];
@@ -51,11 +61,11 @@ pub(super) const PRESETS: [(&str, Layout); 8] = [
 impl FromStr for Layout {
     type Err = Error;
 
-    fn from_str(spec: &str) -> Result<Self> {
-        check_length("the layout", spec)?;
-        let mut parts = spec.split(',').map(str::trim).peekable();
+    fn from_str(text: &str) -> Result<Self> {
+        check_length("the layout", text)?;
+        let mut parts = text.split(',').map(str::trim).peekable();
         let base = parts.next_if(|part| !part.contains('=')).map_or(Ok(DEFAULT), named)?;
-        let mut layout = base;
+        let mut spec = base;
         let mut seen = Vec::new();
         for part in parts {
             let (key, value) = split(part)?;
@@ -63,22 +73,22 @@ impl FromStr for Layout {
                 bail!(InvalidArgument, "the layout sets `{key}` twice; keep one");
             }
             seen.push(key);
-            layout.set(key, value)?;
+            spec.set(key, value)?;
         }
-        if layout.worker_bits != base.worker_bits && !seen.contains(&"datacenter") {
-            layout.datacenter_bits = 0;
+        if spec.worker_bits != base.worker_bits && !seen.contains(&"datacenter") {
+            spec.datacenter_bits = 0;
         }
-        layout.validate()?;
-        Ok(layout)
+        spec.validate()?;
+        Ok(Self::of(spec))
     }
 }
 
-fn named(name: &str) -> Result<Layout> {
+fn named(name: &str) -> Result<Spec> {
     if name.is_empty() {
         bail!(InvalidArgument, "the layout is empty; name a preset such as `default`, or a spec");
     }
     let preset = PRESETS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-    preset.map(|(_, layout)| *layout).ok_or_else(|| {
+    preset.map(|(_, spec)| *spec).ok_or_else(|| {
         let nearest = nearest(name, Layout::presets());
         error!(
             InvalidArgument,
@@ -109,7 +119,11 @@ fn split(part: &str) -> Result<(&'static str, &str)> {
     }
 }
 
-impl Layout {
+impl Spec {
+    pub(super) const fn width(&self) -> u32 {
+        self.time_bits + self.worker_bits + self.sequence_bits + self.shard_bits
+    }
+
     fn set(&mut self, key: &str, value: &str) -> Result<()> {
         let refuse = |expected: &str| {
             error!(InvalidArgument, "the layout's `{key}` is {}; use {expected}", quoted(value))
@@ -172,25 +186,26 @@ impl Layout {
 
 impl fmt::Display for Layout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spec = &self.spec;
         // As a bare number, such an epoch would not parse again.
-        if PROBABLY_SECONDS.contains(&self.epoch_ms) {
-            write!(f, "epoch={}", Timestamp(self.epoch_ms))?;
+        if PROBABLY_SECONDS.contains(&spec.epoch_ms) {
+            write!(f, "epoch={}", Timestamp(spec.epoch_ms))?;
         } else {
-            write!(f, "epoch={}", self.epoch_ms)?;
+            write!(f, "epoch={}", spec.epoch_ms)?;
         }
         write!(
             f,
             ",tick={},time={},worker={},sequence={},datacenter={},order={}",
-            self.tick_ms,
-            self.time_bits,
-            self.worker_bits,
-            self.sequence_bits,
-            self.datacenter_bits,
-            self.order
+            spec.tick_ms,
+            spec.time_bits,
+            spec.worker_bits,
+            spec.sequence_bits,
+            spec.datacenter_bits,
+            spec.order
         )?;
         // Only if there is one, since stores hold this text, and earlier releases lack the key.
-        if self.shard_bits > 0 {
-            write!(f, ",shard={}", self.shard_bits)?;
+        if spec.shard_bits > 0 {
+            write!(f, ",shard={}", spec.shard_bits)?;
         }
         Ok(())
     }

@@ -1,8 +1,8 @@
 //! Asks the system for the time only when the millisecond may have ended.
 //!
-//! The cycle counter costs less than half of a clock reading. Each real reading sets a deadline
-//! in cycles, safely before its millisecond ends; until then the answer cannot have changed.
-//! Uniqueness never rests on this: a wrong time is still checked against the span.
+//! The cycle counter costs less than half of a clock reading. In a busy millisecond, a real
+//! reading sets a deadline in cycles, safely before that millisecond ends; until then the answer
+//! cannot have changed. Uniqueness never rests on this: a wrong time is still checked against the span.
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -16,6 +16,9 @@ const MARGIN_NS: u64 = 1_000;
 
 const CALIBRATION_MS: u64 = 4;
 
+/// A millisecond with fewer real readings does not repay the opening of the gate.
+const BUSY_READINGS: u64 = 8;
+
 /// From 100 MHz to 10 GHz. Any other rate is a jump of the counter.
 const PLAUSIBLE_CYCLES_PER_MS: std::ops::RangeInclusive<u64> = 100_000..=10_000_000;
 
@@ -25,7 +28,7 @@ static GATE: Gate = Gate::new();
 #[cfg(not(loom))]
 #[inline]
 pub(super) fn now_ms() -> u64 {
-    cached_ms().unwrap_or_else(|| GATE.refresh())
+    cached_ms().unwrap_or_else(|| GATE.ask_system())
 }
 
 #[cfg(not(loom))]
@@ -43,6 +46,9 @@ struct Gate {
     cycles_per_ms: AtomicU64,
     /// The fork generation of the one thread that may write, so that a child can take over.
     writer: AtomicU64,
+    /// The millisecond of the last real reading, and how many it has had. Only a hint.
+    asked_ms: AtomicU64,
+    readings: AtomicU64,
     calibration: Calibration,
 }
 
@@ -64,6 +70,8 @@ impl Gate {
             unix_ms: AtomicU64::new(0),
             cycles_per_ms: AtomicU64::new(0),
             writer: AtomicU64::new(0),
+            asked_ms: AtomicU64::new(0),
+            readings: AtomicU64::new(0),
             calibration: Calibration {
                 unix_ms: AtomicU64::new(0),
                 clocks_ns: [const { AtomicU64::new(0) }; 2],
@@ -82,13 +90,30 @@ impl Gate {
     }
 
     #[cold]
-    fn refresh(&self) -> u64 {
-        if !cycles::is_steady() {
-            return system::wall_ms();
+    fn ask_system(&self) -> u64 {
+        let unix_ms = system::wall_ms();
+        if self.count_reading(unix_ms) >= BUSY_READINGS && cycles::is_steady() {
+            self.open();
         }
+        unix_ms
+    }
+
+    /// Stops counting once it is busy, so that threads do not fight over the cache line.
+    fn count_reading(&self, unix_ms: u64) -> u64 {
+        let is_same_ms = self.asked_ms.load(Relaxed) == unix_ms;
+        let earlier = if is_same_ms { self.readings.load(Relaxed) } else { 0 };
+        if earlier < BUSY_READINGS {
+            self.asked_ms.store(unix_ms, Relaxed);
+            self.readings.store(earlier + 1, Relaxed);
+        }
+        earlier + 1
+    }
+
+    #[inline(never)]
+    fn open(&self) {
         let generation = fork::generation();
         if self.writer.swap(generation, Acquire) == generation {
-            return system::wall_ms();
+            return;
         }
         // The counter is read first, so that a pause between the two only shortens the gate.
         let started = cycles::now();
@@ -102,7 +127,6 @@ impl Gate {
         }
         self.publish(started, unix_ms, u64::from(wall.subsec_nanos()) % NS_PER_MS);
         self.writer.store(0, Release);
-        unix_ms
     }
 
     fn publish(&self, started: u64, unix_ms: u64, ns_into_ms: u64) {
@@ -190,6 +214,13 @@ mod tests {
             gate.calibrate(15 * NS_PER_MS, clocks_ms.map(|ms| ms * NS_PER_MS), 15 * NS_PER_MS);
             assert_eq!(gate.cycles_per_ms.load(Relaxed), rate);
         }
+    }
+
+    #[test]
+    fn readings_are_counted_afresh_in_each_millisecond() {
+        let gate = Gate::new();
+        assert_eq!([7, 7, 7, 9, 9, 8].map(|unix_ms| gate.count_reading(unix_ms)), [1, 2, 3, 1, 2, 1]);
+        assert!((0..BUSY_READINGS).map(|_| gate.count_reading(8)).last() >= Some(BUSY_READINGS));
     }
 
     #[test]

@@ -4,8 +4,8 @@
 use chacha20::ChaCha12Rng;
 use chacha20::rand_core::{Rng, SeedableRng};
 
-/// Enough for the widest vector instructions of either cipher.
-pub(super) const BLOCKS: usize = 32;
+/// With fewer, the `aes` crate leaves AVX-512 unused, and encrypts one block at a time.
+pub(super) const BLOCKS: usize = 64;
 
 #[allow(clippy::large_enum_variant, reason = "a box would leak with its thread")]
 pub(super) enum Keystream {
