@@ -23,10 +23,6 @@ fn take(blocks: &Blocks, count: usize) -> Vec<u64> {
     (0..count).map(|_| blocks.next_id().unwrap()).collect()
 }
 
-fn pool(folder: &Folder) -> Pool {
-    Pool::open(&folder.url(), "default").unwrap()
-}
-
 fn advance(set: &[&Folder], above: u64, replace_lost: bool) -> snowmint::Result<Option<u64>> {
     let pools: Vec<_> = set.iter().map(|folder| pool(folder)).collect();
     Ok(Pool::advance_several(&pools, "t", above, None, None, replace_lost)?.next)

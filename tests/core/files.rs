@@ -12,11 +12,6 @@ fn only(workers: &str) -> Builder {
     Snowflake::builder().workers(workers)
 }
 
-fn states(folder: &Folder) -> Vec<(u64, &'static str)> {
-    let entries = Pool::open(&folder.url(), "default").unwrap().list().unwrap();
-    entries.into_iter().map(|entry| (entry.worker, entry.state.as_str())).collect()
-}
-
 #[test]
 fn a_generator_for_each_call_gives_increasing_ids_without_waiting_out_a_span() {
     let folder = Folder::new();
@@ -197,47 +192,4 @@ fn a_permanent_worker_needs_its_store_only_once() {
     clock.set(ids.layout().end_ms());
     assert_eq!(time_of(ids.next_id().unwrap()), ids.layout().end_ms());
     assert!(!folder.file("").exists());
-}
-
-/// The files of `tests/stored` stand for what a release wrote. They must never be changed.
-fn stored(version: &str) -> Folder {
-    let folder = Folder::new();
-    fs::create_dir(folder.file("")).unwrap();
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/stored").join(version);
-    for entry in source.join("ns-default").read_dir().unwrap().map(Result::unwrap) {
-        fs::copy(entry.path(), folder.file(entry.file_name().to_str().unwrap())).unwrap();
-    }
-    folder
-}
-
-#[test]
-fn a_pool_of_format_1_opens_whole() {
-    let folder = stored("format-1");
-    assert_eq!(states(&folder), [(1, "free"), (2, "free"), (3, "permanent")]);
-    let at = |ms, worker| {
-        ManualClock::at(ms).builder().workers(worker).acquire_timeout_ms(0).open(folder.url())
-    };
-    for (worker, reserved_until_ms) in [("1", T + 20), ("2", T + 3000)] {
-        assert_fails(at(reserved_until_ms, worker), Code::NoFreeWorker, &[]);
-        at(reserved_until_ms + 1, worker).unwrap().next_id().unwrap();
-    }
-    assert_fails(at(now_ms(), "3"), Code::NoFreeWorker, &[]);
-    let tickets = snowmint::Blocks::builder().step(2).open(&folder.url(), "tickets").unwrap();
-    assert_eq!(tickets.next_id().unwrap(), 2001);
-}
-
-#[test]
-fn a_newer_format_is_unsupported_and_never_overwritten() {
-    let folder = stored("format-1");
-    let newer = |kind: &str| {
-        let body = format!("snowmint={kind}\nformat=3\n");
-        format!("{body}crc32={:08x}\n", crc32fast::hash(body.as_bytes()))
-    };
-    let pool = Pool::open(&folder.url(), "default").unwrap();
-    for (name, kind, worker) in [("worker-1", "lease", 1), ("marker", "marker", 2)] {
-        fs::write(folder.file(name), newer(kind)).unwrap();
-        let opened = only(&worker.to_string()).open(folder.url());
-        assert_fails(opened, Code::Unsupported, &["format 3", "upgrade"]);
-        assert_fails(pool.release(worker, true), Code::Unsupported, &[]);
-    }
 }

@@ -21,6 +21,7 @@ mod round_trips;
 mod shards;
 #[cfg(target_os = "linux")]
 mod snapshots;
+mod stored;
 mod stored_round_trips;
 mod support;
 mod text_forms;

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
+use snowmint::store::Pool;
 use snowmint::{BoxError, Builder, Clock, Code, Layout, Snowflake, SnowflakeId};
 
 pub const T: u64 = 1_718_150_400_000;
@@ -57,6 +58,15 @@ impl Folder {
     pub fn file(&self, name: &str) -> PathBuf {
         self.0.path().join("ns-default").join(name)
     }
+}
+
+pub fn pool(folder: &Folder) -> Pool {
+    Pool::open(&folder.url(), "default").unwrap()
+}
+
+pub fn states(folder: &Folder) -> Vec<(u64, &'static str)> {
+    let entries = pool(folder).list().unwrap();
+    entries.into_iter().map(|entry| (entry.worker, entry.state.as_str())).collect()
 }
 
 #[track_caller]
