@@ -2,6 +2,7 @@
 
 mod copies;
 mod faults;
+mod format;
 mod functions;
 mod installer;
 mod manual;

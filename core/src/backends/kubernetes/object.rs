@@ -159,6 +159,31 @@ mod tests {
 
     use super::*;
 
+    /// Every later release must write and list this very object.
+    #[test]
+    fn a_record_is_the_object_that_the_stored_format_describes() {
+        // The SHA-224 of `a_b`, and of `counter-a_b`.
+        let pool = "56d3bd4b09c94e28a7ee849be136c132fabb9deb987675c39a8d2fc7";
+        let record = "bcedc1596805ba46789f458c379d29228a2061666e6de53524d92b00";
+        let stored = json!({
+            "apiVersion": "v1",
+            "kind": "ConfigMap",
+            "metadata": {
+                "name": format!("snowmint.{pool}.{record}"),
+                "labels": { "snowmint/namespace": pool },
+            },
+            "data": { "namespace": "a_b", "name": "counter-a_b", "document": "text" },
+        });
+        let key = Key::new("a_b", "counter-a_b");
+        assert_eq!(ConfigMap::new(key).with(key, "text").0, stored);
+        let listed = || Item::deserialize(&stored).unwrap();
+        assert_eq!(listed().into_entry("a_b"), Some(Entry::new("counter-a_b", "text")));
+        assert_eq!(listed().into_namespace().as_deref(), Some("a_b"));
+
+        let is_kept = |length| part(&"a".repeat(length)) == "a".repeat(length);
+        assert!(is_kept(55) && !is_kept(56));
+    }
+
     #[test]
     fn every_key_has_a_valid_name_of_its_own() {
         let (hash, long) = (part("%41"), "a".repeat(250));

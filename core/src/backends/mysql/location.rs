@@ -209,3 +209,16 @@ fn own_table(database: &str) -> String {
     let checksum = format!("_{:08x}", crc32fast::hash(name.to_lowercase().as_bytes()));
     name.chars().take(MAX_NAME_CHARS - checksum.len()).chain(checksum.chars()).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Under another name a later release would begin a second pool.
+    #[test]
+    fn a_long_name_is_cut_as_the_stored_format_says() {
+        let table = |length| own_table(&format!("Shop{}", "x".repeat(length)));
+        assert_eq!(table(52), format!("records_Shop{}", "x".repeat(52)));
+        assert_eq!(table(59), format!("records_Shop{}_47418fde", "x".repeat(43)));
+    }
+}
