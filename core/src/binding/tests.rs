@@ -7,6 +7,7 @@ use crate::binding::remote::{self, NoResponse, Remote, Request, Response};
 use crate::binding::{self, Call, Generator, Step};
 use crate::node::Route;
 use crate::node::token::Token;
+use crate::system::simulated::{self, Simulated};
 use crate::{Code, Error, Lease, Snowflake, Waiter, system};
 
 const NOW_MS: u64 = 1_750_000_000_000;
@@ -152,4 +153,62 @@ fn only_the_whole_token_is_admitted() {
     for header in ["", "Bearer ", "Bearer ab", "Bearer abababab", "Bearer abaB", "Digest abab"] {
         assert!(!token.is_in(header.as_bytes()), "{header}");
     }
+}
+
+/// A lazy client that wants a permanent lease, of a node that grants only short ones.
+struct WantsPermanent {
+    ids: Snowflake,
+    _time: Simulated,
+}
+
+impl WantsPermanent {
+    fn start() -> Self {
+        let _time = simulated::begin(1);
+        let builder = Snowflake::builder().clock(|| NOW_MS).permanent(true).lazy(true);
+        let (ids, _) = remote::start(builder, "http://a").unwrap();
+        ids.ask_for_lease();
+        Self { ids, _time }
+    }
+
+    /// The next call, after any pause between two tries.
+    fn call(&self) -> Call {
+        simulated::set_monotonic(system::monotonic() + Duration::from_secs(2));
+        let Step::Call(call) = binding::step(&self.ids) else { panic!("no call is due") };
+        call
+    }
+
+    fn answer(&self, call: Call) {
+        let is_release = matches!(call, Call::Release(..));
+        binding::reply(&self.ids, Ok((!is_release).then(|| Lease::new(7, NOW_MS, NOW_MS + 9000))));
+    }
+
+    #[track_caller]
+    fn assert_unsupported(&self) {
+        let error = self.ids.poll(1, &mut binding::waiter_for_clock_only()).map(drop).unwrap_err();
+        assert_eq!(error.code(), Code::Unsupported, "{error}");
+    }
+}
+
+#[test]
+fn a_permanent_lease_stays_unsupported_while_it_is_asked_for_again() {
+    let client = WantsPermanent::start();
+    client.answer(client.call());
+    client.answer(client.call());
+    // The release, a new short lease, and its extension.
+    for _ in 0..3 {
+        let call = client.call();
+        client.assert_unsupported();
+        client.answer(call);
+    }
+}
+
+#[test]
+fn a_permanent_lease_is_unsupported_also_if_its_first_extension_got_no_answer() {
+    let client = WantsPermanent::start();
+    client.answer(client.call());
+    client.call();
+    binding::reply(&client.ids, Err("the reply was lost".into()));
+    assert!(client.ids.try_next_id().unwrap().is_some());
+    client.answer(client.call());
+    client.assert_unsupported();
 }

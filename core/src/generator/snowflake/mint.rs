@@ -206,10 +206,13 @@ impl ProcessState {
     ) -> Result<Poll<T>> {
         let has_waited = waiter.progress().has_waited_for_store;
         let has_held = lease.renewal.has_held();
-        // A first lease that failed has not expired, and its own error says more.
-        let reported = |failure: Error| match !has_held && (has_waited || is_mistake(&failure)) {
-            true => failure,
-            false => lease_expired(failure),
+        let is_permanent = self.settings.terms.is_permanent();
+        // A first lease that failed has not expired, and its own error says more. Nor has a
+        // permanent one that is refused, even if the short span before it was used.
+        let reported = |failure: Error| {
+            let is_first = !has_held && (has_waited || is_mistake(&failure));
+            let is_refused = is_permanent && failure.code() == Code::Unsupported;
+            if is_first || is_refused { failure } else { lease_expired(failure) }
         };
         let now = system::monotonic();
         let missed_for = now.saturating_sub(*lease.missed_since.get_or_insert(now));

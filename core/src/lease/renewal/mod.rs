@@ -273,7 +273,9 @@ impl Renewal {
         let ahead_ms = self.terms.ahead_ms(&lease, asked_ms);
         let held = Held { lease, ticks, floor_tick, acquired_at, asked_ms, ahead_ms };
         if self.terms.is_permanent() && !self.is_final(&held) {
-            (self.state, self.failure) = (State::Extending(held), None);
+            self.state = State::Extending(held);
+            // A short span is no sign that a leaser which refused a permanent one will now grant it.
+            self.failure.take_if(|(error, _)| error.code() != Code::Unsupported);
             self.backoff.searching_since = None;
             return None;
         }
