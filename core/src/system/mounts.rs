@@ -18,6 +18,9 @@ pub(crate) enum Medium {
     PodVolume,
     /// The root of what looks like a container. That of a system container does last.
     ContainerRoot,
+    /// Layers that are mounted below the root. The writable one may be on any medium, or in a
+    /// sandbox that discards it, and its path need not be one of this mount namespace.
+    Overlay,
     /// A network file system, or one in user space.
     Remote(String),
     Disk(String),
@@ -94,6 +97,7 @@ fn medium_among(mountinfo: &str, folder: &Path, is_container: bool) -> Option<Me
         _ if IN_MEMORY.contains(&kind) => Medium::Memory,
         _ if is_root && LAYERED.contains(&kind) => Medium::ContainerLayer,
         _ if source.contains("/kubernetes.io~empty-dir/") => Medium::PodVolume,
+        _ if LAYERED.contains(&kind) => Medium::Overlay,
         _ if is_root && is_container => Medium::ContainerRoot,
         _ if REMOTE.contains(&kind) || kind.starts_with("fuse.") => Medium::Remote(kind.to_owned()),
         _ => Medium::Disk(kind.to_owned()),
@@ -110,7 +114,8 @@ mod tests {
         3 1 8:16 / /var/lib/my\\040ids rw shared:2 master:3 - xfs /dev/sdb rw\n\
         4 1 0:60 / /shared rw - nfs4 files:/ids rw\n\
         5 1 8:32 / /covered rw - ext4 /dev/sdc rw\n\
-        6 5 0:61 / /covered rw - tmpfs tmpfs rw\n";
+        6 5 0:61 / /covered rw - tmpfs tmpfs rw\n\
+        7 1 0:62 / /layered rw - overlay overlay rw,lowerdir=/c,upperdir=/d\n";
 
     #[test]
     fn a_folder_is_on_the_deepest_and_latest_mount_above_it() {
@@ -121,6 +126,7 @@ mod tests {
             ("/var/lib/my ids/a", Medium::Disk("xfs".into())),
             ("/shared", Medium::Remote("nfs4".into())),
             ("/covered/ids", Medium::Memory),
+            ("/layered/ids", Medium::Overlay),
         ] {
             assert_eq!(medium_among(POD, Path::new(folder), true), Some(medium), "{folder}");
         }

@@ -19,6 +19,8 @@ const CONTAINER: &str = r#"
     mount --bind "$HERE/kubernetes.io~empty-dir/ids" root/scratch
     mount -t tmpfs tmpfs root/memory
     mount -t tmpfs -o ro tmpfs root/sealed
+    mkdir root/layered lower2 upper2 work2
+    mount -t overlay overlay -o lowerdir=lower2,upperdir=upper2,workdir=work2 root/layered
     ln -s /memory root/volume/link
     exec chroot root /snowmint doctor --json
 "#;
@@ -53,6 +55,7 @@ fn in_a_container_only_a_volume_outlives_it() {
     at("/scratch").has("unsafe", "durability", "deleted with its pod");
     at("/memory/ids").has("unsafe", "durability", "in memory");
     at("/volume/link/ids").has("unsafe", "durability", "in memory");
+    at("/layered/ids").has("warning", "durability", "as long as its upper layer");
     at("/sealed/ids").has("unsafe", "store", "Read-only");
 
     let counters =

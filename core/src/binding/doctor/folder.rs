@@ -42,6 +42,10 @@ fn lifetime(folder: &Path) -> Finding {
         Some(Medium::ContainerRoot) => {
             check.warn(lost("on no volume, in what looks like a container"), LASTING)
         }
+        Some(Medium::Overlay) => check.warn(
+            lost("on an overlay, which lasts only as long as its upper layer"),
+            "make sure that the upper layer is on a disk and is kept, or use a folder outside it",
+        ),
         Some(Medium::Remote(kind)) => check.warn(
             format!("the folder is on {}, whose locks and `fsync` are untested", quoted(&kind)),
             "use a store on the network, or a folder on a local disk",
