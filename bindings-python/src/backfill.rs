@@ -9,8 +9,8 @@ use crate::arguments::check;
 use crate::buffer::IdBuffer;
 use crate::error::{Outcome, boundary};
 use crate::layout::Layout;
+use crate::lifecycle;
 use crate::times::{self, Times};
-use crate::{lifecycle, logging};
 
 /// Gives existing rows IDs that hold their own times, in any order.
 ///
@@ -81,11 +81,7 @@ impl Backfill {
 
     /// Stops minting and frees the memory. Closing again does nothing.
     fn close(&self, py: Python<'_>) -> PyResult<()> {
-        boundary(py, || {
-            py.detach(|| self.0.close());
-            logging::flush(py);
-            Ok(())
-        })
+        lifecycle::close_and_flush(py, || self.0.close())
     }
 
     fn __enter__(this: Bound<'_, Self>) -> Bound<'_, Self> {

@@ -9,8 +9,8 @@ use snowmint::{BlocksBuilder, Code, Error};
 
 use crate::arguments::check;
 use crate::error::{Outcome, boundary};
+use crate::lifecycle;
 use crate::minting::{self, Minting};
-use crate::{lifecycle, logging};
 
 /// Small dense numbers from the counter `name` in `store`, fetched a block at a time.
 ///
@@ -73,11 +73,7 @@ impl Blocks {
 
     /// Gives up the numbers in hand, which become a gap. Closing again does nothing.
     fn close(&self, py: Python<'_>) -> PyResult<()> {
-        boundary(py, || {
-            py.detach(|| self.0.close());
-            logging::flush(py);
-            Ok(())
-        })
+        lifecycle::close_and_flush(py, || self.0.close())
     }
 
     fn __enter__(this: Bound<'_, Self>) -> Bound<'_, Self> {

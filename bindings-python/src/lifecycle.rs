@@ -52,6 +52,15 @@ pub fn close(py: Python<'_>, generator: &Snowflake) {
     py.detach(|| generator.close());
 }
 
+/// The method `close` of every generator. The handlers have had its log lines when it returns.
+pub fn close_and_flush(py: Python<'_>, close: impl FnOnce() + Send) -> PyResult<()> {
+    boundary(py, || {
+        py.detach(close);
+        logging::flush(py);
+        Ok(())
+    })
+}
+
 /// Comes before the start of any generator that can log or call back.
 pub fn prepare(py: Python<'_>) -> PyResult<()> {
     if !HOOK_SET.swap(true, Ordering::Relaxed) {

@@ -16,7 +16,7 @@ use crate::imports::{STATS, record};
 use crate::layout::{Layout, decode_with};
 use crate::leaser::{LeaserOwner, PythonLeaser};
 use crate::minting::{self, Minting};
-use crate::{lifecycle, logging, objects};
+use crate::{lifecycle, objects};
 
 /// A generator of strictly increasing 64-bit IDs, on a worker number from `leaser`.
 ///
@@ -158,11 +158,7 @@ impl Snowflake {
 
     /// Stops minting and releases the lease. Closing again does nothing.
     fn close(&self, py: Python<'_>) -> PyResult<()> {
-        boundary(py, || {
-            lifecycle::close(py, &self.core);
-            logging::flush(py);
-            Ok(())
-        })
+        lifecycle::close_and_flush(py, || self.core.close())
     }
 
     fn __enter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
