@@ -26,6 +26,13 @@ const LONGEST_BUSY_PAUSE_MS: u64 = 200;
 /// A merge may have many records to write.
 const RELOCATION_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// An SQL server's time, which it gives as Unix milliseconds in digits.
+#[cfg(any(feature = "mysql", feature = "postgres"))]
+pub(crate) fn parse_clock_ms(reply: &[u8]) -> ServerResult<RangeInclusive<u64>> {
+    let now_ms = str::from_utf8(reply).ok().and_then(crate::text::digits);
+    now_ms.map(|ms| ms..=ms).ok_or_else(ServerError::garbled)
+}
+
 /// One kind of server, with the settings of its URL.
 pub(crate) trait Backend: Send + Sync + 'static {
     /// A connection that is signed in, to a server that takes durable writes.

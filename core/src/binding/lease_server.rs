@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use crate::endpoint::Timeouts;
 use crate::error::{Code, Error, Result, bail, error};
-use crate::lease::holder::new_holder;
+use crate::lease::holder::random_name;
 use crate::lease::{Call, Terms, WorkerSet, check_namespace};
 use crate::node::token::Token;
 use crate::node::wire::{self, Route};
@@ -92,7 +92,7 @@ impl LeaseServer {
         let granted = match call {
             Call::Acquire(request) => self.acquire(request, client).map(Some),
             Call::Renew(lease, request) => {
-                self.renew(&lease, &next_holder.map_or_else(new_holder, Ok)?, request, client)
+                self.renew(&lease, &next_holder.map_or_else(random_name, Ok)?, request, client)
             }
             Call::Release(lease, used_ms) => self.release(&lease, used_ms).map(|()| None),
         };

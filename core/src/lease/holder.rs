@@ -11,8 +11,8 @@ use crate::system::{self, entropy};
 /// More than the retries of a whole span. A name that is forgotten can cost the lease, and no more.
 pub(crate) const MAX_UNCONFIRMED: usize = 64;
 
-/// 128 random bits as hex digits.
-pub(crate) fn new_holder() -> Result<String> {
+/// 128 random bits as hex digits, for a holder or any other name that must never recur.
+pub(crate) fn random_name() -> Result<String> {
     // Clones of a virtual machine can share the kernel's randomness, but hardly a nanosecond too.
     Ok(format!("{:032x}", entropy::system_u128()? ^ system::monotonic().as_nanos()))
 }
@@ -33,7 +33,7 @@ impl UnconfirmedHolders {
 
     /// Draws the name for one request, and remembers it.
     pub(crate) fn propose(&self) -> Result<String> {
-        let name = new_holder()?;
+        let name = random_name()?;
         let mut names = self.lock();
         if names.len() == MAX_UNCONFIRMED {
             // A reply is most often lost as an outage begins or ends.

@@ -3,7 +3,7 @@
 use super::state::{Phase, StoredLease};
 use crate::endpoint::Timeouts;
 use crate::error::{Code, Error, Result, bail};
-use crate::lease::holder::{UnconfirmedHolders, new_holder};
+use crate::lease::holder::{UnconfirmedHolders, random_name};
 use crate::lease::{Leaser, Terms};
 use crate::open::open_store;
 use crate::quote::quoted;
@@ -36,7 +36,7 @@ impl WorkerPool {
             namespace: self.namespace.clone(),
             worker: lease.worker,
             token: lease.token.clone().unwrap_or_default(),
-            next_holder: new_holder()?,
+            next_holder: random_name()?,
         };
         Ok((lease, stored))
     }

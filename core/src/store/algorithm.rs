@@ -11,7 +11,7 @@ use super::search::Search;
 use super::update::update;
 use crate::error::{BoxError, Code, Result, bail};
 use crate::lease::WorkerSet;
-use crate::lease::holder::new_holder;
+use crate::lease::holder::random_name;
 use crate::system::skew::{ClockReading, SkewGauge};
 use crate::{Layout, Lease, LeaseRequest, Leaser, Timestamp};
 
@@ -44,7 +44,7 @@ impl StoreLeaser {
         check_skew(&mut session, request.now_ms, request.max_clock_skew_ms, Some(&self.skew))?;
         let marker = Marker::establish(&mut session, self.layout)?;
         let credentials =
-            Credentials { holders: vec![new_holder()?], incarnation: &marker.incarnation };
+            Credentials { holders: vec![random_name()?], incarnation: &marker.incarnation };
         let search = Search {
             session,
             credentials: &credentials,

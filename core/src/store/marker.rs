@@ -3,9 +3,9 @@
 use super::document::{self, DecodeError, Document, FORMAT, FORMAT_WITH_SHARD};
 use super::name::Name;
 use super::namespace::NamespaceSession;
-use super::record::random_name;
 use crate::Layout;
 use crate::error::{Result, bail};
+use crate::lease::holder::random_name;
 use crate::quote::quoted;
 
 const KIND: &str = "marker";

@@ -74,7 +74,7 @@ fn lease(ours: Option<Record>, theirs: Record) -> Option<Record> {
 /// A merge raises one store, and cannot see how far the others of a set have come.
 fn warn_of_other_stores(name: &str, ours: Option<CounterRecord>, theirs: CounterRecord) {
     if let Some((ours, greatest)) = ours.zip(theirs.greatest())
-        && (ours.place(), ours.set()) != (theirs.place(), theirs.set())
+        && !ours.has_same_place_and_set(theirs)
     {
         log::warn!(
             "counter {} is over several stores, and only this one covers the other pool; unless you \

@@ -4,7 +4,8 @@ use std::fmt::Display;
 
 use super::document::{self, DecodeError, Document};
 use crate::error::Result;
-use crate::system::{entropy, host};
+use crate::lease::holder::random_name;
+use crate::system::host;
 
 const KIND: &str = "lease";
 
@@ -27,11 +28,6 @@ pub(crate) struct Record {
     pub(crate) max_ahead_ms: u64,
     /// The holder's host and process.
     pub(crate) label: String,
-}
-
-/// 128 random bits as text, for a name that must never recur.
-pub(crate) fn random_name() -> Result<String> {
-    Ok(format!("{:032x}", entropy::system_u128()?))
 }
 
 impl Record {

@@ -14,7 +14,7 @@ use self::config::Config;
 use self::location::{Location, Tables};
 use self::sql::literal;
 use self::wire::{DEADLOCK, DUPLICATE_KEY, RECORD_CHANGED, Rows, Wire};
-use super::network::{Backend, Connection};
+use super::network::{Backend, Connection, parse_clock_ms};
 use crate::endpoint::{Address, Url};
 use crate::error::{BoxError, Result};
 use crate::net::error::{ServerError, ServerResult};
@@ -22,7 +22,6 @@ use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::Deadline;
 use crate::store::inspection::Inspection;
 use crate::store::{Entry, Key, Session};
-use crate::text::digits;
 
 /// Undoes whatever the server's defaults and its `init_connect` could change about a statement. A
 /// statement that we have given up on must not wait for its lock much longer.
@@ -137,9 +136,7 @@ impl Session for Client<'_> {
         // `UNIX_TIMESTAMP` depends on the time zone, and on some servers ends in 2038.
         let query = "SELECT TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) DIV 1000";
         let text = single(self.wire.run(query)?).unwrap_or_default();
-        let now_ms =
-            str::from_utf8(&text).ok().and_then(digits).ok_or_else(ServerError::garbled)?;
-        Ok(now_ms..=now_ms)
+        Ok(parse_clock_ms(&text)?)
     }
 }
 

@@ -18,7 +18,7 @@ use self::script::Script;
 use self::warnings::Warnings;
 pub(crate) use self::wire::{DURABLY, INSUFFICIENT_PRIVILEGE, LOCK_NOT_AVAILABLE};
 use self::wire::{Rows, Statement, Wire, named_values};
-use super::network::{Answer, Backend, Connection};
+use super::network::{Answer, Backend, Connection, parse_clock_ms};
 use crate::endpoint::{Address, Url};
 use crate::error::{BoxError, Code, Result};
 use crate::net::error::{ServerError, ServerResult};
@@ -26,7 +26,6 @@ use crate::net::reply_limit::ReplyLimit;
 use crate::net::socket::Deadline;
 use crate::store::inspection::Inspection;
 use crate::store::{Entry, Key, Relocated, Session};
-use crate::text::digits;
 
 const UNDEFINED_TABLE: &str = "42P01";
 
@@ -251,9 +250,7 @@ impl Session for Client<'_> {
     fn clock_ms(&mut self) -> Result<RangeInclusive<u64>, BoxError> {
         let sql = "SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint";
         let text = single(self.wire.run(&[(sql, &[])])?).unwrap_or_default();
-        let now_ms =
-            str::from_utf8(&text).ok().and_then(digits).ok_or_else(ServerError::garbled)?;
-        Ok(now_ms..=now_ms)
+        Ok(parse_clock_ms(&text)?)
     }
 }
 

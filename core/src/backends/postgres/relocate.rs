@@ -12,10 +12,10 @@ use super::script::Script;
 use super::warnings::report_restored_view;
 use super::wire::{INSUFFICIENT_PRIVILEGE, LOCK_NOT_AVAILABLE, Wire, named_values};
 use crate::error::{Code, Error};
+use crate::lease::holder::random_name;
 use crate::net::error::{ServerError, ServerResult};
 use crate::net::reply_limit::ReplyLimit;
 use crate::store::merge::{Merge, merge};
-use crate::store::record::random_name;
 use crate::store::{Name, Relocated};
 
 pub(super) fn relocate(wire: &mut Wire, names: &Names) -> ServerResult<Relocated> {

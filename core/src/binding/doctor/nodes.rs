@@ -7,7 +7,7 @@ use super::{clock, hosts};
 use crate::backends::NodeLeaser;
 use crate::binding::lease_server::{unboxed, with_namespace};
 use crate::error::{Code, Result};
-use crate::lease::holder::new_holder;
+use crate::lease::holder::random_name;
 use crate::lease::{Call, Terms};
 use crate::store::finding::{Check, Finding};
 use crate::system::clock::TimeSource;
@@ -50,10 +50,10 @@ pub(super) fn examine(
 fn ask(node: &NodeLeaser, terms: &Terms, clock: &TimeSource) -> Result<Option<ClockReading>> {
     let lease = |token: String| Lease::new(terms.layout.max_worker(), 0, 0).with_token(token);
     // A token without a namespace is turned away after the checks of the request, before the store.
-    let (stranger, request) = (lease(new_holder()?), terms.acquisition(clock.exact_ms()?));
+    let (stranger, request) = (lease(random_name()?), terms.acquisition(clock.exact_ms()?));
     node.renew(&stranger, &request).map_err(unboxed)?;
     // With one, a release reads the record. No worker has this number, so there is none.
-    let nobody = Lease { worker: 1 << 62, ..lease(format!("{0}.{0}", new_holder()?)) };
+    let nobody = Lease { worker: 1 << 62, ..lease(format!("{0}.{0}", random_name()?)) };
     node.release(&with_namespace(nobody, &terms.namespace), 0).map_err(unboxed)?;
     Ok(ClockReading::take(|| node.clock_ms(&Call::Release(stranger, 0)).ok_or(())).ok())
 }

@@ -35,6 +35,17 @@ pub(crate) enum Check {
     IssuerAndName,
 }
 
+/// What an SQL URL asks of TLS, from the weakest to the strongest. Each back end has its own
+/// spellings.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Mode {
+    Disable,
+    Prefer,
+    Require,
+    VerifyCa,
+    VerifyFull,
+}
+
 pub(crate) struct Tls {
     check: Check,
     /// `None` for the system's roots.

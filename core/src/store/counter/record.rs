@@ -137,6 +137,11 @@ impl CounterRecord {
         self.member?.stage.set()
     }
 
+    /// Whether both stand for the same store of a counter. That holds too if neither has several.
+    pub(crate) fn has_same_place_and_set(self, other: Self) -> bool {
+        (self.place(), self.set()) == (other.place(), other.set())
+    }
+
     /// The numbers of this store: of n stores, it has every n-th.
     pub(super) fn own_series(self) -> Series {
         let Series { start, step } = self.series;

@@ -121,8 +121,7 @@ fn check_series(session: &mut NamespaceSession<'_>, export: &Export) -> Result<(
         let (Ok(ours), Ok(theirs)) = pair else { continue };
         let uncovered = theirs.greatest().filter(|greatest| ours.above(*greatest) != ours);
         // Raising one store of a set would leave the others' numbers uncovered.
-        let is_same_store = (ours.place(), ours.set()) == (theirs.place(), theirs.set());
-        if let Some(greatest) = uncovered.filter(|_| !is_same_store) {
+        if let Some(greatest) = uncovered.filter(|_| !ours.has_same_place_and_set(theirs)) {
             bail!(
                 InvalidArgument,
                 "counter {} has another list of stores or another place in {session} than in the \

@@ -2,7 +2,7 @@
 
 use crate::endpoint::Url;
 use crate::error::{Result, bail};
-use crate::net::tls::{Check, Tls};
+use crate::net::tls::{Check, Mode, Tls};
 
 /// Options that ask for a protection or a credential that we lack, and so must not be ignored.
 const UNSUPPORTED: &str = "\
@@ -30,34 +30,23 @@ pub(crate) struct Security {
     pub(crate) may_request_key: bool,
 }
 
-/// From the weakest to the strongest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Mode {
-    Disable,
-    Prefer,
-    Require,
-    VerifyCa,
-    VerifyFull,
-}
-
-impl Mode {
-    fn parse(option: &str, value: &str) -> Result<Self> {
-        Ok(match value.to_ascii_lowercase().replace('_', "-").replace(' ', "").as_str() {
-            "disable" | "disabled" | "false" | "0" => Self::Disable,
-            "prefer" | "preferred" => Self::Prefer,
-            "require" | "required" | "trust" | "skip-verify" => Self::Require,
-            "verify-ca" => Self::VerifyCa,
-            // The drivers of Go and Node check the certificate when TLS is simply turned on.
-            "verify-full" | "verify-identity" | "strict" | "true" | "1" => Self::VerifyFull,
-            r#"{"rejectunauthorized":false}"# => Self::Require,
-            r#"{"rejectunauthorized":true}"# => Self::VerifyFull,
-            _ => bail!(
-                InvalidArgument,
-                "`{option}` is unknown; write `sslmode` with disable, prefer, require, verify-ca \
-                 or verify-full"
-            ),
-        })
-    }
+/// MySQL's drivers each have their own words.
+fn parse_mode(option: &str, value: &str) -> Result<Mode> {
+    Ok(match value.to_ascii_lowercase().replace('_', "-").replace(' ', "").as_str() {
+        "disable" | "disabled" | "false" | "0" => Mode::Disable,
+        "prefer" | "preferred" => Mode::Prefer,
+        "require" | "required" | "trust" | "skip-verify" => Mode::Require,
+        "verify-ca" => Mode::VerifyCa,
+        // The drivers of Go and Node check the certificate when TLS is simply turned on.
+        "verify-full" | "verify-identity" | "strict" | "true" | "1" => Mode::VerifyFull,
+        r#"{"rejectunauthorized":false}"# => Mode::Require,
+        r#"{"rejectunauthorized":true}"# => Mode::VerifyFull,
+        _ => bail!(
+            InvalidArgument,
+            "`{option}` is unknown; write `sslmode` with disable, prefer, require, verify-ca \
+             or verify-full"
+        ),
+    })
 }
 
 pub(super) fn parse(url: &mut Url) -> Result<Security> {
@@ -91,7 +80,7 @@ fn strongest_mode(url: &mut Url) -> Result<Option<Mode>> {
         let mode = match url.options.take(option)?.as_deref() {
             // Prisma's, which turns TLS on.
             Some("accept_invalid_certs") => Some(Mode::Require),
-            value => value.map(|value| Mode::parse(option, value)).transpose()?,
+            value => value.map(|value| parse_mode(option, value)).transpose()?,
         };
         strongest = strongest.max(mode);
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::environment::variable;
 use crate::endpoint::Url;
 use crate::error::{Result, bail};
-use crate::net::tls::{Check, Tls};
+use crate::net::tls::{Check, Mode, Tls};
 
 /// Options that ask for a protection or a credential that we lack, and so must not be ignored.
 const UNSUPPORTED: &str = "require_auth requirepeer sslcrl sslcrldir sslidentity sslpassword";
@@ -20,32 +20,21 @@ pub(super) struct Security {
     pub(super) needs_binding: bool,
 }
 
-/// libpq's `sslmode`, from the weakest to the strongest.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Mode {
-    Disable,
-    Prefer,
-    Require,
-    VerifyCa,
-    VerifyFull,
-}
-
-impl Mode {
-    fn parse(setting: &str, value: &str) -> Result<Self> {
-        Ok(match value.to_ascii_lowercase().as_str() {
-            "disable" => Self::Disable,
-            "allow" | "prefer" => Self::Prefer,
-            // The second is node-postgres's.
-            "require" | "no-verify" => Self::Require,
-            "verify-ca" => Self::VerifyCa,
-            "verify-full" => Self::VerifyFull,
-            _ => bail!(
-                InvalidArgument,
-                "`{setting}` is unknown; use disable, allow, prefer, require, verify-ca or \
-                 verify-full"
-            ),
-        })
-    }
+/// libpq's words for `sslmode`.
+fn parse_mode(setting: &str, value: &str) -> Result<Mode> {
+    Ok(match value.to_ascii_lowercase().as_str() {
+        "disable" => Mode::Disable,
+        "allow" | "prefer" => Mode::Prefer,
+        // The second is node-postgres's.
+        "require" | "no-verify" => Mode::Require,
+        "verify-ca" => Mode::VerifyCa,
+        "verify-full" => Mode::VerifyFull,
+        _ => bail!(
+            InvalidArgument,
+            "`{setting}` is unknown; use disable, allow, prefer, require, verify-ca or \
+             verify-full"
+        ),
+    })
 }
 
 pub(super) fn parse(url: &mut Url, is_jdbc: bool) -> Result<Security> {
@@ -56,7 +45,7 @@ pub(super) fn parse(url: &mut Url, is_jdbc: bool) -> Result<Security> {
     let mode = match mode_of(url, is_jdbc)? {
         Some(mode) => mode,
         None => {
-            let asked = variable("PGSSLMODE").map(|mode| Mode::parse("PGSSLMODE", &mode));
+            let asked = variable("PGSSLMODE").map(|mode| parse_mode("PGSSLMODE", &mode));
             // Who names a certificate does not mean to go without TLS.
             let needs_tls = tls.is_configured() || root.as_deref() == Some("system");
             let least = if needs_tls { Mode::Require } else { Mode::Prefer };
@@ -88,8 +77,7 @@ pub(super) fn parse(url: &mut Url, is_jdbc: bool) -> Result<Security> {
 
 /// The strongest mode that any of the drivers' options asks for.
 fn mode_of(url: &mut Url, is_jdbc: bool) -> Result<Option<Mode>> {
-    let mode =
-        url.options.take("sslmode")?.map(|mode| Mode::parse("sslmode", &mode)).transpose()?;
+    let mode = url.options.take("sslmode")?.map(|mode| parse_mode("sslmode", &mode)).transpose()?;
     // JDBC checks the certificate unless told otherwise, and libpq does not.
     let is_checked = match url.options.take("sslfactory")?.as_deref() {
         None
@@ -104,14 +92,14 @@ fn mode_of(url: &mut Url, is_jdbc: bool) -> Result<Option<Mode>> {
         Some("true" | "1" | "") if is_checked => Some(Mode::VerifyFull),
         Some("true" | "1" | "") => Some(Mode::Require),
         // asyncpg's name for `sslmode`.
-        Some(mode) => Some(Mode::parse("ssl", mode)?),
+        Some(mode) => Some(parse_mode("ssl", mode)?),
     };
     let prisma = match url.options.take("sslaccept")?.as_deref() {
         None | Some("accept_invalid_certs") => None,
         Some("strict") => Some(Mode::VerifyFull),
         Some(_) => bail!(InvalidArgument, "`sslaccept` is unknown; write sslaccept=strict"),
     };
-    Ok([mode, ssl, prisma].into_iter().flatten().reduce(|a, b| if b > a { b } else { a }))
+    Ok([mode, ssl, prisma].into_iter().flatten().max())
 }
 
 /// `prefer` binds nothing: whoever could intercept the connection could also decline to bind, and
