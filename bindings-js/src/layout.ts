@@ -61,7 +61,8 @@ let lastKept: { layout: unknown; handle: Handle } | undefined;
 
 /** Many times as fast as a request, which is left to give the errors. */
 function decodeDirectly(id: unknown, layout: unknown): Decoded | null {
-  const handle = lastKept !== undefined && lastKept.layout === layout ? lastKept.handle : kept(layout);
+  const handle =
+    lastKept !== undefined && lastKept.layout === layout ? lastKept.handle : kept(layout);
   if (handle === undefined) return null;
   if (typeof id === "bigint") return current().decode(id, handle.number);
   return typeof id === "string" ? current().decodeText(id, handle.number) : null;

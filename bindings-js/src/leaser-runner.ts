@@ -10,9 +10,6 @@ import { Timer } from "./timer.js";
 
 const METHODS = ["acquire", "renew", "release"] as const;
 
-/** The core counts whole milliseconds, on another clock. */
-const TIMER_SLACK_MS = 10;
-
 export function isLeaser(value: unknown): value is Leaser {
   return METHODS.every((method) => typeof Object(value)[method] === "function");
 }
@@ -25,8 +22,6 @@ export class LeaserRunner {
   readonly #generator: GeneratorState;
   /** For the next call, or for the deadline of the pending one. */
   readonly #timer = new Timer();
-  /** When that timer fires, if it is for the next call. */
-  #nextRunAt: number | undefined;
   #pending: Pending | undefined;
   /** What cut the last run short, such as a stack overflow. The core may still await a reply. */
   #interruption: unknown;
@@ -78,7 +73,7 @@ export class LeaserRunner {
       this.#held = held;
       if (step === null) return;
       if (step.kind === "sleep") {
-        this.#runWithin(step.ms);
+        this.#timer.setWithin(step.ms, () => this.run());
         return;
       }
       if (step.kind === "post") {
@@ -90,21 +85,6 @@ export class LeaserRunner {
         else this.#reply(reply);
       }
     }
-  }
-
-  /**
-   * Keeps a timer that fires soon enough. A stack overflow inside `setTimeout` can leave Node
-   * counting a timer that does not exist, and the process then never ends.
-   */
-  #runWithin(ms: number): void {
-    const [now, at] = [performance.now(), this.#nextRunAt];
-    if (at !== undefined && at > now && at <= now + ms + TIMER_SLACK_MS) return;
-    this.#nextRunAt = undefined;
-    this.#timer.set(ms, () => {
-      this.#nextRunAt = undefined;
-      this.run();
-    });
-    this.#nextRunAt = now + ms;
   }
 
   /** Neither throws nor rejects. */
@@ -126,7 +106,6 @@ export class LeaserRunner {
     // The leaser may have closed its own generator.
     if (this.#isStopped) return;
     const pending = { deadline: performance.now() + timeoutMs, aborter };
-    this.#nextRunAt = undefined;
     this.#timer.set(timeoutMs, () => this.#finish(pending, "timedOut"));
     void reply.then((late) => this.#finish(pending, late));
     this.#pending = pending;

@@ -1,11 +1,7 @@
 // Clean-up when an object is collected and when the process ends. Both are set up on first use,
 // and only where the runtime has them.
 
-interface Process {
-  versions?: object;
-  on?(event: "exit", listener: () => void): unknown;
-  off?(event: "exit", listener: () => void): unknown;
-}
+import { nodeProcess } from "./runtime.js";
 
 let collected: FinalizationRegistry<() => void> | undefined;
 
@@ -24,9 +20,7 @@ function runExitActions(): void {
 
 /** Runs `action` at the normal end of a process or worker thread. Returns what cancels that. */
 export function atExit(action: () => void): () => void {
-  const { process: given } = globalThis as { process?: Process };
-  // The Edge runtime of Next.js has a `process` without `versions`, whose functions throw.
-  const process = given?.versions ? given : undefined;
+  const process = nodeProcess();
   // One listener for all, since Node warns of a leak at the eleventh.
   if (exitActions.size === 0) process?.on?.("exit", runExitActions);
   exitActions.add(action);

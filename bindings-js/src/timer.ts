@@ -4,6 +4,9 @@ import { afterRealTime, mayBeFake } from "./engines/fake-timers.js";
 /** A longer delay overflows, and fires at once. */
 const LONGEST_DELAY_MS = 2 ** 31 - 1;
 
+/** The core counts whole milliseconds, on another clock. */
+const SLACK_MS = 10;
+
 /**
  * One timer that can be set again and again. Only one that is awaited keeps a process alive, and
  * fires under fake timers that nobody advances.
@@ -11,6 +14,8 @@ const LONGEST_DELAY_MS = 2 ** 31 - 1;
 export class Timer {
   readonly #isAwaited: boolean;
   #clear: (() => void) | undefined;
+  /** When it fires, if `setWithin` has set it. */
+  #dueAt: number | undefined;
 
   constructor(isAwaited = false) {
     this.#isAwaited = isAwaited;
@@ -33,8 +38,21 @@ export class Timer {
     else if (mayBeFake({ setTimeout, clearTimeout })) afterRealTime(delayMs, fire);
   }
 
+  /**
+   * As `set`, for an action that is always the same, but it keeps a timer that fires soon enough.
+   * A stack overflow inside `setTimeout` can leave Node counting a timer that does not exist, and
+   * the process then never ends.
+   */
+  setWithin(ms: number, action: () => void): void {
+    const [now, at] = [performance.now(), this.#dueAt];
+    if (at !== undefined && at > now && at <= now + ms + SLACK_MS) return;
+    this.set(ms, action);
+    this.#dueAt = now + ms;
+  }
+
   cancel(): void {
     const clear = this.#clear;
+    this.#dueAt = undefined;
     this.#clear = undefined;
     clear?.();
   }

@@ -1,5 +1,7 @@
 // Warnings about how the package is called. `snowmint/uuid` has this file too, but no logger.
 
+import { nodeProcess } from "./runtime.js";
+
 let sink: ((message: string) => void) | undefined;
 let hasWarned = false;
 
@@ -18,11 +20,8 @@ export function checkUuid7Arguments(first: unknown, second: unknown): void {
   hasWarned = true;
   const message =
     'uuid7() ignores the time that it was given, and uses the present; call uuid7At(time) from "snowmint"';
-  const { process } = globalThis as {
-    process?: { versions?: object; emitWarning?(text: string, type: string): void };
-  };
+  const process = nodeProcess();
   if (sink) sink(message);
-  else if (process?.versions && process.emitWarning)
-    process.emitWarning(message, "SnowmintWarning");
+  else if (process?.emitWarning) process.emitWarning(message, "SnowmintWarning");
   else console.warn(`snowmint: ${message}`);
 }

@@ -10,3 +10,6 @@
 
 # Only the compilers read these annotations.
 -dontwarn org.jetbrains.annotations.**
+
+# Only a program that has Gson loads the class that needs it.
+-dontwarn com.google.gson.**

@@ -46,3 +46,20 @@ fn check_length_as(code: Code, what: &str, text: &str) -> Result<()> {
         )),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::digits;
+
+    #[test]
+    fn digits_are_read_at_every_length_up_to_the_last_bit() {
+        let edges = (0..20).flat_map(|power| [10_u64.pow(power) - 1, 10_u64.pow(power)]);
+        for number in edges.chain([u64::MAX]) {
+            assert_eq!(digits(&number.to_string()), Some(number));
+            assert_eq!(digits(&format!("{number:030}")), Some(number));
+        }
+        for text in ["", "+1", "-1", " 1", "1/", "1:", "1a", "\u{661}", "18446744073709551616"] {
+            assert_eq!(digits(text), None, "{text}");
+        }
+    }
+}

@@ -1,5 +1,6 @@
 package tests
 
+import com.google.gson.Gson
 import org.junit.Assert.assertEquals
 import org.junit.Assert.assertNotEquals
 import org.junit.Assert.assertTrue
@@ -64,6 +65,17 @@ class ValuesTest : Suite() {
         }
         fails("invalid_argument", "surrogate") { decode("4\ud83d") }
         fails("invalid_id", "17") { decode(ByteArray(17)) }
+    }
+
+    @Test
+    fun `Gson writes the fields of a decoded ID`() {
+        val fields = """"timestampMs":1704067200001,"worker":33,"sequence":5"""
+        assertEquals(
+            """{"id":"4329477",$fields,"datacenter":1,"machine":1}""",
+            Gson().toJson(decode(4329477)),
+        )
+        val uuid = uuid7At(T)
+        assertEquals("""[{"id":"$uuid","timestampMs":$T}]""", Gson().toJson(listOf(decode(uuid))))
     }
 
     @Test

@@ -21,6 +21,9 @@ use crate::target::Target;
 pub const BENCH: &str = "bench/jvm/Bench.java";
 pub const MINT: &str = "tests/platforms/Mint.java";
 
+/// The jar is compiled against it, and does not need it to run.
+const GSON: (&str, &str) = ("gson", "libgoogle-gson-java");
+
 /// With a fixed date the same inputs give the same bytes, and the tests need no new compile.
 const JAR_DATE: &str = "2024-01-01T00:00:00Z";
 

@@ -6,6 +6,7 @@ const NO_LEASE: &str = "a lease: a fork or a restart can repeat IDs";
 const NO_SECRECY: &str = "cryptographic randomness, order, fork safety";
 const ONE_THREAD: &str = "order across worker threads";
 const VERSION_4: &str = "time or order: it is version 4";
+const NO_ID: &str = "an ID: it is the least that a peer could cost";
 const NOTHING: &str = "nothing that we found";
 
 const GAPS: &[(&str, &str)] = &[
@@ -16,7 +17,9 @@ const GAPS: &[(&str, &str)] = &[
     ("snowflaked", NO_LEASE),
     ("snowid", "a lease, or true time after a full tick"),
     ("ferroid", "a lease, or true time: its clock is a thread, which a fork loses"),
-    ("clock_gettime alone", "an ID: it is the least that a peer could cost"),
+    ("ferroid, direct clock", NO_LEASE),
+    ("the cycle counter alone", NO_ID),
+    ("clock_gettime alone", NO_ID),
     ("libuuid", VERSION_4),
     ("fastuuid7", NOTHING),
     ("fastuuidv7", NO_SECRECY),
@@ -30,6 +33,8 @@ const GAPS: &[(&str, &str)] = &[
     ("uniku", ONE_THREAD),
     ("uuidv7", ONE_THREAD),
     ("uuid", ONE_THREAD),
+    ("Date.now alone", NO_ID),
+    ("uuidgen", "order within a millisecond"),
     ("typeid-js", ONE_THREAD),
     ("crypto.randomUUIDv7", "order within a millisecond"),
     ("@sapphire/snowflake", "a lease, or uniqueness in a full tick"),
@@ -37,7 +42,7 @@ const GAPS: &[(&str, &str)] = &[
     ("flake-idgen", "a lease: a restart can repeat IDs"),
     ("nodejs-snowflake", "a lease, or uniqueness when the clock steps back"),
     ("a minimal Java generator", "a lease, or true time: it is the least that a peer could do"),
-    ("currentTimeMillis alone", "an ID: it is the least that a peer could cost"),
+    ("currentTimeMillis alone", NO_ID),
     ("Hibernate's UUIDv7", NOTHING),
     ("Kotlin's generateV7", NOTHING),
     ("JUG's UUIDv1", "randomness, or order as bytes: it is version 1"),

@@ -23,8 +23,7 @@ pub fn run() -> Outcome {
 
     let ours = Snowflake::open("fixed:2")?;
     let mut rs_snowflake = snowflake::SnowflakeIdGenerator::new(1, 1);
-    let ferroid =
-        AtomicSnowflakeGenerator::<SnowflakeTwitterId, _>::new(1, CachedClock::default());
+    let ferroid = AtomicSnowflakeGenerator::<SnowflakeTwitterId, _>::new(1, CachedClock::default());
     let rivals = [
         after_sleep("ours", "next_id", || next(&ours)),
         after_sleep("peer", "rs-snowflake", || rs_snowflake.real_time_generate()),

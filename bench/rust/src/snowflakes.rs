@@ -15,9 +15,9 @@ pub fn run() -> Outcome {
     let snowflaked = snowflaked::sync::Generator::new(1);
     let mut rs_snowflake = snowflake::SnowflakeIdGenerator::new(1, 1);
     let snowid = snowid::SnowID::new(1)?;
-    let ferroid =
-        AtomicSnowflakeGenerator::<SnowflakeTwitterId, _>::new(1, CachedClock::default());
-    let direct_ferroid = AtomicSnowflakeGenerator::<SnowflakeTwitterId, _>::new(1, DirectClock::default());
+    let ferroid = AtomicSnowflakeGenerator::<SnowflakeTwitterId, _>::new(1, CachedClock::default());
+    let direct_ferroid =
+        AtomicSnowflakeGenerator::<SnowflakeTwitterId, _>::new(1, DirectClock::default());
     let rivals = [
         Rival::single("ours", "next_id", || next(&ours)),
         Rival::single("peer", "rs-snowflake", || rs_snowflake.real_time_generate()),

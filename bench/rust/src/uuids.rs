@@ -19,7 +19,9 @@ pub fn run() {
         Rival::single("other", "fast-uuid-v7", fast_uuid_v7::gen_id),
         #[cfg(target_arch = "x86_64")]
         // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
-        Rival::single("other", "the cycle counter alone", || unsafe { std::arch::x86_64::_rdtsc() }),
+        Rival::single("other", "the cycle counter alone", || unsafe {
+            std::arch::x86_64::_rdtsc()
+        }),
     ];
     race("Rust UUIDv7", rivals);
 

@@ -1,5 +1,7 @@
 // What a wait needs under a test's fake timers, which may never fire.
 
+import { nodeProcess } from "../runtime.js";
+
 export type Timers = Pick<typeof globalThis, "setTimeout" | "clearTimeout">;
 
 /** Fakes have another name, or Sinon's mark. Taking a real one for a fake is harmless. */
@@ -11,7 +13,6 @@ interface Globals {
   Atomics?: {
     waitAsync?(array: Int32Array, index: number, value: number, ms: number): { value: unknown };
   };
-  process?: { versions?: object };
   SharedArrayBuffer?: SharedArrayBufferConstructor;
   MessageChannel?: new () => { port1: { ref?(): void; close(): void } };
 }
@@ -23,8 +24,7 @@ export function afterRealTime(ms: number, action: () => void): void {
     const neverWoken = new Int32Array(new globals.SharedArrayBuffer(4));
     const { value } = globals.Atomics.waitAsync(neverWoken, 0, 0, ms);
     // Node would exit during that wait, but not while a port is referenced.
-    // The Edge runtime of Next.js, which has no `versions`, throws at a channel.
-    const Channel = globals.process?.versions && globals.MessageChannel;
+    const Channel = nodeProcess() && globals.MessageChannel;
     const port = Channel && new Channel().port1;
     port?.ref?.();
     void Promise.resolve(value).then(() => {

@@ -171,8 +171,9 @@ fn stamp_after(last: u64, reading: Reading, count: u64) -> Result<Stamp, UuidErr
     Ok(Stamp { unix_ms: check_time(unix_ms)?, counter, system_ms })
 }
 
-/// Makes UUIDv7s in an order of its own, so that a test can inject the clock.
-/// Otherwise use [`uuid7`](crate::uuid7), whose order covers the whole process.
+/// Makes UUIDv7s in an order of its own, so that a test can inject the clock, or so that busy
+/// threads need not take turns. Otherwise use [`uuid7`](crate::uuid7), whose order covers the whole
+/// process.
 pub struct Uuid7Generator {
     pub(super) counter: Box<Uuid7Sequence>,
     clock: TimeSource,

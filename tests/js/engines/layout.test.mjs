@@ -45,9 +45,28 @@ test("a Layout value goes wherever a spec does", async (t) => {
   assert.deepEqual(bounds(new Date(T), layout), bounds(T, "discord"));
 });
 
-test("a bigint decodes like its text, up to the last bit", () => {
-  for (const id of [0n, 175928847299117063n, 2n ** 64n - 1n]) {
-    assert.deepEqual(...[id, `${id}`].map((form) => Object.entries(decode(form, "discord"))));
+/** Too long for the engine's short cut, so it goes the way that gives the errors. */
+const padded = (id) => `${id}`.padStart(200);
+
+test("a bigint, its text and its padded text decode alike, up to the last bit", () => {
+  for (const id of [0n, 175928847299117063n, 10n ** 19n - 1n, 10n ** 19n, 2n ** 64n - 1n]) {
+    const [first, ...rest] = [padded(id), id, `${id}`].map((form) => decode(form, "discord"));
+    for (const fields of rest) assert.deepEqual(Object.entries(fields), Object.entries(first));
+  }
+});
+
+test("a UUID decodes alike at each length of its text, and leaves nothing for the next ID", () => {
+  const uuid = "017f22e2-79b0-7cc3-98c4-dc0c0c07398f";
+  const none = { worker: null, sequence: null, datacenter: null, machine: null, shard: null };
+  for (let length = uuid.length; length < 200; length++) {
+    assert.deepEqual(decode(uuid.padStart(length)), { timestampMs: 1645557742000, ...none });
+    assert.equal(decode("42").sequence, 42);
+  }
+});
+
+test("text is refused if only the low byte of a character is a digit, or if it is no ID", () => {
+  for (const text of ["4\u0132", "\uff34", "42\0", "", "+42", "0x2a", `${2n ** 64n}`]) {
+    assert.throws(() => decode(text, "discord"), coded("invalid_id"));
   }
 });
 
@@ -55,7 +74,7 @@ test("a bigint decodes in each of more layouts than the engine keeps, turn by tu
   const specs = Array.from({ length: 50 }, (_, at) => `epoch=${T + at},worker=${at % 11}`);
   for (const spec of [...specs, ...specs]) {
     for (const layout of [spec, new Layout(spec)]) {
-      assert.deepEqual(decode(123456789012345n, layout), decode("123456789012345", spec));
+      assert.deepEqual(decode(123456789012345n, layout), decode(padded(123456789012345n), spec));
     }
   }
   assert.throws(() => decode(1n, "no such layout"), coded("invalid_argument"));

@@ -64,6 +64,6 @@ test("the widest shard is exact, as a number and as a bigint", async (t) => {
   assert.throws(() => ids.nextInShard(2n ** 53n + 1n), coded("invalid_argument"));
   for (const id of [ids.nextInShard(wide.maxShard), ids.nextInShard(2n ** 53n - 1n)]) {
     assert.equal(decode(id, wide).shard, wide.maxShard);
-    assert.deepEqual(Object.entries(decode(id, wide)), Object.entries(decode(`${id}`, wide)));
+    assert.deepEqual(decode(`${id}`.padStart(200), wide), decode(id, wide));
   }
 });

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use super::tools::Tools;
-use super::{JAR_DATE, files_below, folder, generate, hibernate, java_only, natives, sources};
+use super::tools::{Tools, debian_jars};
+use super::{
+    GSON, JAR_DATE, files_below, folder, generate, hibernate, java_only, natives, sources,
+};
 use crate::setup::{self, VERSION};
 use crate::target::Target;
 
@@ -53,7 +55,7 @@ fn write(sh: &Shell, tools: &Tools) -> Result<()> {
     let mut kotlin = files_below(sh, &sources().join("src"), "kt")?;
     kotlin.push(generated.kotlin);
     let flags = ["-Xexplicit-api=strict", "-module-name", "snowmint"];
-    tools.kotlinc(sh, &flags, &[], &kotlin, &classes)?;
+    tools.kotlinc(sh, &flags, &debian_jars(sh, [GSON])?, &kotlin, &classes)?;
 
     let shared = folder().join("shared");
     sh.remove_path(&shared)?;

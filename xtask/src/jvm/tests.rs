@@ -6,11 +6,10 @@ use anyhow::{Context, Result, ensure};
 use xshell::Shell;
 
 use super::tools::{Tools, debian_jars};
-use super::{files_below, folder};
+use super::{GSON, files_below, folder};
 use crate::setup;
 
-const LIBRARIES: [(&str, &str); 3] =
-    [("junit4", "junit4"), ("hamcrest", "junit4"), ("gson", "libgoogle-gson-java")];
+const LIBRARIES: [(&str, &str); 3] = [("junit4", "junit4"), ("hamcrest", "junit4"), GSON];
 const PAGES: [&str; 2] = ["README.md", "docs/jvm.md"];
 
 pub struct Compiled {

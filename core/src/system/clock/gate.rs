@@ -219,7 +219,10 @@ mod tests {
     #[test]
     fn readings_are_counted_afresh_in_each_millisecond() {
         let gate = Gate::new();
-        assert_eq!([7, 7, 7, 9, 9, 8].map(|unix_ms| gate.count_reading(unix_ms)), [1, 2, 3, 1, 2, 1]);
+        assert_eq!(
+            [7, 7, 7, 9, 9, 8].map(|unix_ms| gate.count_reading(unix_ms)),
+            [1, 2, 3, 1, 2, 1]
+        );
         assert!((0..BUSY_READINGS).map(|_| gate.count_reading(8)).last() >= Some(BUSY_READINGS));
     }
 

@@ -1,5 +1,6 @@
 package snowmint.internal
 
+import com.google.gson.annotations.JsonAdapter
 import java.lang.ref.Reference
 import java.util.UUID
 
@@ -52,6 +53,7 @@ internal class Decoder(private val spec: String) {
 }
 
 /** Few callers want every field, so each is made on request. A Snowflake ID is [low] alone. */
+@JsonAdapter(DecodedForGson::class)
 private class DecodedRecord(
     private val decoder: Decoder,
     override val timestampMs: Long,
