@@ -36,9 +36,10 @@ export function overCallBuffer(access: BufferAccess): BufferCalls {
   function relocate(): void {
     const [buffer, address] = locate();
     ids = new BigUint64Array(buffer, address, 1);
-    words = new Uint32Array(buffer, address, 6);
     fields = new Float64Array(buffer, address + 24, 7);
     text = new Uint8Array(buffer, address + 80, TEXT_BYTES);
+    // Last, since it stands for all of them, and the stack may overflow in between.
+    words = new Uint32Array(buffer, address, 6);
   }
 
   /** WebAssembly's memory empties its views whenever it grows. */

@@ -16,7 +16,7 @@ const MARGIN_NS: u64 = 1_000;
 
 const CALIBRATION_MS: u64 = 4;
 
-/// A millisecond with fewer real readings does not repay the opening of the gate.
+/// A millisecond with no more real readings than this does not repay the opening of the gate.
 const BUSY_READINGS: u64 = 8;
 
 /// From 100 MHz to 10 GHz. Any other rate is a jump of the counter.
@@ -92,21 +92,21 @@ impl Gate {
     #[cold]
     fn ask_system(&self) -> u64 {
         let unix_ms = system::wall_ms();
-        if self.count_reading(unix_ms) >= BUSY_READINGS && cycles::is_steady() {
-            self.open();
-        }
+        self.after_reading(unix_ms, cycles::is_steady);
         unix_ms
     }
 
-    /// Stops counting once it is busy, so that threads do not fight over the cache line.
-    fn count_reading(&self, unix_ms: u64) -> u64 {
-        let is_same_ms = self.asked_ms.load(Relaxed) == unix_ms;
-        let earlier = if is_same_ms { self.readings.load(Relaxed) } else { 0 };
-        if earlier < BUSY_READINGS {
+    fn after_reading(&self, unix_ms: u64, is_steady: impl FnOnce() -> bool) {
+        if self.asked_ms.load(Relaxed) != unix_ms {
             self.asked_ms.store(unix_ms, Relaxed);
-            self.readings.store(earlier + 1, Relaxed);
+            self.readings.store(1, Relaxed);
+            // A counter that has jumped back would otherwise reach the old deadline again.
+            self.deadline.store(0, Relaxed);
+        } else if let readings @ ..BUSY_READINGS = self.readings.load(Relaxed) {
+            self.readings.store(readings + 1, Relaxed);
+        } else if is_steady() {
+            self.open();
         }
-        earlier + 1
     }
 
     #[inline(never)]
@@ -217,13 +217,23 @@ mod tests {
     }
 
     #[test]
-    fn readings_are_counted_afresh_in_each_millisecond() {
-        let gate = Gate::new();
-        assert_eq!(
-            [7, 7, 7, 9, 9, 8].map(|unix_ms| gate.count_reading(unix_ms)),
-            [1, 2, 3, 1, 2, 1]
-        );
-        assert!((0..BUSY_READINGS).map(|_| gate.count_reading(8)).last() >= Some(BUSY_READINGS));
+    fn only_a_busy_millisecond_on_a_steady_counter_opens_the_gate() {
+        let is_opened = |readings, is_steady| {
+            let gate = Gate::new();
+            (0..BUSY_READINGS).for_each(|_| gate.after_reading(6, || is_steady));
+            (0..readings).for_each(|_| gate.after_reading(7, || is_steady));
+            gate.unix_ms.load(Relaxed) != 0
+        };
+        assert!(is_opened(BUSY_READINGS + 1, true));
+        assert!(!is_opened(BUSY_READINGS, true) && !is_opened(BUSY_READINGS + 1, false));
+    }
+
+    #[test]
+    fn one_reading_of_another_millisecond_shuts_the_gate_for_good() {
+        let gate = calibrated();
+        gate.publish(50_000_000, 7, 0);
+        gate.after_reading(9, || true);
+        assert_eq!(gate.cached_ms(|| 50_300_000), None);
     }
 
     #[test]
