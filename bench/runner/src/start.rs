@@ -48,7 +48,7 @@ pub fn run(sh: &Shell) -> Result<String> {
         ("ours", "uuid7_str", python("snowmint", "uuid7_str")),
         ("peer", "fastuuidv7", python("fastuuidv7", "uuid7_str")),
     ];
-    let npm_command = Path::new("node_modules/.bin/uuid");
+    let npm_command = Path::new("../node_modules/.bin/uuid");
     let as_command = vec![
         ("ours", "snowmint new", cmd!(sh, "{cli} new --type uuid7").into()),
         ("peer", "uuid", cmd!(sh, "node {npm_command} v7").into()),
@@ -65,6 +65,10 @@ pub fn run(sh: &Shell) -> Result<String> {
 }
 
 fn race(work: &str, mut rivals: Vec<Rival>) -> Result<String> {
+    // A variable such as `NODE_EXTRA_CA_CERTS` would slow all alike, and hide the differences.
+    for (_, _, program) in &mut rivals {
+        program.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default());
+    }
     let mut samples = vec![Vec::new(); rivals.len()];
     for round in 0..ROUNDS {
         for turn in round..round + rivals.len() {
