@@ -67,8 +67,15 @@ fn rust() -> Vec<Target> {
         target(&format!("Rust 99.9th percentile, {pace}"), name, Times(SAME, "no renewal"))
     };
     vec![
-        target("Rust UUIDv7", "uuid7", TimesBest(0.25)),
-        target("Rust UUIDv7", "uuid7", Times(1.2, "fast-uuid-v7")),
+        target("Rust UUIDv7", "uuid7", TimesBest(0.2)),
+        target("Rust UUIDv7", "uuid7", Times(1.0, "fast-uuid-v7")).held_at(1.2),
+        target(
+            "Rust UUIDv7, 2 threads with a generator each",
+            "Uuid7Generator",
+            Times(1.1, "fast-uuid-v7"),
+        ),
+        target("Rust decoding", "Layout::decode", TimesBest(1.0)).held_at(1.7),
+        target("Rust decoding text", "decode", TimesBest(1.0)),
         target("Rust Snowflake", "next_id", TimesBest(0.5)),
         target("Rust Snowflake batch", "fill", Times(1.0, "ferroid")),
         target("Rust Snowflake batch", "fill", FILL_NS),
@@ -117,6 +124,8 @@ fn node() -> Vec<Target> {
         target("Node 26 UUIDv7 text", "uuid7", Times(1.0, "crypto.randomUUIDv7")),
         target("Node TypeID", "typeid", TimesBest(0.25)),
         target("Node Snowflake", "next", TimesBest(0.5)),
+        target("Node decoding", "decode", TimesBest(1.0)),
+        target("Node decoding text", "decode", TimesBest(1.0)),
         target("Node Snowflake list", "batch", HALF_OF_SINGLE),
         target("Node Snowflake text list", "batchStrings", HALF_OF_SINGLE),
         target("Node UUIDv7 text list", "uuid7Batch", HALF_OF_SINGLE),
@@ -129,9 +138,11 @@ fn node() -> Vec<Target> {
         // `apply` and `latin1Slice` gain little or lose, and wasm has no cheaper clock.
         target("wasm UUIDv7 text", "uuid7", TimesBest(0.2)).held_at(0.33),
         target("wasm Snowflake", "next", TimesBest(0.5)).held_at(0.75),
+        target("wasm decoding", "decode", TimesBest(1.0)),
+        target("wasm decoding text", "decode", TimesBest(1.0)),
         burst("wasm"),
         target("wasm full ticks, processor", "fill", AtMost(25.0)),
-        target("Browser bundle, gzipped", "snowmint/uuid", AtMost(10.0)),
+        target("Browser bundle, gzipped", "snowmint/uuid", AtMost(6.3)),
     ]
 }
 
