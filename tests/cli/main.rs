@@ -18,6 +18,7 @@ mod public;
 mod recovery;
 mod sequential;
 mod serve;
+#[cfg(unix)]
 mod sql;
 mod support;
 mod tables;

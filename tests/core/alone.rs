@@ -1,5 +1,6 @@
 //! Gives a test a process of its own. The store tests share this file.
 
+use std::ffi::OsString;
 use std::process::Command;
 use std::{env, thread};
 
@@ -7,12 +8,16 @@ const ALONE: &str = "SNOWMINT_TEST_ALONE";
 
 /// Runs the calling test again as the only one of a process, since it changes or copies that.
 pub fn alone(test: impl FnOnce()) {
-    // Only the emulator can start a program for another processor.
-    let launcher = env::var_os("SNOWMINT_TEST_LAUNCHER");
-    let mut words = launcher.into_iter().chain([env::current_exe().unwrap().into()]);
+    let mut words = this_program();
     let mut command = Command::new(words.next().unwrap());
     command.args(words);
     alone_in(command, test);
+}
+
+/// The words that start this program. Only the emulator can start one for another processor.
+pub fn this_program() -> impl Iterator<Item = OsString> {
+    let launcher = env::var_os("SNOWMINT_TEST_LAUNCHER");
+    launcher.into_iter().chain([env::current_exe().unwrap().into()])
 }
 
 /// As [`alone`], where `command` starts this program.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use snowmint::{Snowflake, Uuid, uuid7, uuid7_fill, uuid7_timestamp_ms};
 
-use crate::alone::{alone, alone_in};
+use crate::alone::{alone, alone_in, this_program};
 use crate::support::*;
 
 fn wide() -> Snowflake {
@@ -70,7 +70,7 @@ fn faked(time: &str, test: impl FnOnce()) {
     }
     let mut faketime = Command::new("faketime");
     faketime.args(["-m", "--exclude-monotonic", "-f", time]).env("FAKETIME_NO_CACHE", "1");
-    faketime.arg(std::env::current_exe().unwrap());
+    faketime.args(this_program());
     alone_in(faketime, test);
 }
 

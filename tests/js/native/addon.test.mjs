@@ -61,3 +61,15 @@ test("a process outlives the threads that alone had loaded the addon", () => {
   }
   assert.equal(runProgram(program, scratchPool()), "alive");
 });
+
+// A store's thread can outlive the thread that opened its generator.
+test("the addon stays loaded after the only thread that used it has ended", () => {
+  const program = `
+    const { Worker } = require("node:worker_threads");
+    new Worker('require("snowmint").uuid7()', { eval: true }).on("exit", () => {
+      // glibc puts off unloading until it next closes a library, as Node does with this one.
+      assert.throws(() => process.dlopen({ exports: {} }, "libutil.so.1"), /self-register/);
+      console.log(process.report.getReport().sharedObjects.join("\\n"));
+    });`;
+  assert.match(runNode(["--eval", program]), /snowmint\.[\w-]+\.node$/m);
+});

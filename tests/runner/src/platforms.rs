@@ -2,7 +2,9 @@
 //! machine can. `docs/platforms.md` says the same in words.
 
 pub mod compiling;
+mod debian;
 pub mod glibc;
+mod jars;
 mod linux;
 mod machine;
 pub mod musl;

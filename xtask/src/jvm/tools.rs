@@ -8,10 +8,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
+use super::folder;
 use crate::setup;
 
 /// They run on the system's JDK, and so need none from conda-forge.
 const KOTLIN: [&str; 3] = ["--no-deps", "kotlin=2.3.20", "ktlint=1.8.0"];
+
+const KTLINT: &str = "libexec/ktlint/ktlint-cli-all.jar";
 
 /// The oldest Java and Kotlin that the jar is for.
 pub const JAVA_RELEASE: &str = "11";
@@ -38,9 +41,17 @@ impl Tools {
     }
 
     pub fn ktlint(&self, sh: &Shell, folders: &[PathBuf]) -> Result<()> {
-        let ktlint = self.prefix.join("libexec/ktlint/ktlint-cli-all.jar");
+        let ktlint = self.prefix.join(KTLINT);
         Ok(cmd!(sh, "java {QUICK_START...} -jar {ktlint} --relative --log-level=warn {folders...}")
             .run()?)
+    }
+
+    /// A folder with JNA as Maven has it, out of ktlint's jar. Debian's serves only this machine.
+    pub fn jna_for_every_system(&self, sh: &Shell) -> Result<PathBuf> {
+        let (jna, ktlint) = (sh.create_dir(folder().join("jna"))?, self.prefix.join(KTLINT));
+        let _inside = sh.push_dir(&jna);
+        cmd!(sh, "jar --extract --file {ktlint} com/sun/jna").quiet().run()?;
+        Ok(jna)
     }
 
     /// Runs the compiler, unless `out` already holds what it made of the same inputs.

@@ -10,6 +10,7 @@ use xtask::setup::{self, progress};
 use xtask::target::Target;
 use xtask::toolchain::Toolchain;
 
+use super::jars;
 use super::linux::{self, Packages};
 use super::machine::Machine;
 use super::wine::{self, Wine};
@@ -23,6 +24,8 @@ use crate::tally::Tally;
 const TARGET: Target = Target::WINDOWS_GNU;
 
 const RUNTIMES: [&str; 3] = ["--platform=win-64", "python=3.12.14", "nodejs=22.22.2"];
+
+const JAVA: [&str; 3] = ["--platform=win-64", "--no-deps", "openjdk=17.0.18"];
 
 /// Wine gives Node a Unix pipe, which it can write only as a file.
 const OUTPUT_AS_FILE: &str = "--import=data:text/javascript,import fs from 'node:fs';\
@@ -53,6 +56,10 @@ pub fn test(sh: &Shell, tally: &mut Tally) -> Result<()> {
     tally.check("the `local` folder", test_local_folder(sh, machine, command));
     tally.check("Ctrl+C ends the service", test_service(sh, machine, command));
     tally.check("unloading the C library", test_unloading(sh, machine, &packages));
+
+    let java =
+        setup::conda_environment(sh, "windows-jdk", &JAVA)?.join("Library/lib/jvm/bin/java.exe");
+    tally.check("both jars", jars::test(sh, machine, &java));
 
     let minters = minters(sh, machine, &packages)?;
     tally.check("C, Node and Python on one pool", share_a_pool(&minters));
