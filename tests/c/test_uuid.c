@@ -88,6 +88,8 @@ TEST(a_clock_that_reads_seconds_is_an_error) {
     snowmint_uuid7_generator_free(uuids);
 }
 
+// qemu does not let a program filter its system calls.
+#ifndef UNDER_QEMU
 // From here on, this process can neither call `getrandom` nor open /dev/urandom.
 static void give_up_randomness(void) {
     struct sock_filter rules[] = {
@@ -109,3 +111,4 @@ TEST(without_secure_randomness_there_is_no_uuid) {
     GIVES(snowmint_uuid7_at(T, &uuid), SNOWMINT_ENTROPY_UNAVAILABLE);
     GIVES(snowmint_uuid4(&uuid), SNOWMINT_ENTROPY_UNAVAILABLE);
 }
+#endif

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::jvm;
+use crate::jvm::jar::Artifact;
 use crate::jvm::tools::Tools;
 use crate::node::npm::npm;
 use crate::python::Venv;
@@ -30,7 +31,8 @@ pub fn run(sh: &Shell) -> Result<()> {
     check(sh, "the free-threaded wheel", || wheel(sh, &tools, &free_threaded))?;
     check(sh, "the npm tarball", || node(sh, &[&format!("snowmint-{VERSION}.tgz")]))?;
     check(sh, "the npm packages for a registry", || node(sh, &[&registry, &addon]))?;
-    check(sh, "the jar", || jar(sh, &class_path))?;
+    check(sh, "the jar", || jar(sh, Artifact::Main, &class_path))?;
+    check(sh, "the jar for Java alone", || jar(sh, Artifact::JavaOnly, &class_path))?;
     println!("Every package works on {HOST}.");
     Ok(())
 }
@@ -92,9 +94,9 @@ fn node(sh: &Shell, tarballs: &[&str]) -> Result<()> {
     Ok(cmd!(sh, "node --print {script}").run()?)
 }
 
-fn jar(sh: &Shell, dependencies: &[PathBuf]) -> Result<()> {
+fn jar(sh: &Shell, artifact: Artifact, dependencies: &[PathBuf]) -> Result<()> {
     let source = setup::root().join(jvm::MINT);
-    let jar = dist().join(format!("snowmint-{VERSION}.jar"));
+    let jar = artifact.jar();
     let class_path = env::join_paths(dependencies.iter().chain([&jar]))?;
     // Cargo puts `target/debug` in these, and JNA would prefer a library there to the jar's.
     let java = cmd!(sh, "java -cp {class_path} {source}").env_remove("LD_LIBRARY_PATH");

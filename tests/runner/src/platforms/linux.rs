@@ -144,6 +144,7 @@ pub fn test_c(sh: &Shell, tally: &mut Tally, machine: &Machine, c: &Installed) -
     let (cc, program) = (Zig::find(sh, machine.target)?.compiler, c.scratch().join("tests"));
     let tests = c::tests_folder();
     cmd!(sh, "{cc} -O1 -D_GNU_SOURCE -pthread -o {program} -I {tests} {tests}/harness.c")
+        .args((machine.target.processor != Target::HOST.processor).then_some("-DUNDER_QEMU"))
         .args(c::behaviour_tests(sh, c)?)
         .args(c.flags(sh, Linkage::Shared)?)
         .quiet()
@@ -153,13 +154,8 @@ pub fn test_c(sh: &Shell, tally: &mut Tally, machine: &Machine, c: &Installed) -
     c::record_harness(machine.cmd(&sandbox, &program).env("TESTED_COMMAND", server), &suite, tally)
 }
 
-/// Runs the core's own tests, but for those whose names contain one of `left_out`.
-pub fn test_core(
-    sh: &Shell,
-    tally: &mut Tally,
-    machine: &Machine,
-    left_out: &[&str],
-) -> Result<()> {
+/// Runs the core's own tests.
+pub fn test_core(sh: &Shell, tally: &mut Tally, machine: &Machine) -> Result<()> {
     let suite = format!("the core on {}", machine.name);
     progress(&format!("testing {suite}"));
     let test = Toolchain::find(sh, machine.target)?
@@ -172,7 +168,6 @@ pub fn test_core(
             "--no-fail-fast",
             "--",
         ])
-        .args(left_out.iter().map(|name| format!("--skip={name}")))
         .env(machine.target.cargo_variable("RUNNER"), &machine.launcher)
         .env("SNOWMINT_TEST_LAUNCHER", &machine.launcher)
         .env("SNOWMINT_SEEDS", "50");

@@ -10,6 +10,8 @@ use xshell::{Cmd, Shell};
 use xtask::setup;
 use xtask::target::Target;
 
+use super::debian;
+
 pub struct Machine {
     pub name: String,
     pub target: Target,
@@ -20,7 +22,9 @@ pub struct Machine {
 impl Machine {
     /// Runs programs under qemu, with the C library below `root`.
     pub fn emulated(sh: &Shell, name: &str, target: Target, root: &Path) -> Result<Self> {
-        let qemu = setup::system_program(sh, &format!("qemu-{}", target.processor), "qemu-user")?;
+        // Debian 12's own qemu aborts when a forked child starts a thread.
+        let qemu =
+            debian::backport(sh, "qemu-user")?.join(format!("usr/bin/qemu-{}", target.processor));
         let start = format!("'{}' -L '{}'", qemu.display(), root.display());
         Self::with_launcher(sh, name, target, &start)
     }
