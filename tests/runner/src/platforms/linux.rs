@@ -154,8 +154,13 @@ pub fn test_c(sh: &Shell, tally: &mut Tally, machine: &Machine, c: &Installed) -
     c::record_harness(machine.cmd(&sandbox, &program).env("TESTED_COMMAND", server), &suite, tally)
 }
 
-/// Runs the core's own tests.
-pub fn test_core(sh: &Shell, tally: &mut Tally, machine: &Machine) -> Result<()> {
+/// Runs the core's own tests, but for those whose names contain one of `left_out`.
+pub fn test_core(
+    sh: &Shell,
+    tally: &mut Tally,
+    machine: &Machine,
+    left_out: &[&str],
+) -> Result<()> {
     let suite = format!("the core on {}", machine.name);
     progress(&format!("testing {suite}"));
     let test = Toolchain::find(sh, machine.target)?
@@ -168,6 +173,7 @@ pub fn test_core(sh: &Shell, tally: &mut Tally, machine: &Machine) -> Result<()>
             "--no-fail-fast",
             "--",
         ])
+        .args(left_out.iter().map(|name| format!("--skip={name}")))
         .env(machine.target.cargo_variable("RUNNER"), &machine.launcher)
         .env("SNOWMINT_TEST_LAUNCHER", &machine.launcher)
         .env("SNOWMINT_SEEDS", "50");
