@@ -1,5 +1,4 @@
 use std::collections::BTreeSet;
-use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
@@ -148,6 +147,7 @@ fn a_run_repeats_no_id_of_one_that_runs_beside_it_or_was_killed() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_terminal_shows_progress_and_an_error_has_a_line_of_its_own() {
+    use std::fs;
     use std::io::Read;
     use std::os::fd::FromRawFd;
     use std::ptr::{null, null_mut};

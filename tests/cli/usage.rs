@@ -80,8 +80,10 @@ fn an_error_names_the_variables_that_may_have_caused_it() {
 #[test]
 fn a_misspelt_variable_gets_a_warning_and_an_unrelated_one_does_not() {
     let user = User::new();
+    // Windows ignores the case of a variable's name, so there it takes a typo too.
+    let small = if cfg!(windows) { "snowmint_leasr" } else { "snowmint_leaser" };
     for (variable, nearest) in
-        [("SNOWMINT_NAMSPACE", "SNOWMINT_NAMESPACE"), ("snowmint_leaser", "SNOWMINT_LEASER")]
+        [("SNOWMINT_NAMSPACE", "SNOWMINT_NAMESPACE"), (small, "SNOWMINT_LEASER")]
     {
         let ran = run(user.command("new").env(variable, "orders"));
         assert!(ran.stderr.starts_with("snowmint: warning: "), "{ran:?}");

@@ -85,7 +85,7 @@ fn a_confirmed_set_works_and_opens_while_either_store_is_down() {
         assert_fails(
             called,
             Code::StoreUnavailable,
-            &[a, b].map(|it| it.0.path().to_str().unwrap()),
+            &[a, b].map(|it| it.0.path().file_name().unwrap().to_str().unwrap()),
         );
         assert_fails(opened, Code::StoreUnavailable, &[]);
     });

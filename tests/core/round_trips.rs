@@ -34,8 +34,8 @@ fn instant(ms: u64) -> std::time::SystemTime {
 
 /// The dates of Windows end in the year 30828, and a number that large is not taken for seconds.
 #[cfg(windows)]
-fn instant(ms: u64) -> String {
-    binding::instant(ms.into()).map_or(ms.to_string(), |instant| instant.to_string())
+fn instant(ms: u64) -> &'static str {
+    binding::instant(ms.into()).map_or(ms.to_string(), |instant| instant.to_string()).leak()
 }
 
 /// A layout as the manual describes it, so that the tests need not ask the code under test.

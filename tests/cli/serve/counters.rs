@@ -1,13 +1,10 @@
 //! A node's counters, and `Blocks` on nodes.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
-
 use snowmint::binding::Generator;
 use snowmint::{Blocks, Code};
 
 use super::node::{Node, TOKEN, eventually};
-use crate::support::{User, root, run};
+use crate::support::{User, run};
 
 fn numbers(node: &Node, name: &str) -> Vec<u64> {
     node.ask(&format!("POST /v1/ids?type=sequential&count=2&name={name}"), "").numbers()
@@ -149,6 +146,11 @@ fn a_client_goes_on_when_only_a_store_that_has_fallen_behind_is_left() {
 #[cfg(unix)]
 #[test]
 fn the_example_client_keeps_a_buffer_and_fails_over() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    use crate::support::root;
+
     let user = User::new();
     let [first, second] =
         ["1", "2"].map(|worker| Node::start(&user, &format!("--workers {worker}")));

@@ -31,8 +31,11 @@ const JAVA: [&str; 3] = ["--platform=win-64", "--no-deps", "openjdk=17.0.18"];
 const OUTPUT_AS_FILE: &str = "--import=data:text/javascript,import fs from 'node:fs';\
     Object.defineProperty(process, 'stdout', { value: fs.createWriteStream('', { fd: 1 }) })";
 
+/// Under Wine, Python does not start if its standard error is a Unix file, such as our log.
+const ERRORS_AS_PIPE: &str = r#"exec "$0" "$@" 2> >(exec cat >&2)"#;
+
 /// How the name of each library that a package may import begins. All but Python's are Windows'.
-const IMPORTS: [&str; 12] = [
+const IMPORTS: [&str; 14] = [
     "advapi32.",
     "api-ms-win-core-",
     "bcrypt.",
@@ -40,8 +43,10 @@ const IMPORTS: [&str; 12] = [
     "crypt32.",
     "kernel32.",
     "msvcrt.",
+    "ncrypt.",
     "ntdll.",
     "python3",
+    "secur32.",
     "user32.",
     "userenv.",
     "ws2_32.",
@@ -135,11 +140,13 @@ fn minters(
     let mut node = machine.command(&runtimes.join("node.exe"), &[]);
     let script = packages.node_minter(machine, Path::new("node"));
     node.arg(OUTPUT_AS_FILE).args(script.get_args().last());
+    let start = format!("bash -c '{ERRORS_AS_PIPE}' '{}'", machine.launcher.display());
+    let for_python = Machine::with_launcher(sh, "Wine for Python", TARGET, &start)?;
     Ok(vec![
         ("C, static", in_c(Linkage::Static, &["--cflags", "--libs", "--static"])?),
         ("C, with the DLL", in_c(Linkage::Shared, &["--cflags", "--libs"])?),
         ("Node", node),
-        ("Python", packages.python_minter(machine, &runtimes.join("python.exe"))),
+        ("Python", packages.python_minter(&for_python, &runtimes.join("python.exe"))),
     ])
 }
 
