@@ -8,7 +8,7 @@ use xshell::{Cmd, Shell, cmd};
 use super::folder;
 use super::venv::Venv;
 use crate::setup::{self, Profile, VERSION, progress};
-use crate::target::Target;
+use crate::target::{System, Target};
 use crate::toolchain::Toolchain;
 
 /// The two wheels of each target.
@@ -71,6 +71,9 @@ pub fn wheel_for(sh: &Shell, tools: &Venv, target: Target, abi: Abi) -> Result<P
         progress(&format!("building the {} wheel for {target}", abi.tag()));
         let build = maturin_build(sh, tools, &staged)?.arg("--release").args(abi.maturin_flags());
         run_for(sh, target, build)?;
+        if target.system == System::Musl && target != Target::HOST {
+            name_musl_as_alpine_does(sh, tools, target, &staged)?;
+        }
         Ok(sh.copy_file(wheel_in(sh, &staged)?, sh.create_dir(setup::dist())?)?)
     })?;
     Ok(setup::dist().join(name_of(&wheel_in(sh, &staged)?)))
@@ -101,6 +104,18 @@ fn run_for(sh: &Shell, target: Target, build: Cmd<'_>) -> Result<()> {
     let toolchain = Toolchain::find(sh, target)?;
     // At its exit, Python ends daemon threads with `pthread_exit`, even inside our calls.
     Ok(toolchain.aim(build).args(toolchain.system_unwinder(sh)?).run()?)
+}
+
+/// Zig calls musl `libc.so`. musl's loader takes either name, but auditwheel only Alpine's.
+fn name_musl_as_alpine_does(sh: &Shell, tools: &Venv, target: Target, staged: &Path) -> Result<()> {
+    let (python, patchelf) = (&tools.python, tools.program("patchelf"));
+    let (wheel, scratch) = (wheel_in(sh, staged)?, sh.create_temp_dir()?);
+    let (scratch, name) = (scratch.path(), format!("libc.musl-{}.so.1", target.processor));
+    cmd!(sh, "{python} -m wheel unpack --dest {scratch} {wheel}").quiet().run()?;
+    let files = scratch.join(format!("snowmint-{VERSION}"));
+    let extension = crate::c::files_in(sh, &files.join("snowmint"), &["so"])?;
+    cmd!(sh, "{patchelf} --replace-needed libc.so {name} {extension...}").quiet().run()?;
+    Ok(cmd!(sh, "{python} -m wheel pack --dest-dir {staged} {files}").quiet().run()?)
 }
 
 /// Whether [`wheel_for`] wrote it, for this version.

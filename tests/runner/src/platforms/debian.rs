@@ -7,24 +7,23 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 use xshell::{Shell, cmd};
 use xtask::c::files_in;
+use xtask::target::Target;
 
 use super::machine::folder;
 
-/// The root below which `packages` for ARM64 are unpacked, without what they depend on.
-pub fn for_arm64(sh: &Shell, packages: &[&str]) -> Result<PathBuf> {
-    unpacked(sh, &format!("arm64-{}", packages.join("-")), |into| {
-        let settings = ["-oAPT::Architecture=arm64", "-oAPT::Architectures=arm64"];
-        let action = [&["download"], packages].concat();
-        extract(sh, &download(sh, "Types: deb\nSuites: bookworm", &settings, &action)?, into)
-    })
-}
-
-/// The root below which the newer release of `package` is unpacked.
-pub fn backport(sh: &Shell, package: &str) -> Result<PathBuf> {
-    unpacked(sh, &format!("{package}-backport"), |into| {
-        let (list, wanted) =
-            ("Types: deb\nSuites: bookworm-backports", format!("{package}/bookworm-backports"));
-        extract(sh, &download(sh, list, &[], &["download", &wanted])?, into)
+/// The root below which `packages` of the release `suite` are unpacked, without what they depend on.
+pub fn binaries(sh: &Shell, suite: &str, target: Target, packages: &[&str]) -> Result<PathBuf> {
+    let processor = if target.processor == "aarch64" { "arm64" } else { "amd64" };
+    unpacked(sh, &format!("{suite}-{processor}-{}", packages.join("-")), |into| {
+        let settings =
+            ["Architecture", "Architectures"].map(|it| format!("-oAPT::{it}={processor}"));
+        let (list, action) =
+            (format!("Types: deb\nSuites: {suite}"), [&["download"], packages].concat());
+        let downloads = download(sh, &list, &settings, &action)?;
+        for package in files_in(sh, downloads.path(), &["deb"])? {
+            cmd!(sh, "dpkg-deb --extract {package} {into}").quiet().run()?;
+        }
+        Ok(())
     })
 }
 
@@ -52,7 +51,7 @@ fn unpacked(sh: &Shell, name: &str, fill: impl FnOnce(&Path) -> Result<()>) -> R
 }
 
 /// `list` is the start of an entry in apt's sources. The mirror is the one that this machine uses.
-fn download(sh: &Shell, list: &str, settings: &[&str], action: &[&str]) -> Result<TempDir> {
+fn download(sh: &Shell, list: &str, settings: &[String], action: &[&str]) -> Result<TempDir> {
     let system = sh.read_file("/etc/apt/sources.list.d/debian.sources")?;
     let field = |name| system.lines().find(|line| line.starts_with(name)).context(name);
     let (downloads, state) = (tempfile::tempdir()?, tempfile::tempdir()?);
@@ -62,7 +61,7 @@ fn download(sh: &Shell, list: &str, settings: &[&str], action: &[&str]) -> Resul
     sh.create_dir(state.join("lists"))?;
     let folders = [("Etc::SourceParts", "sources"), ("State::Lists", "lists"), ("Cache", "")];
     for action in [&["update"], action] {
-        cmd!(sh, "apt-get -qq -oDebug::NoLocking=true")
+        cmd!(sh, "apt-get -qq -oDebug::NoLocking=true -oDir::State::Status=/dev/null")
             .args(
                 folders.map(|(setting, folder)| {
                     format!("-oDir::{setting}={}/{folder}", state.display())
@@ -74,11 +73,4 @@ fn download(sh: &Shell, list: &str, settings: &[&str], action: &[&str]) -> Resul
             .run()?;
     }
     Ok(downloads)
-}
-
-fn extract(sh: &Shell, downloads: &TempDir, into: &Path) -> Result<()> {
-    for package in files_in(sh, downloads.path(), &["deb"])? {
-        cmd!(sh, "dpkg-deb --extract {package} {into}").quiet().run()?;
-    }
-    Ok(())
 }

@@ -60,7 +60,7 @@ pub fn test_x64(sh: &Shell, tally: &mut Tally) -> Result<()> {
 
 pub fn test_arm64(sh: &Shell, tally: &mut Tally) -> Result<()> {
     let target = Target::LINUX_ARM64;
-    let root = &debian::for_arm64(sh, &DEBIAN_ARM64)?;
+    let root = &debian::binaries(sh, "bookworm", target, &DEBIAN_ARM64)?;
     let debian = Machine::emulated(sh, "aarch64 with Debian", target, root)?;
     test_packages(sh, tally, &oldest_glibc(sh, target)?, (&debian, &node_for_arm64(sh)?))?;
     let java = root.join("usr/lib/jvm/java-17-openjdk-arm64/bin/java");

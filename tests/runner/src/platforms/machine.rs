@@ -23,8 +23,9 @@ impl Machine {
     /// Runs programs under qemu, with the C library below `root`.
     pub fn emulated(sh: &Shell, name: &str, target: Target, root: &Path) -> Result<Self> {
         // Debian 12's own qemu aborts when a forked child starts a thread.
-        let qemu =
-            debian::backport(sh, "qemu-user")?.join(format!("usr/bin/qemu-{}", target.processor));
+        let root_of_qemu =
+            debian::binaries(sh, "bookworm-backports", Target::HOST, &["qemu-user"])?;
+        let qemu = root_of_qemu.join(format!("usr/bin/qemu-{}", target.processor));
         let start = format!("'{}' -L '{}'", qemu.display(), root.display());
         Self::with_launcher(sh, name, target, &start)
     }
