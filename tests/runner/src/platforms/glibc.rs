@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use xshell::Shell;
+use xshell::{Shell, cmd};
 use xtask::node::npm::npm;
 use xtask::python::Venv;
 use xtask::python::package;
@@ -81,12 +81,12 @@ fn test_packages(
     tally.check("symbol versions", binaries.try_for_each(|it| check_fit_oldest_glibc(sh, &it)));
     tally.check("auditwheel", linux::audit_wheels(sh, &packages, &policy()));
 
-    let python = conda(sh, target, "python=3.11")?.join("bin/python3.11");
-    tally.check("the old glibc is the one in use", check_version(sh, oldest, &python));
+    let (machine_of_python, python) = &python_on_oldest_glibc(sh, target)?;
+    tally.check("the old glibc is the one in use", check_version(sh, machine_of_python, python));
     tally.check("the command", linux::test_command(sh, oldest, &packages.command));
     let minters = [
         ("Node", packages.node_minter(machine_of_node, node)),
-        ("Python", packages.python_minter(oldest, &python)),
+        ("Python", packages.python_minter(machine_of_python, python)),
         ("C", packages.c_minter(sh, oldest)?),
     ];
     tally.check("Node, Python and C on one pool", linux::share_a_pool(sh, &minters));
@@ -104,12 +104,34 @@ fn check_version(sh: &Shell, machine: &Machine, python: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Python crashes if the old loader is run as a command, so a copy of it names that loader itself.
+fn python_on_oldest_glibc(sh: &Shell, target: Target) -> Result<(Machine, PathBuf)> {
+    let python = conda(sh, target, "python=3.11")?.join("bin/python3.11");
+    if target != Target::HOST {
+        return Ok((oldest_glibc(sh, target)?, python));
+    }
+    let (patchelf, copy) =
+        (Venv::tools(sh)?.program("patchelf"), python.with_file_name("python-old"));
+    let libraries = oldest_root(sh, target)?.join("lib64");
+    cmd!(
+        sh,
+        "{patchelf} --set-interpreter {libraries}/ld-linux-x86-64.so.2 --output {copy} {python}"
+    )
+    .quiet()
+    .run()?;
+    let start = format!("env LD_LIBRARY_PATH='{}'", libraries.display());
+    Ok((Machine::with_launcher(sh, "Python on the oldest glibc", target, &start)?, copy))
+}
+
 /// conda-forge has the C library of CentOS 7.
-fn oldest_glibc(sh: &Shell, target: Target) -> Result<Machine> {
-    let processor = target.processor;
+fn oldest_root(sh: &Shell, target: Target) -> Result<PathBuf> {
     let prefix = conda(sh, target, &format!("sysroot_{}={OLDEST_GLIBC}", platform(target)))?;
-    let root = prefix.join(format!("{processor}-conda-linux-gnu/sysroot"));
-    let name = format!("{processor} with glibc {OLDEST_GLIBC}");
+    Ok(prefix.join(format!("{}-conda-linux-gnu/sysroot", target.processor)))
+}
+
+fn oldest_glibc(sh: &Shell, target: Target) -> Result<Machine> {
+    let root = oldest_root(sh, target)?;
+    let name = format!("{} with glibc {OLDEST_GLIBC}", target.processor);
     if target == Target::HOST {
         Machine::with_glibc(sh, &name, &root)
     } else {
