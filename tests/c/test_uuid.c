@@ -88,10 +88,15 @@ TEST(a_clock_that_reads_seconds_is_an_error) {
     snowmint_uuid7_generator_free(uuids);
 }
 
+// qemu does not let a program filter its system calls.
+#ifndef UNDER_QEMU
 // From here on, this process can neither call `getrandom` nor open /dev/urandom.
 static void give_up_randomness(void) {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+#ifdef SYS_open // musl prefers it.
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_open, 2, 0),
+#endif
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_getrandom, 1, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
@@ -109,3 +114,4 @@ TEST(without_secure_randomness_there_is_no_uuid) {
     GIVES(snowmint_uuid7_at(T, &uuid), SNOWMINT_ENTROPY_UNAVAILABLE);
     GIVES(snowmint_uuid4(&uuid), SNOWMINT_ENTROPY_UNAVAILABLE);
 }
+#endif

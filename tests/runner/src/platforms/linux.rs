@@ -144,6 +144,7 @@ pub fn test_c(sh: &Shell, tally: &mut Tally, machine: &Machine, c: &Installed) -
     let (cc, program) = (Zig::find(sh, machine.target)?.compiler, c.scratch().join("tests"));
     let tests = c::tests_folder();
     cmd!(sh, "{cc} -O1 -D_GNU_SOURCE -pthread -o {program} -I {tests} {tests}/harness.c")
+        .args((machine.target.processor != Target::HOST.processor).then_some("-DUNDER_QEMU"))
         .args(c::behaviour_tests(sh, c)?)
         .args(c.flags(sh, Linkage::Shared)?)
         .quiet()
