@@ -4,8 +4,9 @@
 use chacha20::ChaCha12Rng;
 use chacha20::rand_core::{Rng, SeedableRng};
 
-/// With fewer, the `aes` crate leaves AVX-512 unused, and encrypts one block at a time.
-pub(super) const BLOCKS: usize = 64;
+/// With fewer than 64, the `aes` crate leaves AVX-512 unused, and encrypts one block at a time.
+/// Elsewhere that many gain nothing, and make the WebAssembly module larger.
+pub(super) const BLOCKS: usize = if cfg!(target_arch = "x86_64") { 64 } else { 32 };
 
 #[allow(clippy::large_enum_variant, reason = "a box would leak with its thread")]
 pub(super) enum Keystream {
