@@ -30,8 +30,8 @@ pub fn run(sh: &Shell) -> Result<String> {
     };
     let in_node = |flags| -> Result<Vec<Rival>> {
         Ok(vec![
-            ("ours", "snowmint/uuid", node(flags, "snowmint/uuid", "uuid7")?),
             ("ours", "snowmint", node(flags, "snowmint", "uuid7")?),
+            ("ours", "snowmint/uuid", node(flags, "snowmint/uuid", "uuid7")?),
             ("peer", "uuid", node(flags, "uuid", "v7")?),
             ("peer", "uuidv7", node(flags, "uuidv7", "uuidv7")?),
         ])
