@@ -5,7 +5,6 @@ mod spec;
 
 use std::fmt;
 
-use self::spec::Spec;
 use crate::error::{Error, Result, bail, error};
 use crate::{IntoTimestamp, SnowflakeId, Timestamp};
 
@@ -73,6 +72,25 @@ pub struct Layout {
     time_shift: u8,
     worker_shift: u8,
     sequence_shift: u8,
+}
+
+/// What a spec string sets.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Spec {
+    epoch_ms: u64,
+    tick_ms: u64,
+    time_bits: u32,
+    worker_bits: u32,
+    sequence_bits: u32,
+    datacenter_bits: u32,
+    shard_bits: u32,
+    order: Order,
+}
+
+impl Spec {
+    const fn width(&self) -> u32 {
+        self.time_bits + self.worker_bits + self.sequence_bits + self.shard_bits
+    }
 }
 
 impl Default for Layout {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Layout, Order};
+use super::{Layout, Order, Spec};
 use crate::Timestamp;
 use crate::error::{Error, Result, bail, error};
 use crate::id::timestamp::{MAX_MS, PROBABLY_SECONDS};
@@ -15,19 +15,6 @@ const KEYS: [&str; 8] =
 
 /// Workers, sequences and shards must be exact as JavaScript numbers.
 const MAX_FIELD_BITS: u32 = 53;
-
-/// What a spec string sets.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Spec {
-    pub epoch_ms: u64,
-    pub tick_ms: u64,
-    pub time_bits: u32,
-    pub worker_bits: u32,
-    pub sequence_bits: u32,
-    pub datacenter_bits: u32,
-    pub shard_bits: u32,
-    pub order: Order,
-}
 
 const fn preset(epoch_ms: u64, [time, worker, sequence]: [u32; 3], datacenter: u32) -> Spec {
     Spec {
@@ -120,10 +107,6 @@ fn split(part: &str) -> Result<(&'static str, &str)> {
 }
 
 impl Spec {
-    pub(super) const fn width(&self) -> u32 {
-        self.time_bits + self.worker_bits + self.sequence_bits + self.shard_bits
-    }
-
     fn set(&mut self, key: &str, value: &str) -> Result<()> {
         let refuse = |expected: &str| {
             error!(InvalidArgument, "the layout's `{key}` is {}; use {expected}", quoted(value))
