@@ -23,9 +23,15 @@ pub(crate) fn swap_or_back_off(swapped: Result<u64, u64>) -> Option<u64> {
     swapped.inspect_err(|_| back_off()).ok()
 }
 
-/// A model has no time, so a sleep only lets the other threads run.
+/// A model has no time, so a sleep only lets the other threads run. Two sleepers could take turns
+/// for ever, so after a thread's first few sleeps loom finishes the run in one fair order.
 #[cfg(loom)]
 pub(crate) fn sleep(_: std::time::Duration) {
+    const EXPLORED_SLEEPS: u32 = 2;
+    loom::thread_local!(static SLEEPS: std::cell::Cell<u32> = std::cell::Cell::new(0));
+    if SLEEPS.with(|sleeps| sleeps.replace(sleeps.get() + 1)) >= EXPLORED_SLEEPS {
+        loom::skip_branch();
+    }
     loom::thread::yield_now();
 }
 
